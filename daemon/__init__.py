@@ -1,0 +1,1 @@
+"""The daemon, and the clients of its socket."""

@@ -1,0 +1,1 @@
+"""The socket API: its schema and its JSON-RPC server."""

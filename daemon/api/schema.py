@@ -1,0 +1,232 @@
+"""The socket API's results and events."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import UNSET, Struct, UnsetType
+
+Side: TypeAlias = Literal["home", "away"]
+Options: TypeAlias = dict[str, bool | int | str]
+
+
+class Peer(Struct, frozen=True):
+    """The station at the other end. Its id is proved; its name is only a claim."""
+
+    id: str
+    name: str
+
+
+class LinkStats(Struct, frozen=True):
+    """Counts for the present call, or for the last one."""
+
+    bytes_sent: int = 0
+    bytes_received: int = 0
+    frames_sent: int = 0
+    frames_received: int = 0
+    bad_frames: int = 0
+    resends: int = 0
+    rtt: float | None = None  # seconds
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """What the daemon is doing.
+
+    `state` is no_port, starting, idle, ringing, dialing, answering, waiting, connected,
+    hanging_up or redialing. `message` says what went wrong last, and what to check.
+    """
+
+    state: str
+    peer: Peer | None = None
+    baud: int
+    link: LinkStats = LinkStats()
+    name: str = ""  # home's
+    port: str = ""
+    direct: bool = False
+    games: tuple[str, ...] = ()  # those that can be started: in a call, the ones both ends have
+    message: str | None = None
+
+
+class Captures(Struct, frozen=True):
+    """What each side has taken."""
+
+    home: int
+    away: int
+
+
+class Removed(Struct, frozen=True):
+    """A piece that left the board."""
+
+    square: str
+    piece: str
+
+
+class LastMove(Struct, frozen=True):
+    """The latest move and what it did."""
+
+    side: Side
+    move: str
+    removed: tuple[Removed, ...]
+    beam: tuple[tuple[str, ...], ...]
+
+
+class Result(Struct, frozen=True):
+    """How a game ended. `winner` is null in a draw and in an abandoned game."""
+
+    winner: Side | None
+    reason: str
+    row: tuple[str, ...] | UnsetType = UNSET
+
+
+class Game(Struct, frozen=True, kw_only=True):
+    """One game as home sees it."""
+
+    id: str
+    game: str
+    options: Options
+    start: str
+    peer: Peer
+    suspended: bool
+    first: Side
+    ply: int
+    turn: Side | None
+    moves: tuple[str, ...]
+    position: str
+    captures: Captures
+    last: LastMove | None
+    result: Result | None
+    name: str = ""  # home's, when the game began
+    started: str | None = None  # ISO 8601, UTC
+    disputed: str | None = None  # why the two ends disagree; such a game is also suspended
+
+
+class Chat(Struct, frozen=True):
+    """The recent text of both sides, with erasures applied."""
+
+    home: str
+    away: str
+
+
+class ModemReply(Struct, frozen=True):
+    """A modem's answer to one command."""
+
+    lines: tuple[str, ...]
+    result: str
+
+
+class Diagram(Struct, frozen=True):
+    """A board drawn in ASCII."""
+
+    text: str
+
+
+class Empty(Struct, frozen=True):
+    """The result of a method that has nothing to say."""
+
+
+class Snapshot(Struct, frozen=True):
+    """All that a subscriber needs to follow the events after `seq`."""
+
+    run: str
+    seq: int
+    status: Status
+    game: Game | None
+    chat: Chat
+
+
+class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
+    """Something that happened. The server numbers each one as it publishes it."""
+
+    seq: int = 0
+
+
+class StatusChanged(Event, frozen=True, tag="status"):
+    """The state changed. When a call ends or fails, `reason` names why."""
+
+    status: Status
+    reason: str | UnsetType = UNSET
+
+
+class Ring(Event, frozen=True, tag="ring"):
+    """The phone rang."""
+
+    count: int
+    number: str | UnsetType = UNSET
+    name: str | UnsetType = UNSET
+
+
+class ChatText(Event, frozen=True, tag="chat.text"):
+    """Text as typed, backspaces included."""
+
+    side: Side
+    text: str
+
+
+class ChatCleared(Event, frozen=True, tag="chat.cleared"):
+    """One side wiped its text."""
+
+    side: Side
+
+
+class GameStarted(Event, frozen=True, tag="game.started"):
+    """Both ends agreed on a new game."""
+
+    game: Game
+
+
+class GameMoved(Event, frozen=True, tag="game.moved"):
+    """Either side moved."""
+
+    game: Game
+
+
+class GameEnded(Event, frozen=True, tag="game.ended"):
+    """The game has a result."""
+
+    game: Game
+
+
+class GameSuspended(Event, frozen=True, tag="game.suspended"):
+    """The call ended, and this unfinished game waits for the next."""
+
+    game: Game
+
+
+class GameResumed(Event, frozen=True, tag="game.resumed"):
+    """A new call put the last game with this peer back on the board."""
+
+    game: Game
+
+
+class GameReset(Event, frozen=True, tag="game.reset"):
+    """The board was cleared."""
+
+    game: None = None
+
+
+class GameDelivered(Event, frozen=True, tag="game.delivered"):
+    """The opponent has saved the game up to this ply."""
+
+    id: str
+    ply: int
+
+
+class GameDisputed(Event, frozen=True, tag="game.disputed"):
+    """The peer sent an illegal move, or the boards differ."""
+
+    game: Game
+    reason: str
+
+
+AnyEvent: TypeAlias = (
+    StatusChanged
+    | Ring
+    | ChatText
+    | ChatCleared
+    | GameStarted
+    | GameMoved
+    | GameEnded
+    | GameSuspended
+    | GameResumed
+    | GameReset
+    | GameDelivered
+    | GameDisputed
+)

@@ -1,0 +1,1 @@
+"""Recordings of calls: their format, replay and dump."""

@@ -1,0 +1,1 @@
+"""The trio shell round the station: port, journal, configuration and signals."""

@@ -1,0 +1,1 @@
+"""A Hayes modem emulator: modems, phone lines and an exchange."""

@@ -1,0 +1,1 @@
+"""The games: their rules, notation and computer players."""

@@ -1,0 +1,139 @@
+"""What a game module gives the daemon, the clients and the bots."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Protocol, TypeAlias, TypeVar
+
+MoveT = TypeVar("MoveT")
+Options: TypeAlias = Mapping[str, bool | int | str]
+
+
+class GameError(ValueError):
+    """A game refused something. The message is for the player."""
+
+
+class UnknownGame(GameError):
+    """No installed game has that name."""
+
+
+class BadNotation(GameError):
+    """The text or bytes are not a move at all."""
+
+
+class IllegalMove(GameError):
+    """The move is well formed, and the rules forbid it here."""
+
+
+class BadPosition(GameError):
+    """A game cannot start from that position."""
+
+
+class BadOption(GameError):
+    """The game has no such option, or the value does not suit it."""
+
+
+class Seat(IntEnum):
+    """A player. Turns alternate strictly, so the seat to move is `ply % 2`."""
+
+    FIRST = 0
+    SECOND = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How a game ended on the board."""
+
+    winner: Seat | None  # None in a draw
+    reason: str
+    row: tuple[str, ...] = ()  # the squares that won, where the game has such a thing
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What a move did, beyond what its notation says."""
+
+    removed: tuple[tuple[str, str], ...] = ()  # (square, piece)
+    beam: tuple[tuple[str, ...], ...] = ()  # the squares along each branch of a shot
+
+
+class Board(Protocol[MoveT]):
+    """One game in play. A method that raises leaves the board as it was."""
+
+    @property
+    def ply(self) -> int:
+        """How many moves have been made."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The result, once the game is over."""
+
+    @property
+    def captures(self) -> tuple[int, int]:
+        """What each seat has taken."""
+
+    @property
+    def options(self) -> Options:
+        """The options in force, defaults included."""
+
+    def legal_moves(self) -> Iterable[MoveT]:
+        """Each distinct move once; none when the game is over."""
+
+    def push(self, move: MoveT, /) -> None:
+        """Play a move, or raise IllegalMove saying why not."""
+
+    def pop(self) -> MoveT:
+        """Take back the last move."""
+
+    def report(self) -> Report:
+        """What the last move did."""
+
+    def position(self) -> str:
+        """The pieces in the game's notation. Equal positions give equal text."""
+
+    def digest(self) -> bytes:
+        """Bytes that differ whenever two boards do. Peers compare a hash of them."""
+
+    def diagram(self) -> str:
+        """The board drawn in plain ASCII, with the last move marked."""
+
+
+class Player(Protocol[MoveT]):
+    """A computer player."""
+
+    def choose(self, board: Board[MoveT], /) -> MoveT:
+        """A legal move in an unfinished game. The board is left as it was."""
+
+
+class Game(Protocol[MoveT]):
+    """A game's rules, notation, wire encoding and computer player."""
+
+    @property
+    def name(self) -> str:
+        """What commands and peers call it: up to 32 of a-z, 0-9 and `-`."""
+
+    @property
+    def title(self) -> str:
+        """What people call it."""
+
+    @property
+    def rules_version(self) -> int:
+        """1 to 255. Two peers can play only if theirs are equal."""
+
+    def board(self, position: str | None = None, options: Options | None = None) -> Board[MoveT]:
+        """A new game; raises BadPosition or BadOption. A board's own start is always accepted."""
+
+    def parse(self, text: str, /) -> MoveT:
+        """Read a move; raises BadNotation."""
+
+    def format(self, move: MoveT, /) -> str:
+        """Write a move in its one form."""
+
+    def encode(self, move: MoveT, /) -> bytes:
+        """A move as it crosses the line: 64 bytes at most."""
+
+    def decode(self, data: bytes, /) -> MoveT:
+        """The reverse of `encode`; raises BadNotation."""
+
+    def player(self, level: int, seed: int) -> Player[MoveT]:
+        """A computer player of level 1 to 3. The same seed and moves give the same replies."""
