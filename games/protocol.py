@@ -8,6 +8,8 @@ from typing import Protocol, TypeAlias, TypeVar
 MoveT = TypeVar("MoveT")
 Options: TypeAlias = Mapping[str, bool | int | str]
 
+QUOTE_CHARACTERS = 40
+
 
 class GameError(ValueError):
     """A game refused something. The message is for the player."""
@@ -31,6 +33,11 @@ class BadPosition(GameError):
 
 class BadOption(GameError):
     """The game has no such option, or the value does not suit it."""
+
+
+def quote(text: str) -> str:
+    """Somebody's text as it may stand in an error: short, on one line and printable."""
+    return repr(text[:QUOTE_CHARACTERS]) + ("..." if len(text) > QUOTE_CHARACTERS else "")
 
 
 class Seat(IntEnum):

@@ -1,0 +1,70 @@
+"""The installed games, by name: teled's own, then those of the `teled.games` entry points."""
+
+import logging
+import re
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from teled.games.protocol import Game, UnknownGame, quote
+
+DEFAULT = "pente"
+ENTRY_POINT_GROUP = "teled.games"
+
+_BUILT_IN = {
+    "pente": "teled.games.pente",
+}
+_NAME = re.compile(r"[a-z0-9-]{1,32}")
+_MEMBERS = tuple(member for member in vars(Game) if not member.startswith("_"))
+
+log = logging.getLogger(__name__)
+
+
+def names() -> tuple[str, ...]:
+    """Every name that `load` accepts, the default first."""
+    return (*_BUILT_IN, *_plugins())
+
+
+def load(name: str) -> Game[Any]:
+    """The game of that name, in any letter case; raises UnknownGame."""
+    key = name.strip().lower()
+    game: Game[Any] | None
+    game = import_module(_BUILT_IN[key]).GAME if key in _BUILT_IN else _plugins().get(key)
+    if game is None:
+        raise UnknownGame(f"no game is called {quote(name)}; installed: {', '.join(names())}")
+    return game
+
+
+@cache
+def _plugins() -> dict[str, Game[Any]]:
+    # This is slower to import than a game is, and loading a built-in one needs none of it.
+    from importlib.metadata import entry_points
+
+    found: dict[str, Game[Any]] = {}
+    try:
+        entries = entry_points(group=ENTRY_POINT_GROUP)
+    except Exception as error:  # any distribution's damaged entry_points.txt ends up here
+        log.warning("cannot look for games from other packages: %r", error)
+        return found
+    for entry in sorted(entries, key=lambda entry: entry.name):
+        try:
+            if entry.name in _BUILT_IN or entry.name in found:
+                raise ValueError("another game has that name")
+            found[entry.name] = _checked(entry.name, entry.load())
+        except Exception as error:  # a plug-in's import can raise anything
+            log.warning("ignoring the game %r from %s: %r", entry.name, entry.value, error)
+    return found
+
+
+def _checked(name: str, game: Game[Any]) -> Game[Any]:
+    if not _NAME.fullmatch(name):
+        raise ValueError("a name is 1 to 32 of a-z, 0-9 and '-'")
+    if isinstance(game, type):
+        raise TypeError("the entry point names a class, not an instance of it")
+    if missing := [member for member in _MEMBERS if not hasattr(game, member)]:
+        raise TypeError(f"it has no {', '.join(missing)}")
+    if game.name != name:
+        raise ValueError(f"it calls itself {game.name!r}")
+    if type(game.rules_version) is not int or not 1 <= game.rules_version <= 255:
+        raise ValueError("its rules_version is not from 1 to 255")
+    return game

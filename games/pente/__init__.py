@@ -1,0 +1,54 @@
+"""Pente: five in a row or five captured pairs, on a 19x19 grid."""
+
+from teled.games.pente import notation
+from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
+from teled.games.pente.rules import Board
+from teled.games.protocol import BadOption, BadPosition, Game, Options, Player, quote
+
+__all__ = ["CENTRE", "COLUMNS", "GAME", "NAMES", "SIZE", "Board", "Point", "point_at"]
+
+
+class Pente:
+    """The encoding and the players load on first use: most programs need only one of them."""
+
+    name = "pente"
+    title = "Pente"
+    rules_version = 1
+
+    def board(self, position: str | None = None, options: Options | None = None) -> Board:
+        if position and position.strip():
+            raise BadPosition("Pente always starts from the empty board")
+        unread = dict(options or {})
+        tournament = unread.pop("tournament", False)
+        if unread:
+            raise BadOption(f"Pente has no option {quote(min(unread))}, only 'tournament'")
+        if not isinstance(tournament, bool):
+            raise BadOption("the option 'tournament' is either true or false")
+        return Board(tournament=tournament)
+
+    def parse(self, text: str, /) -> Point:
+        return notation.parse(text)
+
+    def format(self, move: Point, /) -> str:
+        return NAMES[move]
+
+    def encode(self, move: Point, /) -> bytes:
+        from teled.games.pente.encoding import encode
+
+        return encode(move)
+
+    def decode(self, data: bytes, /) -> Point:
+        from teled.games.pente.encoding import decode
+
+        return decode(data)
+
+    def player(self, level: int, seed: int) -> Player[Point]:
+        from teled.games.pente import novice
+        from teled.games.players import SeededPlayer, check_level
+
+        check_level(level)
+        return SeededPlayer(novice.choose, seed)
+
+
+GAME = Pente()
+_: Game[Point] = GAME  # has mypy check it against the protocol

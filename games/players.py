@@ -1,0 +1,28 @@
+"""What the built-in games' computer players share: levels, and repeatable chance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Generic
+
+from teled.games.protocol import Board, GameError, IllegalMove, MoveT
+
+LEVELS = (1, 2, 3)
+
+
+def check_level(level: int) -> None:
+    if level not in LEVELS:
+        raise GameError(f"there is no level {level}: choose 1, 2 or 3")
+
+
+@dataclass(frozen=True, slots=True)
+class SeededPlayer(Generic[MoveT]):
+    """Draws its chance from the seed and the ply alone, so a restart changes no reply."""
+
+    strategy: Callable[[Any, Random], MoveT]
+    seed: int
+
+    def choose(self, board: Board[MoveT], /) -> MoveT:
+        if board.outcome:
+            raise IllegalMove("the game is over")
+        return self.strategy(board, Random(f"{self.seed}/{board.ply}"))
