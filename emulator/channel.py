@@ -1,0 +1,149 @@
+"""One direction of a line or a cable: bytes go in, and come out at the line's rate."""
+
+from collections import deque
+from collections.abc import Callable
+from math import ceil
+from typing import Protocol
+
+from teled.emulator.clock import Clock, Timer
+from teled.emulator.faults import PERFECT, Faults, Noise
+
+BITS_PER_BYTE = 10  # start, eight data, stop
+BUFFER_BYTES = 4096
+TICK_S = 0.01
+LOWEST_BAUD, HIGHEST_BAUD = 50, 4_000_000
+_ROUNDING = 1e-4  # of a byte or a tick, so that what is due at a timer's time is found due
+
+
+def check_baud(baud: int) -> int:
+    if not isinstance(baud, int) or not LOWEST_BAUD <= baud <= HIGHEST_BAUD:
+        raise ValueError(f"baud must be from {LOWEST_BAUD} to {HIGHEST_BAUD}, not {baud!r}")
+    return baud
+
+
+class Receiver(Protocol):
+    def _receive_room(self) -> int:
+        """How many bytes it can take now. When that grows, it calls the channel's `deliver`."""
+
+    def _receive(self, data: bytes) -> None: ...
+
+
+class Channel:
+    """Wakes at most once a tick, and exactly when the last byte of a burst arrives.
+
+    Ticks fall on one grid, so every channel on a clock shares the same wake-ups.
+    """
+
+    def __init__(
+        self,
+        clock: Clock,
+        receiver: Receiver,
+        *,
+        baud: int | None,
+        tick: float,
+        on_room: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.byte_time = BITS_PER_BYTE / baud if baud else 0.0
+        self.free_at = clock.now  # when the last byte will have left the sender
+        self.muted = False  # what arrives meanwhile is lost
+        self._clock = clock
+        self._receiver = receiver
+        self._tick = tick
+        self._on_room = on_room
+        self._on_end: Callable[[], None] | None = None
+        self._timer = Timer(clock)
+        self._data = bytearray()
+        self._arrived = 0  # bytes at the front of _data that wait only for the receiver
+        # The rest of _data, in runs without a pause: (last byte's arrival, bytes, byte time).
+        self._bursts: deque[tuple[float, int, float]] = deque()
+        self.set_faults(PERFECT, "")
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    @property
+    def room(self) -> int:
+        in_flight = int(self._delay / self.byte_time) if self.byte_time else 0
+        return max(0, BUFFER_BYTES + in_flight - len(self._data))
+
+    def set_faults(self, faults: Faults, seed: str) -> None:
+        self._delay = faults.delay
+        self._noise = Noise(faults, seed)
+
+    def send(self, data: bytes) -> None:
+        now, bursts, count = self._clock.now, self._bursts, len(data)
+        if not count:
+            return
+        joins = self.free_at > now
+        self.free_at = max(now, self.free_at) + count * self.byte_time
+        self._data += data
+        end = self.free_at + self._delay
+        if joins and bursts:
+            last_end, last_count, byte_time = bursts[-1]
+            if byte_time == self.byte_time and abs(end - last_end - count * byte_time) < 1e-7:
+                bursts.pop()
+                count += last_count
+        bursts.append((end, count, self.byte_time))
+        if end <= now:
+            self.deliver()
+        elif len(bursts) == 1:
+            self._schedule()
+
+    def deliver(self) -> None:
+        """Hand over what has arrived, as far as the receiver has room."""
+        self._count_arrivals()
+        count = self._arrived
+        if count and not self.muted:
+            count = min(count, self._receiver._receive_room())
+        if count > 0:
+            data = bytes(self._data[:count])
+            del self._data[:count]
+            self._arrived -= count
+            if not self.muted:
+                self._receiver._receive(self._noise.damage(data))
+            self._on_room()
+        if self._bursts:
+            self._schedule()
+            return
+        self._timer.stop()
+        if self._on_end and not self._data:
+            on_end, self._on_end = self._on_end, None
+            on_end()
+
+    def resume(self) -> None:
+        """The receiver has made room."""
+        if self._arrived:
+            self.deliver()
+
+    def cut(self) -> None:
+        """Lose all that has not arrived yet."""
+        self._count_arrivals()
+        del self._data[self._arrived :]
+        self._bursts.clear()
+        self.free_at = self._clock.now
+        self.deliver()
+
+    def close(self, on_end: Callable[[], None]) -> None:
+        """Nothing more will be sent: call `on_end` once the rest is delivered."""
+        self._on_end = on_end
+        self.deliver()
+
+    def _count_arrivals(self) -> None:
+        now, bursts = self._clock.now, self._bursts
+        while bursts:
+            end, count, byte_time = bursts[0]
+            if end > now:
+                left = min(count, ceil((end - now) / byte_time - _ROUNDING)) if byte_time else count
+                if left:
+                    self._arrived += count - left
+                    bursts[0] = (end, left, byte_time)
+                    return
+            self._arrived += count
+            bursts.popleft()
+
+    def _schedule(self) -> None:
+        end, count, byte_time = self._bursts[0]
+        when = end - (count - 1) * byte_time
+        if self._tick:
+            when = min(end, max(when, ceil(when / self._tick - _ROUNDING) * self._tick))
+        self._timer.at(when, self.deliver)
