@@ -1,0 +1,31 @@
+"""The values that both ends of a call work out for themselves, and must get alike."""
+
+import zlib
+from hashlib import sha256
+
+from construct import Int32ub
+
+from teled.wire.messages import GAME_ID_SIZE
+
+STATION_ID_SIZE = 12
+
+
+def station_id(key: bytes) -> str:
+    """The name by which a station's public key is known."""
+    return sha256(b"teled station" + key).digest()[:STATION_ID_SIZE].hex()
+
+
+def game_id(proposer_nonce: bytes, other_nonce: bytes, serial: int) -> str:
+    """The id of a station's `serial`th proposal in a call. No peer can choose it."""
+    text = b"teled game" + proposer_nonce + other_nonce + Int32ub.build(serial)
+    return sha256(text).digest()[:GAME_ID_SIZE].hex()
+
+
+def position_check(game: str, ply: int, digest: bytes) -> int:
+    """A check on a game's id, its ply and its board. A move carries the low 15 bits."""
+    return zlib.crc32(bytes.fromhex(game) + Int32ub.build(ply) + digest)
+
+
+def challenge(prover_nonce: bytes, verifier_nonce: bytes) -> bytes:
+    """What a proof signs. The order of the nonces stops one from being reflected."""
+    return b"teled proof" + prover_nonce + verifier_nonce

@@ -1,0 +1,183 @@
+"""The layout of a frame: its header, its CRC, and the payloads of the link's own frames."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+
+from construct import (
+    BitsInteger,
+    BitStruct,
+    Bytes,
+    Const,
+    ConstructError,
+    If,
+    Int8ub,
+    Int32ul,
+    Struct,
+    this,
+)
+
+from teled.wire.errors import PeerError
+
+VERSION = 1
+NONCE_SIZE = 8  # bytes
+MODULUS = 128  # sequence numbers have seven bits
+WINDOW = MODULUS // 2  # segments; the most that selective repeat can tell apart
+SEGMENT_SIZE = 32  # bytes of payload that one sequence number covers, at most
+MAX_PAYLOAD = 8 * SEGMENT_SIZE  # bytes
+MAX_MESSAGE = 4096  # bytes
+
+HEADER = BitStruct("type" / BitsInteger(2), "number" / BitsInteger(7), "ack" / BitsInteger(7))
+CRC = Int32ul
+HELLO_PREFIX = Struct("magic" / Const(b"tl"), "version" / Int8ub)  # the same in every version
+HELLO_NONCES = Struct(
+    "nonce" / Bytes(NONCE_SIZE),
+    "has_heard" / Int8ub,
+    "heard" / If(this.has_heard, Bytes(NONCE_SIZE)),
+)
+
+HEADER_SIZE = HEADER.sizeof()
+CRC_SIZE = CRC.sizeof()
+MAX_FRAME = HEADER_SIZE + MAX_PAYLOAD + CRC_SIZE  # bytes, before stuffing
+OVERHEAD = HEADER_SIZE + CRC_SIZE + 1  # bytes that a frame adds to its payload, with one flag
+
+_CONTROL = 3  # the header's type when its number names a kind instead of a segment
+
+
+class Kind(IntEnum):
+    """Below `HELLO`, a header's type. From there on, 3 more than a control frame's number."""
+
+    FRAGMENT = 0  # part of a message, with more to come
+    STREAM = 1
+    MESSAGE = 2  # a whole message, or the end of one
+    HELLO = 3
+    BUSY = 4  # a hello from an end that is in a call with another nonce
+    ACK = 5
+    NAK = 6  # an ACK that was prompted by a damaged frame
+    POLL = 7
+    ANSWER = 8  # an ACK that was prompted by a POLL
+    ABORT = 9
+    RESERVED = 10  # this and every later number
+
+    @property
+    def sequenced(self) -> bool:
+        return self < _CONTROL
+
+    @property
+    def greets(self) -> bool:
+        return self in (Kind.HELLO, Kind.BUSY)
+
+    @property
+    def reports(self) -> bool:
+        """Whether it carries the map of held segments."""
+        return self in (Kind.ACK, Kind.NAK, Kind.ANSWER)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    kind: Kind
+    seq: int = 0  # of its first segment; 0 in a control frame
+    ack: int = 0  # the next segment that its sender expects
+    payload: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """What one sequence number stands for. A frame carries up to eight."""
+
+    kind: Kind
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Hello:
+    """The payload of HELLO and BUSY. Only `version` is known of another version's."""
+
+    nonce: bytes
+    heard: bytes | None = None  # the peer's nonce, as proof that this hello is fresh
+    version: int = VERSION
+
+
+def crc_seed(sender: bytes, receiver: bytes) -> int:
+    """Where the CRCs of one direction of one call start, given the two nonces."""
+    return zlib.crc32(sender + receiver)
+
+
+def encode(frame: Frame, seed: int) -> bytes:
+    """A frame's bytes, before stuffing. A hello's CRC ignores the seed."""
+    body = _build_header(frame.kind, frame.seq, frame.ack) + frame.payload
+    return body + CRC.build(zlib.crc32(body, 0 if frame.kind.greets else seed))
+
+
+def decode(data: bytes, seed: int | None) -> Frame | None:
+    """The frame in `data`, or None if it is damaged. Without a seed only a hello can pass."""
+    if not HEADER_SIZE + CRC_SIZE <= len(data) <= MAX_FRAME:
+        return None
+    body = data[:-CRC_SIZE]
+    kind, seq, ack = _parse_header(body[:HEADER_SIZE])
+    start = 0 if kind.greets else seed
+    if start is None or zlib.crc32(body, start) != CRC.parse(data[-CRC_SIZE:]):
+        return None
+    return Frame(kind, seq, ack, body[HEADER_SIZE:])
+
+
+# Bit fields are most of the cost of a frame, and a call goes round the same few hundred headers.
+@lru_cache(maxsize=1024)
+def _build_header(kind: Kind, seq: int, ack: int) -> bytes:
+    number = seq if kind.sequenced else kind - _CONTROL
+    return HEADER.build({"type": min(kind, _CONTROL), "number": number, "ack": ack})
+
+
+@lru_cache(maxsize=1024)
+def _parse_header(data: bytes) -> tuple[Kind, int, int]:
+    header = HEADER.parse(data)
+    if header.type == _CONTROL:
+        return Kind(min(_CONTROL + header.number, Kind.RESERVED)), 0, header.ack
+    return Kind(header.type), header.number, header.ack
+
+
+def segments(kind: Kind, payload: bytes) -> list[Segment]:
+    """Cut a payload into segments. Only the last one of a MESSAGE ends the message."""
+    inner = Kind.FRAGMENT if kind is Kind.MESSAGE else kind
+    return [
+        Segment(inner if at + SEGMENT_SIZE < len(payload) else kind, payload[at:][:SEGMENT_SIZE])
+        for at in range(0, len(payload), SEGMENT_SIZE)
+    ]
+
+
+def first_byte(frame: Frame) -> bytes:
+    """The token of a POLL or an ANSWER, or the reason of an ABORT."""
+    if not frame.payload:
+        raise PeerError(f"{frame.kind.name} has no payload")
+    return frame.payload[:1]
+
+
+def encode_hello(hello: Hello) -> bytes:
+    nonces = {"nonce": hello.nonce, "has_heard": hello.heard is not None, "heard": hello.heard}
+    return HELLO_PREFIX.build({"version": hello.version}) + HELLO_NONCES.build(nonces)
+
+
+def decode_hello(payload: bytes) -> Hello | None:
+    """The hello in `payload`, or None. Bytes after it are for later releases."""
+    try:
+        version = HELLO_PREFIX.parse(payload).version
+        if version != VERSION:
+            return Hello(b"", version=version)
+        nonces = HELLO_NONCES.parse(payload[HELLO_PREFIX.sizeof() :])
+    except ConstructError:
+        return None
+    return Hello(nonces.nonce, nonces.heard)
+
+
+def encode_held(offsets: Iterable[int]) -> bytes:
+    """The map of segments held beyond a gap, each given as its distance from the frame's `ack`."""
+    bits = sum(1 << offset for offset in offsets)
+    return bits.to_bytes((bits.bit_length() + 7) // 8, "little")
+
+
+def decode_held(payload: bytes) -> list[int]:
+    """Undo `encode_held`. Bytes beyond the window are for later releases."""
+    bits = int.from_bytes(payload[: WINDOW // 8], "little")
+    return [offset for offset in range(1, bits.bit_length()) if bits >> offset & 1]

@@ -1,0 +1,290 @@
+"""The reliable link: messages and a byte stream, exactly once and in order, over a noisy line.
+
+It does no I/O. Its owner feeds it bytes and the time, and after every call pulls `transmit` and
+looks at `deadline`. docs/wire.md specifies what crosses the line.
+"""
+
+import math
+from collections.abc import Iterator
+
+from teled.wire import frames
+from teled.wire.errors import LinkFull, PeerError
+from teled.wire.events import Aborted, Delivered, Ending, LinkEvent, Silent, Violation
+from teled.wire.frames import MAX_MESSAGE, NONCE_SIZE, OVERHEAD, Frame, Kind
+from teled.wire.handshake import Handshake
+from teled.wire.inbox import Inbox
+from teled.wire.monitor import Heard, Monitor, Stats
+from teled.wire.outbox import Outbox
+from teled.wire.pacing import JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
+from teled.wire.stuffing import FLAG, Splitter, stuff
+from teled.wire.timers import Timers
+
+__all__ = ["MAX_MESSAGE", "NONCE_SIZE", "Heard", "Link", "LinkFull", "Stats"]
+
+ACK_DELAY_BYTES = 12  # byte times for which an acknowledgement waits for a frame to ride on
+ABORT_COPIES = 3
+SHARED_FLAG_S = 5.0  # a line that has been idle for longer may have gathered junk
+DAMAGE_MEMORY_S = 60.0  # for this long after damage, an idle line is not trusted at all
+
+_NEVER = math.inf
+
+
+class Link:
+    """One end of one call. `nonce` must be fresh, and `baud` is the best guess at the rate."""
+
+    def __init__(self, nonce: bytes, baud: int, now: float) -> None:
+        if len(nonce) != NONCE_SIZE:
+            raise ValueError(f"a nonce has {NONCE_SIZE} bytes, not {len(nonce)}")
+        self._splitter = Splitter(frames.MAX_FRAME)
+        self._handshake = Handshake(nonce, now)
+        self._inbox = Inbox()
+        self._outbox = Outbox()
+        self._pacer = Pacer(baud, now)
+        self._timers = Timers(now)
+        self._monitor = Monitor()
+        self._now = now
+        self._over = False
+        self._closing = False  # the owner is waiting for `quiet`
+        self._aborts: list[Frame] = []
+
+        self._ack_at = _NEVER
+        self._report: Frame | None = None  # an acknowledgement that cannot ride on data
+        self._may_nak = False  # one NAK for each good frame, lest two ends trade them for ever
+        self._poll_owed = False
+        self._polls: dict[bytes, Flight] = {}  # by their one-byte tokens
+        self._token = 0
+
+        self._byte_at = now  # when the last byte came in
+        self._damage_at = -math.inf
+        self._sizes = (0, 0)  # of the peer's last frame and the one before
+
+    def send(self, message: bytes) -> int:
+        """Queue a message ahead of the waiting stream, and return its count for `Delivered`."""
+        return self._outbox.send(message)
+
+    def write(self, data: bytes) -> None:
+        """Queue bytes of the stream."""
+        self._outbox.write(data)
+
+    def flush(self) -> None:
+        """Send any owed acknowledgement without its usual delay."""
+        self._closing = True
+        if self._ack_at != _NEVER:
+            self._ack_at = self._now
+
+    def abort(self, reason: int) -> None:
+        """End the link and tell the peer why, without acknowledging anything more."""
+        self._over = self._closing = True
+        if self._handshake.established:
+            self._aborts = [Frame(Kind.ABORT, payload=bytes([reason]))] * ABORT_COPIES
+
+    def receive(self, data: bytes, now: float) -> list[LinkEvent]:
+        """Take bytes from the line. None of them is acknowledged before the next `transmit`."""
+        self._now = self._byte_at = now
+        self._monitor.listen(data)
+        events: list[LinkEvent] = []
+        for run in self._splitter.feed(data):
+            if self._over:
+                break
+            try:
+                for event in self._read(run, now):
+                    events.append(event)
+            except PeerError as error:
+                events.append(Violation(str(error)))
+            self._over = bool(events) and isinstance(events[-1], Ending)
+        return events
+
+    def tick(self, now: float) -> list[LinkEvent]:
+        """Run the timers that are due."""
+        self._now = now
+        if self._over or not self._handshake.established:
+            return []
+        if now >= self._timers.give_up_at(self._outbox.unacknowledged):
+            self._over = True
+            return [Silent()]
+        if now >= self._poll_at():
+            if self._outbox.unacknowledged and not self._timers.timeouts:
+                self._outbox.probe()
+            self._timers.timeouts += 1
+            self._poll_owed = True
+        return []
+
+    def transmit(self, now: float) -> bytes:
+        """The bytes to write now. A frame is built only once the line is free to take it."""
+        self._now = now
+        output = b""
+        while now >= max(self._send_at(), self._pacer.free_at):
+            output += self._put(self._next_frame(), now)
+        return output
+
+    @property
+    def deadline(self) -> float | None:
+        """When to call `tick` and `transmit`, if nothing happens before."""
+        times = [max(self._send_at(), self._pacer.free_at)]
+        if self._handshake.established and not self._over:
+            times += [self._poll_at(), self._timers.give_up_at(self._outbox.unacknowledged)]
+        if (self._closing or self._over) and self._pacer.idle_at > self._now:
+            times.append(self._pacer.idle_at)
+        return None if min(times) == _NEVER else min(times)
+
+    @property
+    def drained(self) -> bool:
+        """Whether the peer has acknowledged all that was given to `send` and `write`."""
+        return self._outbox.drained
+
+    def quiet(self, now: float) -> bool:
+        """Whether hanging up now would cut off nothing that the peer is owed."""
+        owed = self._aborts if self._over else self._ack_at != _NEVER
+        return not owed and now >= self._pacer.idle_at
+
+    @property
+    def heard(self) -> Heard:
+        return self._monitor.heard
+
+    @property
+    def stats(self) -> Stats:
+        return Stats(
+            bytes_sent=self._pacer.written,
+            bytes_received=self._monitor.bytes_received,
+            frames_sent=self._monitor.frames_sent,
+            frames_received=self._monitor.frames_received,
+            bad_frames=self._monitor.bad_frames,
+            resends=self._outbox.resends,
+            rtt=self._timers.rtt,
+        )
+
+    def _read(self, run: bytes, now: float) -> Iterator[LinkEvent]:
+        self._sizes = (len(run) + len(FLAG), self._sizes[0])
+        frame = frames.decode(run, self._handshake.seed_in)
+        if frame is None:
+            self._read_damage(now)
+            return
+        self._monitor.frames_received += 1
+        if frame.kind.greets:
+            yield from self._read_hello(frame, now)
+            return
+        if not self._handshake.established:
+            self._ack_at = now
+            yield from self._handshake.establish()
+        self._timers.heard(now)
+        self._may_nak = True
+        if frame.kind is Kind.ABORT:
+            yield Aborted(frames.first_byte(frame)[0])
+        elif frame.kind is not Kind.RESERVED:
+            yield from self._read_acknowledgement(frame, now)
+        if frame.kind is Kind.POLL:
+            self._owe_report(Kind.ANSWER, now, frames.first_byte(frame))
+        elif frame.kind.sequenced:
+            yield from self._read_data(frame, now)
+
+    def _read_damage(self, now: float) -> None:
+        if self._handshake.established:
+            self._monitor.bad_frames += 1
+            self._damage_at = now
+        if self._may_nak:
+            self._may_nak = False
+            self._owe_report(Kind.NAK, now)
+
+    def _read_hello(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
+        hello = frames.decode_hello(frame.payload)
+        if hello is None:
+            return
+        was_established = self._handshake.established
+        yield from self._handshake.hear(frame.kind, hello, now)
+        if self._handshake.established and not was_established:
+            self._timers.heard(now)
+        if self._handshake.is_answered_by_any_frame(hello):
+            self._ack_at = now
+
+    def _read_acknowledgement(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
+        outbox = self._outbox
+        payload, poll = frame.payload, None
+        if frame.kind is Kind.ANSWER:
+            payload, poll = payload[1:], self._polls.pop(frames.first_byte(frame), None)
+        held = frames.decode_held(payload) if frame.kind.reports else None
+        acknowledged, delivered = outbox.acknowledged, outbox.delivered
+        flight = outbox.acknowledge(frame.ack, held, poll)
+        if flight and frame.kind is not Kind.NAK and (poll is flight or not self._timers.timeouts):
+            self._pacer.arrived(flight, *self._sizes, now)
+            self._timers.answered(flight, self._pacer.idle_at, now)
+        if frame.kind is Kind.NAK:
+            outbox.suspect(left_by=now - self._pacer.path + LEAD_S)
+        if outbox.acknowledged > acknowledged:
+            self._timers.advanced(now)
+        if outbox.delivered > delivered:
+            yield Delivered(outbox.delivered)
+
+    def _read_data(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
+        expected = frame.seq == self._inbox.ack and not self._inbox.held
+        yield from self._inbox.accept(frame)
+        if self._inbox.held:
+            self._owe_report(Kind.ACK, now)
+        elif expected and len(frame.payload) < PROMPT_PAYLOAD:
+            self._ack_at = min(self._ack_at, now + ACK_DELAY_BYTES * self._pacer.byte_time)
+        else:
+            self._ack_at = now
+
+    def _owe_report(self, kind: Kind, now: float, token: bytes = b"") -> None:
+        if self._report is None or self._report.kind is not Kind.ANSWER or kind is Kind.ANSWER:
+            self._report = Frame(kind, payload=token)
+        self._ack_at = now
+
+    def _poll_at(self) -> float:
+        if self._poll_owed or self._outbox.ready:
+            return _NEVER  # what is about to be sent will draw an answer
+        if not self._outbox.unacknowledged:
+            return self._timers.keepalive_at
+        byte_time = self._pacer.byte_time
+        overdue = self._timers.resend_at((ACK_DELAY_BYTES + OVERHEAD) * byte_time)
+        # While bytes are coming in, the answer may be in this frame of the peer's or in the next.
+        patience = 2 * (self._pacer.longest_payload + OVERHEAD) * byte_time
+        return min(max(overdue, self._byte_at + 2 * byte_time + JITTER_S), overdue + patience)
+
+    def _send_at(self) -> float:
+        """When there is next a frame to send, whether or not the line is free then."""
+        if self._over:
+            return self._now if self._aborts else _NEVER
+        if self._handshake.established and (self._poll_owed or self._outbox.ready):
+            return self._now
+        return min(self._handshake.due, self._ack_at)
+
+    def _next_frame(self) -> Frame:
+        if self._over:
+            return self._aborts.pop()
+        if self._handshake.due <= self._now:
+            return self._handshake.frame()
+        report, self._report, self._ack_at = self._report, None, _NEVER
+        ack = self._inbox.ack
+        if report is None and self._outbox.ready:
+            if not self._outbox.unacknowledged:
+                self._timers.advanced(self._now)
+            return self._outbox.take(self._pacer.longest_payload, ack)
+        if report is None and self._poll_owed:
+            self._poll_owed = False
+            self._token = (self._token + 1) % 256
+            return Frame(Kind.POLL, ack=ack, payload=bytes([self._token]))
+        report = report or Frame(Kind.ACK)
+        return Frame(report.kind, 0, ack, report.payload + frames.encode_held(self._inbox.held))
+
+    def _put(self, frame: Frame, now: float) -> bytes:
+        data = stuff(frames.encode(frame, self._handshake.seed_out)) + FLAG
+        if self._needs_own_flag(frame, now):
+            data = FLAG + data
+        flight = self._pacer.write(len(data), now)
+        self._monitor.frames_sent += 1
+        if frame.kind.greets:
+            self._handshake.sent(flight.left)
+        elif frame.kind is Kind.POLL:
+            self._polls[frame.payload] = flight
+            self._timers.asked(flight.left)
+        elif frame.kind.sequenced:
+            self._outbox.sent(flight)
+            self._timers.asked(flight.left)
+        return data
+
+    def _needs_own_flag(self, frame: Frame, now: float) -> bool:
+        """Whether junk may have followed the flag that closed the last frame."""
+        if frame.kind.greets or frame.kind in (Kind.POLL, Kind.ABORT) or self._timers.timeouts:
+            return True
+        trusted_for = SHARED_FLAG_S if now - self._damage_at > DAMAGE_MEMORY_S else LEAD_S
+        return now - self._pacer.idle_at > trusted_for

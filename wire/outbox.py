@@ -1,0 +1,189 @@
+"""The sending half of selective repeat: what waits, what is in flight and what was lost."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import islice
+
+from teled.wire.errors import LinkFull, PeerError
+from teled.wire.frames import MAX_MESSAGE, MODULUS, SEGMENT_SIZE, WINDOW, Frame, Kind, segments
+from teled.wire.pacing import Flight, Noise
+
+MAX_STREAM_WAITING = 64 * 1024  # bytes
+MAX_MESSAGES_WAITING = 64 * 1024  # bytes
+MESSAGE_RESERVE = 4  # sequence numbers that the stream leaves free, so that a move finds one
+FIRST_ALLOWANCE = 192  # stream bytes in flight on an untried line, which may be far slower
+
+
+@dataclass(slots=True)
+class _Slot:
+    """A segment that has its number and is not yet covered by the peer's `ack`."""
+
+    kind: Kind
+    data: bytes
+    first: Flight | None = None  # the earliest copy that may yet arrive
+    last: Flight | None = None  # the latest copy; None while one is to be sent
+    held: bool = False  # the peer has it, behind a gap
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._messages: deque[bytes] = deque()
+        self._message_bytes = 0
+        self._stream = bytearray()
+        self._slots: deque[_Slot] = deque()  # at most WINDOW
+        self._boarding: list[_Slot] = []  # those in the frame that `take` last returned
+        self._allowance = FIRST_ALLOWANCE
+        self._noise = Noise()
+        self._queued = 0  # messages
+        self.delivered = 0  # messages
+        self.acknowledged = 0  # segments
+        self.resends = 0  # frames
+
+    @property
+    def unacknowledged(self) -> bool:
+        return bool(self._slots)
+
+    @property
+    def drained(self) -> bool:
+        return not (self._slots or self._messages or self._stream)
+
+    @property
+    def ready(self) -> bool:
+        """Whether `take` has a frame to give."""
+        return self._first_lost() is not None or self._room() > 0
+
+    def send(self, message: bytes) -> int:
+        if not 1 <= len(message) <= MAX_MESSAGE:
+            raise ValueError(f"a message has 1 to {MAX_MESSAGE} bytes, not {len(message)}")
+        if self._message_bytes + len(message) > MAX_MESSAGES_WAITING:
+            raise LinkFull(f"over {MAX_MESSAGES_WAITING // 1024} KiB of messages would be waiting")
+        self._messages.append(message)
+        self._message_bytes += len(message)
+        self._queued += 1
+        return self._queued
+
+    def write(self, data: bytes) -> None:
+        if len(self._stream) + len(data) > MAX_STREAM_WAITING:
+            raise LinkFull(f"over {MAX_STREAM_WAITING // 1024} KiB of chat would be waiting")
+        self._stream += data
+
+    def take(self, longest: int, ack: int) -> Frame:
+        """The next frame, when `ready`: a resend, else a message, else the stream."""
+        limit = min(longest, self._noise.best_payload)
+        index = self._first_lost()
+        if index is None:
+            index = len(self._slots)
+            self._number(min(limit, self._room()))
+        else:
+            self.resends += 1
+        self._boarding = self._run_from(index, limit)
+        payload = b"".join(slot.data for slot in self._boarding)
+        return Frame(self._boarding[-1].kind, (self.acknowledged + index) % MODULUS, ack, payload)
+
+    def sent(self, flight: Flight) -> None:
+        """The frame from `take` has been written."""
+        for slot in self._boarding:
+            slot.first = slot.first or flight
+            slot.last = flight
+
+    def acknowledge(self, ack: int, held: list[int] | None, poll: Flight | None) -> Flight | None:
+        """Apply the peer's report, and return the flight that prompted it, if that is certain.
+
+        `held` is None where the frame had no room for a map, and `poll` is the POLL it answers.
+        """
+        count = (ack - self.acknowledged) % MODULUS
+        if count + max(held or [-1]) >= len(self._slots):
+            raise PeerError("a segment that was never sent is acknowledged")
+        passed = [self._slots.popleft() for _ in range(count)]
+        self.acknowledged += count
+        self.delivered += sum(slot.kind is Kind.MESSAGE for slot in passed)
+        arrivals = self._settle(passed + [self._slots[offset] for offset in held or ()])
+        if poll:
+            arrivals[poll] = True
+        if not arrivals:
+            return None
+        newest = max(arrivals, key=lambda flight: flight.end)
+        self._lose_before(newest, len(self._slots) if held is not None else 1)
+        return newest if arrivals[newest] else None
+
+    def suspect(self, left_by: float) -> None:
+        """The peer heard damage. Resend the oldest frame in flight if it can have been that."""
+        flights = [slot.last for slot in self._slots if slot.last and not slot.held]
+        oldest = min(flights, key=lambda flight: flight.end, default=None)
+        if oldest and oldest.left <= left_by:
+            self._noise.count(oldest.size, lost=True)
+            for slot in self._slots:
+                if slot.last is oldest:
+                    slot.last = None
+
+    def probe(self) -> None:
+        """Nothing came back in time. Resend one segment, as the rest may merely be slow."""
+        self._slots[0].last = None
+        self._slots[0].held = False
+
+    def _settle(self, slots: list[_Slot]) -> dict[Flight, bool]:
+        """The earliest flights that can have brought these, and whether no other can have."""
+        arrivals: dict[Flight, bool] = {}
+        for slot in slots:
+            if not slot.held and slot.first:
+                certain = slot.last in (slot.first, None)
+                arrivals[slot.first] = arrivals.get(slot.first, False) or certain
+                self._allowance += len(slot.data)
+            slot.held = True
+        for flight in arrivals:
+            self._noise.count(flight.size, lost=False)
+        return arrivals
+
+    def _lose_before(self, arrived: Flight, reported: int) -> None:
+        """A line never reorders, so what set out before `arrived` and is still missing is lost."""
+        lost: dict[Flight, None] = {}
+        for slot in islice(self._slots, reported):
+            if slot.held or not slot.first or slot.first.end >= arrived.end:
+                continue
+            if slot.last and slot.last.end < arrived.end:
+                lost[slot.last] = None
+                slot.last = None
+            slot.first = slot.last
+        for flight in lost:
+            self._noise.count(flight.size, lost=True)
+
+    def _first_lost(self) -> int | None:
+        lost = (at for at, slot in enumerate(self._slots) if not (slot.last or slot.held))
+        return next(lost, None)
+
+    def _room(self) -> int:
+        """How many waiting bytes may be given numbers now."""
+        free = WINDOW - len(self._slots)
+        if self._messages:
+            return min(len(self._messages[0]), free * SEGMENT_SIZE)
+        if not self._stream or sum(len(slot.data) for slot in self._slots) >= self._allowance:
+            return 0
+        return min(len(self._stream), (free - MESSAGE_RESERVE) * SEGMENT_SIZE)
+
+    def _number(self, size: int) -> None:
+        if self._messages:
+            message = self._messages.popleft()
+            kind, payload = Kind.MESSAGE, message[:size]
+            self._message_bytes -= size
+            if size < len(message):
+                kind = Kind.FRAGMENT
+                self._messages.appendleft(message[size:])
+        else:
+            kind, payload = Kind.STREAM, bytes(self._stream[:size])
+            del self._stream[:size]
+        self._slots.extend(_Slot(each.kind, each.data) for each in segments(kind, payload))
+
+    def _run_from(self, index: int, limit: int) -> list[_Slot]:
+        """As many unsent slots as one frame can carry, such that the peer cuts it the same way."""
+        run = [self._slots[index]]
+        for slot in islice(self._slots, index + 1, None):
+            before = run[-1]
+            joins = (
+                len(before.data) == SEGMENT_SIZE
+                and before.kind is (Kind.STREAM if slot.kind is Kind.STREAM else Kind.FRAGMENT)
+                and len(run) * SEGMENT_SIZE + len(slot.data) <= limit
+            )
+            if slot.last or slot.held or not joins:
+                break
+            run.append(slot)
+        return run

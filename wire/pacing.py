@@ -1,0 +1,125 @@
+"""A model of the line, learnt from acknowledgements: its rate, its delay and its noise."""
+
+import math
+from dataclasses import dataclass
+
+from teled.wire.frames import MAX_PAYLOAD, OVERHEAD, SEGMENT_SIZE
+
+BITS_PER_BYTE = 10  # with the start and stop bits
+SLOWEST_BYTE_S = BITS_PER_BYTE / 300
+FASTEST_BYTE_S = BITS_PER_BYTE / 1_000_000
+
+LEAD_S = 0.010  # the line counts as free this early, so that waking late leaves no gap on it
+JITTER_S = 0.030  # lateness that a scheduler or a USB adapter explains
+PATH_MEMORY_S = 15.0  # after this a longer round trip may replace the shortest one
+LONGEST_FRAME_S = 1.05  # how long a move may have to wait for the line
+SPEED_UP = 0.85  # of the byte time, for each long frame that is acknowledged on time
+
+MIN_PAYLOAD = 8  # bytes
+PROMPT_PAYLOAD = 16  # bytes; a frame with this many is acknowledged without delay
+NOISE_MEMORY = 4000  # bytes over which a loss fades to 1/e
+PRIOR_LOSSES, PRIOR_BYTES = 0.4, 600  # an untried line is taken to be slightly noisy
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Flight:
+    """One frame's trip along the line."""
+
+    written: float
+    left: float  # when its last byte should have left the wire
+    size: int  # bytes on the wire
+    end: int  # bytes written in the call, these included; so it also orders flights
+
+
+class Pacer:
+    """Says when the line is free. A port takes minutes of output at once and cannot tell us."""
+
+    def __init__(self, baud: int, now: float) -> None:
+        self.byte_time = BITS_PER_BYTE / baud
+        self.idle_at = now  # when the last byte written will have left the wire
+        self.written = 0  # bytes
+        self._fastest = self.byte_time  # the stated rate is a ceiling until it is disproved
+        self._shortest = (0.0, 0, -math.inf)  # the best round trip: its time, its bytes, and when
+        self._arrived = (now, 0)  # the last timed acknowledgement, and the `end` that it proved
+
+    @property
+    def free_at(self) -> float:
+        return self.idle_at - LEAD_S
+
+    @property
+    def path(self) -> float:
+        """The seconds that a round trip takes beyond those of its own bytes."""
+        trip, size, _ = self._shortest
+        return max(0.0, trip - size * self.byte_time)
+
+    @property
+    def longest_payload(self) -> int:
+        return min(int(LONGEST_FRAME_S / self.byte_time) - OVERHEAD, MAX_PAYLOAD)
+
+    def write(self, size: int, now: float) -> Flight:
+        self.written += size
+        self.idle_at = max(self.idle_at, now) + size * self.byte_time
+        return Flight(now, self.idle_at, size, self.written)
+
+    def arrived(self, flight: Flight, reply: int, ahead: int, now: float) -> None:
+        """Learn from a frame of `reply` bytes that answers `flight`.
+
+        It may have had to wait for the peer's previous frame, which had `ahead` bytes.
+        """
+        trip = now - flight.written
+        self._learn_path(flight, flight.size + reply, now)
+        if trip < flight.size * self._fastest:
+            self._fastest = FASTEST_BYTE_S
+        self.byte_time = min(self.byte_time, max(trip / flight.size, self._fastest))
+        behind = self.written - flight.end
+        if now < flight.left:
+            self.idle_at = min(self.idle_at, now + behind * self.byte_time)
+        elif flight.size >= PROMPT_PAYLOAD + OVERHEAD:
+            self._learn_rate(flight, reply + ahead, now)
+        self._arrived = (now, flight.end)
+
+    def _learn_path(self, flight: Flight, size: int, now: float) -> None:
+        trip = now - flight.written
+        last_time, _ = self._arrived
+        *_, since = self._shortest
+        # A frame written after the last acknowledgement, with none since, met no standing queue.
+        outdated = now - since > PATH_MEMORY_S and flight.written >= last_time
+        if outdated or trip - size * self.byte_time <= self.path:
+            self._shortest = (trip, size, now)
+
+    def _learn_rate(self, flight: Flight, excused: int, now: float) -> None:
+        last_time, last_end = self._arrived
+        # The line had this long for these bytes at most, so a byte takes at least their ratio.
+        taken = now - max(last_time, flight.written + self.path) - JITTER_S
+        at_least = taken / (max(flight.end - last_end, flight.size) + excused)
+        self.byte_time = max(self.byte_time, min(at_least, SLOWEST_BYTE_S))
+        left = now - self.path - excused * self.byte_time - JITTER_S
+        if left > flight.left:
+            # Bytes are queued somewhere on the way. Let them drain before adding more.
+            behind = self.written - flight.end
+            self.idle_at = max(self.idle_at, left + behind * self.byte_time)
+        else:
+            self.byte_time = max(self.byte_time * SPEED_UP, at_least, self._fastest)
+
+
+class Noise:
+    """Estimates how often a byte is damaged, and from that the best size for a frame."""
+
+    def __init__(self) -> None:
+        self._losses = PRIOR_LOSSES
+        self._bytes = float(PRIOR_BYTES)
+
+    def count(self, size: int, *, lost: bool) -> None:
+        fade = math.exp(-size / NOISE_MEMORY)
+        self._losses = self._losses * fade + lost
+        # On average a lost frame was sound for half its length.
+        self._bytes = self._bytes * fade + (size / 2 if lost else size)
+
+    @property
+    def best_payload(self) -> int:
+        """The n that maximises n / (n + OVERHEAD) * (1 - p) ** (n + OVERHEAD), for small p."""
+        between_errors = self._bytes / max(self._losses, 1e-3)
+        best = math.sqrt(OVERHEAD * between_errors + OVERHEAD**2 / 4) - OVERHEAD / 2
+        if best > SEGMENT_SIZE:
+            return round(best / SEGMENT_SIZE) * SEGMENT_SIZE
+        return max(round(best), MIN_PAYLOAD)
