@@ -13,6 +13,7 @@ ENTRY_POINT_GROUP = "teled.games"
 
 _BUILT_IN = {
     "pente": "teled.games.pente",
+    "laser-chess": "teled.games.laser_chess",
 }
 _NAME = re.compile(r"[a-z0-9-]{1,32}")
 _MEMBERS = tuple(member for member in vars(Game) if not member.startswith("_"))
