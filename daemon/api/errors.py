@@ -26,11 +26,25 @@ ERRORS = {
     "events_lost": "The missed events are no longer held.",
 }
 
+# JSON-RPC 2.0, section 5.1: faults in the protocol itself. Every error in ERRORS has REFUSED.
+FAULTS = {
+    "parse_error": -32700,
+    "invalid_request": -32600,
+    "method_not_found": -32601,
+    "invalid_params": -32602,
+    "internal_error": -32603,
+}
+REFUSED = -32000
+
 
 class ApiError(Exception):
-    """A refusal, with a stable `name` from ERRORS and a message for people."""
+    """A refusal, with a stable `name` from ERRORS or FAULTS and a message for people."""
 
     def __init__(self, name: str, message: str) -> None:
         super().__init__(message)
         self.name = name
         self.message = message
+
+
+class SocketError(Exception):
+    """A daemon cannot have the socket that it asked for. The message is one line for people."""

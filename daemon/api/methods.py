@@ -171,6 +171,8 @@ RESULTS: dict[type[Method], object] = {
     Discover: dict[str, Any],
 }
 
+METHODS: dict[str, type[Method]] = {str(kind.__struct_config__.tag): kind for kind in RESULTS}
+
 # The methods that change a station. The others only look at it, so recordings leave them out.
 Command: TypeAlias = (
     Dial

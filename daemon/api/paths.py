@@ -1,0 +1,73 @@
+"""Where a port's socket and state are kept, unless the user says otherwise."""
+
+import os
+import re
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from teled.daemon.api.errors import SocketError
+
+SERVICE_FOLDER = Path("/run/teled")
+SLUG_TAIL_CHARS = 20  # a socket's whole path has about a hundred bytes
+
+
+def port_slug(port: str) -> str:
+    """A short file name that no other port has: `ttyUSB0`, or `example-org-2323-1f0c9a7e`."""
+    from hashlib import sha256  # slow to import, and clients have no use for it
+
+    # Links are not followed: /dev/serial/by-id names a modem, whichever ttyUSB it is today.
+    name = port if "://" in port else os.path.abspath(port)  # noqa: PTH100
+    if plain := re.fullmatch(rf"/dev/([A-Za-z0-9]{{1,{SLUG_TAIL_CHARS}}})", name):
+        return plain[1]
+    words = "-".join(re.findall("[A-Za-z0-9]+", name.rpartition("/")[2]))
+    digest = sha256(os.fsencode(name)).hexdigest()[:8]
+    return f"{words[-SLUG_TAIL_CHARS:].lstrip('-') or 'port'}-{digest}"
+
+
+def default_socket(port: str) -> Path:
+    """The socket of a port's daemon. Raises SocketError if the user's folder is not safe."""
+    folder = _from_environment("RUNTIME_DIRECTORY") or _user_folder(make=True)
+    return folder / f"{port_slug(port)}.sock"
+
+
+def default_state_dir(port: str) -> Path:
+    """The folder for a port's station id and games."""
+    from platformdirs import user_state_path  # as slow as hashlib
+
+    return (_from_environment("STATE_DIRECTORY") or user_state_path("teled")) / port_slug(port)
+
+
+def socket_folders() -> list[Path]:
+    """The folders that hold default sockets, each directly or in a folder of its own."""
+    try:
+        return [_user_folder(make=False), SERVICE_FOLDER]
+    except SocketError:
+        return [SERVICE_FOLDER]
+
+
+def _user_folder(*, make: bool) -> Path:
+    # cron and su leave the variable unset or wrong, though the user's folder may well exist.
+    for runtime in (_from_environment("XDG_RUNTIME_DIR"), Path(f"/run/user/{os.geteuid()}")):
+        with suppress(OSError):
+            if runtime and runtime.stat().st_uid == os.geteuid():
+                return runtime / "teled"
+    # Anyone can make this one first, so it is trusted only if it is ours and closed.
+    folder = (_from_environment("TMPDIR") or Path("/tmp")) / f"teled-{os.geteuid()}"
+    try:
+        if make:
+            folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+    except OSError as error:
+        if make:
+            raise SocketError(f"cannot make {folder}: {error.strerror}; give --socket") from None
+        return folder
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o022:
+        raise SocketError(f"{folder} is not a private folder of yours; remove it or give --socket")
+    return folder
+
+
+def _from_environment(variable: str) -> Path | None:
+    # systemd joins several folders with colons, and XDG says to ignore a relative one.
+    path = Path(os.environ.get(variable, "").partition(":")[0])
+    return path if path.is_absolute() else None

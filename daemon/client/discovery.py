@@ -1,0 +1,74 @@
+"""Finds a daemon's socket and connects to it."""
+
+import errno
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from teled.daemon.api.paths import socket_folders
+
+SocketPath: TypeAlias = str | os.PathLike[str] | None
+
+_ADVICE = {
+    errno.ENOENT: "there is no such socket; is the daemon running?",
+    errno.ECONNREFUSED: "nothing listens there; is the daemon running?",
+    errno.EACCES: "permission denied; it is for its owner and group (a service's is dialout)",
+    errno.EAGAIN: "the daemon is not accepting clients",
+}
+
+
+class Disconnected(ConnectionError):
+    """The daemon cannot be found or reached, or the connection to it has ended."""
+
+
+def find_socket(path: SocketPath = None) -> Path:
+    """`path`, or else $TELED_SOCKET, or else the socket of the only daemon that is running."""
+    if chosen := path or os.environ.get("TELED_SOCKET"):
+        return Path(chosen)
+    folders = socket_folders()
+    attempts = {found: _attempt(found) for folder in folders for found in _sockets(folder)}
+    live = [found for found, problem in attempts.items() if problem in (None, errno.EAGAIN)]
+    # One that is closed to this user is better named than passed over in silence.
+    live = live or [found for found, problem in attempts.items() if problem == errno.EACCES]
+    if len(live) == 1:
+        return live[0]
+    if live:
+        listed = ", ".join(map(str, live))
+        raise Disconnected(
+            f"several daemons are running; choose one with --socket or $TELED_SOCKET: {listed}"
+        )
+    raise Disconnected(
+        f"no daemon is running in {' or '.join(map(str, folders))}; "
+        "start one with `teled --port PORT`, or name its socket with --socket or $TELED_SOCKET"
+    )
+
+
+def connect(path: Path) -> socket.socket:
+    """A non-blocking socket. Connecting to a Unix socket never has to wait."""
+    sock = socket.socket(socket.AF_UNIX)
+    sock.setblocking(False)
+    try:
+        sock.connect(os.fspath(path))
+    except OSError as error:
+        sock.close()
+        advice = _ADVICE.get(error.errno or 0, error.strerror or error)
+        raise Disconnected(f"cannot reach a daemon at {path}: {advice}") from None
+    return sock
+
+
+def _sockets(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return sorted([*folder.glob("*.sock"), *folder.glob("*/*.sock")])
+    return []
+
+
+def _attempt(path: Path) -> int | None:
+    """Why connecting fails, as an errno."""
+    with socket.socket(socket.AF_UNIX) as sock:
+        sock.setblocking(False)
+        try:
+            return sock.connect_ex(os.fspath(path)) or None
+        except OSError:
+            return errno.ENAMETOOLONG

@@ -1,0 +1,75 @@
+"""States, games and events as lines for people."""
+
+from typing import assert_never
+
+from teled.daemon.api import schema
+from teled.daemon.api.schema import AnyEvent, Game, Status
+
+_BIDI_CONTROLS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
+_UNSAFE = dict.fromkeys(
+    (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *_BIDI_CONTROLS), "\N{REPLACEMENT CHARACTER}"
+) | {ord("\t"): " "}
+
+
+def printable(line: str) -> str:
+    """One line of text that cannot steer a terminal or pass for another line."""
+    return line.translate(_UNSAFE)
+
+
+def describe_status(status: Status) -> str:
+    line = status.state
+    if status.peer is not None:
+        preposition = "to" if status.state == "connected" else "with"
+        line += f" {preposition} {status.peer.name or 'an unnamed peer'} at {status.baud} baud"
+    return line
+
+
+def describe_standing(game: Game) -> str:
+    """Whose turn it is, or how the game ended."""
+    if game.result is not None:
+        reason = game.result.reason.replace("_", " ")
+        if game.result.winner is not None:
+            return f"{game.result.winner} won by {reason}"
+        return reason if reason == "abandoned" else f"drawn by {reason}"
+    if game.disputed is not None:
+        return f"disputed: {game.disputed}"
+    return f"{'suspended, ' if game.suspended else ''}{game.turn} to move"
+
+
+def describe_last_move(game: Game) -> str:
+    if game.last is None:
+        return "no moves yet"
+    removed = ", ".join(f"{gone.piece} on {gone.square}" for gone in game.last.removed)
+    return f"{game.last.side} played {game.last.move}" + (removed and f", removing {removed}")
+
+
+def describe_event(event: AnyEvent) -> str:
+    match event:
+        case schema.StatusChanged(status=status):
+            why = (status.message or event.reason) if event.reason else None
+            return describe_status(status) + (f": {why}" if why else "")
+        case schema.Ring():
+            caller = " ".join(part for part in (event.number, event.name) if part)
+            return f"ring {event.count}" + (caller and f" from {caller}")
+        case schema.ChatText():
+            return f"{event.side}: {event.text}"
+        case schema.ChatCleared():
+            return f"{event.side} cleared the chat"
+        case schema.GameStarted(game=game):
+            return f"{game.game} started, {describe_standing(game)}"
+        case schema.GameMoved(game=game):
+            return f"move {game.ply}: {describe_last_move(game)}"
+        case schema.GameEnded(game=game):
+            return f"{game.game} ended: {describe_standing(game)}"
+        case schema.GameSuspended(game=game):
+            return f"{game.game} suspended until the next call"
+        case schema.GameResumed(game=game):
+            return f"{game.game} resumed, {describe_standing(game)}"
+        case schema.GameReset():
+            return "the board was cleared"
+        case schema.GameDelivered():
+            return f"move {event.ply} delivered"
+        case schema.GameDisputed(game=game):
+            return f"{game.game} disputed: {event.reason}"
+        case _:
+            assert_never(event)
