@@ -37,7 +37,7 @@ class Faults:
                 kind = "number" if fault.type is float else "whole number"
                 raise ValueError(f"{fault.name} must be a {kind} from 0 to {most}, not {value!r}")
 
-    def changed(self, **changes: Any) -> "Faults":
+    def changed(self, /, **changes: Any) -> "Faults":
         """A copy with the named faults changed."""
         for name in changes:
             if name not in _NAMES:

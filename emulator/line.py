@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from teled.emulator.channel import Channel, check_baud
 from teled.emulator.clock import Timer
-from teled.emulator.faults import Faults
+from teled.emulator.faults import LONGEST_S, Faults
 
 if TYPE_CHECKING:
     from teled.emulator.exchange import Exchange
@@ -33,7 +33,7 @@ class Subscriber(ABC):
         self._off_hook = False
         self._call: Call | None = None
 
-    def set_faults(self, **changes: Any) -> None:
+    def set_faults(self, /, **changes: Any) -> None:
         """Change the named faults, on this line and on the whole of any call that it is in."""
         self.faults = self.faults.changed(**changes)
         if self._call:
@@ -46,6 +46,8 @@ class Subscriber(ABC):
 
     def interrupt_carrier(self, seconds: float) -> None:
         """Make a gap in the carrier. The call survives one that is shorter than both S10s."""
+        if not isinstance(seconds, int | float) or not 0 <= seconds <= LONGEST_S:
+            raise ValueError(f"seconds must be a number from 0 to {LONGEST_S}, not {seconds!r}")
         if self._call:
             self._call.interrupt(seconds)
 
@@ -57,15 +59,15 @@ class Subscriber(ABC):
             if call:
                 call.leave(self)
 
-    @abstractmethod
-    def _ring(self, caller: "Subscriber", first: bool) -> None: ...
+    def _ring(self, caller: "Subscriber", first: bool) -> None:  # noqa: B027
+        """The line rings once."""
+
+    def _ringback(self) -> None:  # noqa: B027
+        """The far end rings once."""
 
     @abstractmethod
     def _unrung(self) -> None:
         """The caller gave up before an answer."""
-
-    @abstractmethod
-    def _ringback(self) -> None: ...
 
     @abstractmethod
     def _carrier_times(self) -> tuple[float, float]:

@@ -97,13 +97,15 @@ class Modem(Port, Subscriber):
             self._consume()
         return len(data)
 
-    def set_dtr(self, high: bool) -> None:
-        """A drop counts once it has lasted S25."""
+    def set_dtr(self, high: bool, *, at_once: bool = False) -> None:
+        """A drop counts once it has lasted S25, or `at_once`."""
+        was_high, self.dtr = self.dtr, high
         if high:
             self._dtr_timer.stop()
-        elif self.dtr:
+        elif was_high and at_once:
+            self._dtr_dropped()
+        elif was_high:
             self._dtr_timer.after(self.profile.registers[S.DTR_10MS] / 100, self._dtr_dropped)
-        self.dtr = high
 
     def set_rts(self, high: bool) -> None:
         """Under &K3, data from the far end waits while RTS is low."""
@@ -117,6 +119,7 @@ class Modem(Port, Subscriber):
             self._dtr_timer.stop()
             self._dtr_dropped(report=False)
         self._told_to_stop = False
+        self.set_rts(True)
         self.read()
         self._editor.reset()
 

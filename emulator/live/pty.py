@@ -1,0 +1,163 @@
+"""Serves a modem on a pty. A pty has no DTR, so its last close, or speed B0, stands for a drop."""
+
+import os
+import select
+import termios
+import tty
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from teled.emulator.channel import BUFFER_BYTES
+from teled.emulator.live.jack import Jack
+from teled.emulator.live.opens import CLOSE, OPEN, WRITE, OpenWatcher
+from teled.emulator.live.pump import Conduit
+
+LEFTOVER_BYTES = 128 * 1024  # more than any kernel keeps in a pty
+_OUTPUT_SPEED = 5  # in the list from tcgetattr
+
+
+class Pty:
+    """Lives from a plug to an unplug. Each stretch from first open to last close is a visit."""
+
+    def __init__(self, jack: Jack, link: Path, watcher: OpenWatcher) -> None:
+        self._jack = jack
+        self._link = link
+        self._watcher = watcher
+        self._master, slave = os.openpty()
+        try:
+            tty.setraw(slave)
+            self._device = Path(os.ttyname(slave))
+        finally:
+            os.close(slave)
+        os.set_blocking(self._master, False)
+        self._poller = select.poll()
+        self._poller.register(self._master, select.POLLIN)
+        self._life = trio.CancelScope()
+        self._visit: trio.CancelScope | None = None
+        self._conduit: Conduit | None = None
+        self._arrival = trio.Event()
+        self._clients = 0
+        self._reopened = self._written_since_reopen = False
+        self._watch = watcher.add(self._device, self._noticed)
+        try:
+            link.symlink_to(self._device)
+        except OSError:
+            os.close(self._master)
+            raise
+
+    def close(self) -> None:
+        """Remove the pty, as unplugging a USB modem removes its device."""
+        self._life.cancel()
+        if self._conduit:
+            self._conduit.discard_output()
+        self._watcher.remove(self._watch)
+        self._link.unlink(missing_ok=True)
+        trio.lowlevel.notify_closing(self._master)
+        os.close(self._master)
+
+    async def run(self) -> None:
+        with self._life:
+            while True:
+                await self._arrival.wait()
+                async with self._jack.lock:
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                    with self._jack.held(self._master, self._jack.modem.read) as self._conduit:
+                        await self._serve_visit(self._conduit)
+                await trio.lowlevel.checkpoint_if_cancelled()
+                self._arrival = trio.Event()
+                self.check()
+
+    def check(self) -> None:
+        """Look for a client's coming, going and B0. Only polling shows the last."""
+        flags = self._flags()
+        if self._visit is None:
+            if flags & select.POLLIN or not flags & select.POLLHUP:
+                self._arrival.set()
+        elif flags & select.POLLHUP:
+            self._clients = 0
+            self._visit.cancel()
+        else:
+            self._follow_speed()
+
+    def _flags(self) -> int:
+        return sum(flags for _, flags in self._poller.poll(0))
+
+    def _follow_speed(self) -> None:
+        high = termios.tcgetattr(self._master)[_OUTPUT_SPEED] != termios.B0
+        if high != self._jack.modem.dtr:
+            with self._jack.pump:
+                self._jack.modem.set_dtr(high, at_once=True)
+
+    def _noticed(self, events: list[int]) -> None:
+        for event in events:
+            if event & OPEN:
+                if self._clients == 0 and self._visit:
+                    self._reopened, self._written_since_reopen = True, False
+                    self._visit.cancel()
+                self._clients += 1
+            elif event & CLOSE:
+                self._clients = max(0, self._clients - 1)
+            elif event & WRITE:
+                self._written_since_reopen = True
+        if events != [WRITE]:
+            self.check()
+
+    async def _serve_visit(self, conduit: Conduit) -> None:
+        self._watcher.poll()  # the open that began this visit must not look like the next one's
+        self._reopened = False
+        typed = bytearray()
+        try:
+            async with trio.open_nursery() as nursery:
+                self._visit = nursery.cancel_scope
+                self._follow_speed()
+                nursery.start_soon(self._keep_flushing, conduit)
+                with suppress(trio.ClosedResourceError):
+                    await self._read_client(conduit, typed)
+                self._visit.cancel()
+        finally:
+            self._visit = None
+        await trio.lowlevel.checkpoint_if_cancelled()
+        self._watcher.poll()
+        # What the last client left is still sent, unless the next one's bytes are mixed with it.
+        if self._flags() & select.POLLHUP or (self._reopened and not self._written_since_reopen):
+            with suppress(OSError):
+                while len(typed) < LEFTOVER_BYTES and (data := os.read(self._master, BUFFER_BYTES)):
+                    typed += data
+        if conduit.wrote:
+            self._forget_unread()
+        conduit.discard_output()
+        await conduit.feed(typed)
+
+    async def _keep_flushing(self, conduit: Conduit) -> None:
+        with suppress(trio.ClosedResourceError):
+            await conduit.keep_flushing()
+
+    async def _read_client(self, conduit: Conduit, typed: bytearray) -> None:
+        assert self._visit
+        while True:
+            await trio.lowlevel.wait_readable(self._master)
+            if self._life.cancel_called:
+                return
+            self._watcher.poll()
+            if self._visit.cancel_called:
+                return
+            try:
+                typed += os.read(self._master, BUFFER_BYTES)
+            except BlockingIOError:
+                continue
+            except OSError:
+                return
+            if not self._jack.modem.dtr:
+                self._follow_speed()
+            await conduit.feed(typed)
+
+    def _forget_unread(self) -> None:
+        """A pty keeps what one client did not read for the next, which a serial port does not."""
+        with suppress(OSError, termios.error):
+            slave = os.open(self._device, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+            try:
+                termios.tcflush(slave, termios.TCIFLUSH)
+            finally:
+                os.close(slave)

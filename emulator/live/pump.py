@@ -1,0 +1,112 @@
+"""Keeps an exchange in step with trio's clock, and carries bytes between ports and descriptors."""
+
+import math
+import os
+from collections.abc import Callable
+
+import trio
+
+from teled.emulator.channel import BUFFER_BYTES
+from teled.emulator.exchange import Exchange
+from teled.emulator.port import Port
+
+# A sender that has filled its port is woken for this much room, and not for every byte.
+REFILL_BYTES = BUFFER_BYTES // 8
+
+
+class Pump:
+    """Whoever touches the exchange does so inside `with pump:`, and does not await there."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self.exchange = exchange
+        self._origin = trio.current_time() - exchange.now
+        self._due: dict[Callable[[], object], None] = {}  # an ordered set
+        self._sleep = trio.CancelScope()
+
+    def __enter__(self) -> None:
+        self.exchange.advance(trio.current_time() - self._origin)
+
+    def __exit__(self, *exception: object) -> None:
+        while self._due:
+            due, self._due = self._due, {}
+            for action in due:
+                action()
+        deadline = self.exchange.deadline
+        self._sleep.deadline = math.inf if deadline is None else deadline + self._origin
+
+    def watch(self, port: Port, action: Callable[[], object]) -> None:
+        """Call `action` at the end of this turn, and of each turn that changes `port`."""
+        port.on_change = lambda: self._due.setdefault(action)
+        port.on_change()
+
+    async def run(self) -> None:
+        while True:
+            self._sleep = trio.CancelScope()
+            with self:
+                pass
+            with self._sleep:
+                await trio.sleep_forever()
+
+
+class Conduit:
+    """Joins a port to a non-blocking descriptor, with back-pressure both ways."""
+
+    def __init__(self, pump: Pump, port: Port, fd: int, take: Callable[[], bytes]) -> None:
+        self._pump = pump
+        self._port = port
+        self._fd: int | None = fd
+        self._take = take
+        self._unsent = b""
+        self._stalled = trio.Event()
+        self._wanted: Callable[[], bool] | None = None
+        self._came = trio.Event()
+        self.wrote = False
+        with pump:
+            pump.watch(port, self.flush)
+
+    def flush(self) -> None:
+        while not self._stalled.is_set() and (data := self._unsent or self._take()):
+            try:
+                sent = len(data) if self._fd is None else os.write(self._fd, data)
+            except BlockingIOError:
+                sent = 0
+            except OSError:
+                sent = len(data)  # the reader has gone, which its own task is about to find
+            self.wrote = True
+            self._unsent = data[sent:]
+            if self._unsent:
+                self._stalled.set()
+        if self._wanted and self._wanted():
+            self._came.set()
+
+    def discard_output(self) -> None:
+        """Never touch the descriptor again."""
+        self._fd = None
+        self._stalled = trio.Event()
+        with self._pump:
+            self.flush()
+
+    async def keep_flushing(self) -> None:
+        while self._fd is not None:
+            await self._stalled.wait()
+            await trio.lowlevel.wait_writable(self._fd)
+            self._stalled = trio.Event()
+            with self._pump:
+                self.flush()
+
+    async def until(self, wanted: Callable[[], bool]) -> None:
+        """Wait for something that a change of the port brings about. One task at a time."""
+        if not wanted():
+            self._wanted, self._came = wanted, trio.Event()
+            try:
+                await self._came.wait()
+            finally:
+                self._wanted = None
+
+    async def feed(self, data: bytearray) -> None:
+        """Write all of `data` to the port. If cancelled, `data` holds what is left."""
+        while data:
+            with self._pump:
+                del data[: self._port.write(bytes(data))]
+            if data:
+                await self.until(lambda: self._port.room >= REFILL_BYTES)
