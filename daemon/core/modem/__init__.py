@@ -1,0 +1,35 @@
+"""The modem driver: port bytes, line signals and the time go in; commands and events come out."""
+
+from teled.daemon.core.modem.driver import Driver, DriverRest
+from teled.daemon.core.modem.events import (
+    CarrierLost,
+    Connected,
+    Data,
+    DriverOutput,
+    Failed,
+    Rang,
+    Ready,
+    Replied,
+    RingStopped,
+    Unready,
+    Warned,
+)
+from teled.daemon.core.modem.settings import ModemSettings, ResultWords
+
+__all__ = [
+    "CarrierLost",
+    "Connected",
+    "Data",
+    "Driver",
+    "DriverOutput",
+    "DriverRest",
+    "Failed",
+    "ModemSettings",
+    "Rang",
+    "Ready",
+    "Replied",
+    "ResultWords",
+    "RingStopped",
+    "Unready",
+    "Warned",
+]

@@ -1,0 +1,99 @@
+"""The steps from which exchanges with a modem are written.
+
+An exchange is a generator, so that it reads from top to bottom and still does no I/O. It yields
+the time until which it will wait, and is sent the modem's next line, or None when that time comes.
+"""
+
+from collections.abc import Generator
+from typing import TypeAlias, TypeVar
+
+from teled.daemon.core.modem.events import DriverOutput
+from teled.daemon.core.modem.replies import Kind, Reply
+from teled.daemon.core.modem.settings import ModemSettings
+from teled.daemon.core.port import SetBaud, Write
+
+BITS_PER_BYTE = 10
+COMMAND_GAP_S = 0.1  # a modem may be deaf for this long after a result
+MAX_SETTLE_S = 1.0  # a modem that never falls quiet is interrupted
+MAX_BACKLOG_S = 2.0  # more than this means that the port is faster than its nominal speed
+RESULT_BYTES = 16  # allowed for a result's own time on the wire
+
+T = TypeVar("T")
+Exchange: TypeAlias = Generator[float, Reply | None, T]
+
+
+class Dialogue:
+    """What the exchanges share: the clock, the outputs so far, and what is known of the modem."""
+
+    def __init__(self, settings: ModemSettings, baud: int, flow: str) -> None:
+        self.settings = settings
+        self.flow = flow
+        self.home_baud = baud
+        self.baud = baud
+        self.now = 0.0
+        self.outputs: list[DriverOutput] = []
+        self.quiet_at: float | None = None  # when the gap after the modem's last byte ends
+        self.sent_at: float | None = None  # when the last byte written will have left the port
+        self.bytes_heard = 0
+        self.echoed = False
+        self.configured = False  # the set-up is in force
+        self.rejected: set[str] = set()  # commands that have been warned about
+        self.trouble: str | None = None  # why the modem is not ready
+
+    def write(self, data: bytes) -> None:
+        """Send bytes as they are."""
+        start = min(self.after_sending(0), self.now + MAX_BACKLOG_S)
+        self.sent_at = start + self.wire_time(len(data))
+        self.outputs.append(Write(data))
+
+    def set_baud(self, baud: int) -> None:
+        """Bring the port to a speed."""
+        if baud != self.baud:
+            self.baud = baud
+            self.outputs.append(SetBaud(baud))
+
+    def wire_time(self, length: int) -> float:
+        """Give the seconds that `length` bytes take through the port."""
+        return length * BITS_PER_BYTE / self.baud
+
+    def after_sending(self, seconds: float) -> float:
+        """Give the time that long after all that was written has left the port."""
+        return max(self.now, self.sent_at or self.now) + seconds
+
+    def result(self, until: float) -> Exchange[Reply | None]:
+        """Wait for a line that ends a command."""
+        while reply := (yield until):
+            if reply.final:
+                return reply
+        return None
+
+    def pause(self, until: float) -> Exchange[None]:
+        """Wait, whatever the modem says."""
+        while (yield until):
+            pass
+
+    def settle(self) -> Exchange[Reply | None]:
+        """Let the modem finish, so that a spare result is not taken for the next command's.
+
+        Gives the CONNECT, if the modem answers a call by itself meanwhile.
+        """
+        limit = self.now + MAX_SETTLE_S
+        while self.quiet_at is not None and self.now < (until := min(self.quiet_at, limit)):
+            reply = yield until
+            if reply and reply.kind is Kind.CONNECT:
+                return reply
+        return None
+
+    def say(self, command: str) -> None:
+        """Send a command line. An LF after the CR would abort a dial."""
+        self.write(command.encode() + b"\r")
+
+    def ask(self, command: str, timeout: float | None = None) -> Exchange[Reply | None]:
+        """Send a command once the modem is quiet, and give its result."""
+        yield from self.settle()
+        self.say(command)
+        timeout = timeout or self.settings.command_timeout
+        until = self.after_sending(timeout + self.wire_time(RESULT_BYTES))
+        if result := (yield from self.result(until)):
+            self.sent_at = None
+        return result

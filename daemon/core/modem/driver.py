@@ -1,0 +1,251 @@
+"""The driver's states, and the running of one exchange with the modem at a time."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from teled.daemon.api.errors import ApiError
+from teled.daemon.core.modem import calls, setup
+from teled.daemon.core.modem.carrier import CarrierWatch
+from teled.daemon.core.modem.commands import dial_string, raw_command
+from teled.daemon.core.modem.dialogue import COMMAND_GAP_S, Dialogue, Exchange
+from teled.daemon.core.modem.events import (
+    CarrierLost,
+    Connected,
+    Data,
+    DriverOutput,
+    Ready,
+    Unready,
+)
+from teled.daemon.core.modem.replies import Kind, Reply, ReplyReader
+from teled.daemon.core.modem.ringing import Ringing
+from teled.daemon.core.modem.settings import ModemSettings
+from teled.daemon.core.port import PortInput, PortLost, PortOpened, Received, Signals
+
+
+class DriverRest(Struct, frozen=True):
+    """All that an idle driver remembers."""
+
+    dcd: bool = False
+    configured: bool = True
+    rejected: tuple[str, ...] = ()
+
+
+class _State(Enum):
+    CLOSED = auto()
+    RECOVERING = auto()  # hanging up or setting up
+    IDLE = auto()
+    WORKING = auto()  # on a dial, an answer or a raw command
+    ONLINE = auto()
+
+
+class Driver:
+    """Drives one modem. Every method gives what to send to the port and what has happened."""
+
+    def __init__(
+        self,
+        settings: ModemSettings,
+        baud: int,
+        flow: str = "none",
+        rest: DriverRest | None = None,
+    ) -> None:
+        self._settings = settings
+        self._baud = baud
+        self._flow = flow
+        self._reset()
+        if rest is not None:
+            self._state = _State.IDLE
+            self._dcd = rest.dcd
+            self._modem.configured = rest.configured
+            self._modem.rejected = set(rest.rejected)
+
+    def _reset(self) -> None:
+        self._state = _State.CLOSED
+        self._modem = Dialogue(self._settings, self._baud, self._flow)
+        self._reader = ReplyReader(self._settings.results)
+        self._ringing = Ringing()
+        self._watch: CarrierWatch | None = None  # while online
+        self._exchange: Exchange[Connected | None] | None = None
+        self._wake_at: float | None = None  # the exchange's deadline
+        self._dcd = False
+
+    @property
+    def deadline(self) -> float | None:
+        """When to call `tick`."""
+        if self._state is _State.ONLINE:
+            return None
+        times = (self._wake_at, self._modem.quiet_at, self._reader.deadline, self._ringing.deadline)
+        return min((time for time in times if time is not None), default=None)
+
+    def rest(self) -> DriverRest | None:
+        """Give what a new driver needs to carry on from here, if nothing is under way."""
+        if self._state is not _State.IDLE or self.deadline is not None:
+            return None
+        return DriverRest(self._dcd, self._modem.configured, tuple(sorted(self._modem.rejected)))
+
+    def feed(self, item: PortInput, now: float) -> list[DriverOutput]:
+        """Take what the port has to say."""
+        if isinstance(item, PortOpened | PortLost):
+            self._reset()
+        self._modem.now = now
+        match item:
+            case PortOpened():
+                self._begin(_State.RECOVERING, setup.recover(self._modem, off_hook=False))
+            case Received(data) if self._state is not _State.CLOSED:
+                self._receive(data)
+            case Signals(dcd):
+                # Only a fall counts, so a DCD that is stuck low or not wired ends no call.
+                fell, self._dcd = self._dcd and not dcd, dcd
+                if fell and self._state is _State.ONLINE:
+                    self._lose_carrier()
+        return self._flush()
+
+    def tick(self, now: float) -> list[DriverOutput]:
+        """Act on the timers that have run out."""
+        modem = self._modem
+        modem.now = now
+        if _due(modem.quiet_at, now):
+            modem.quiet_at = None
+        if _due(self._reader.deadline, now) and (reply := self._reader.expire()):
+            self._hear(reply)
+        if _due(self._ringing.deadline, now):
+            modem.outputs += self._ringing.expire()
+        while _due(self._wake_at, now):
+            self._resume(None)
+        return self._flush()
+
+    def dial(self, now: float, *, number: str | None, command: str | None) -> list[DriverOutput]:
+        """Call a number, or send a raw dial command. Ends in Connected or Failed."""
+        if command is not None and number is None:
+            line = raw_command(command)
+        elif number is not None and command is None:
+            line = self._settings.dial_prefix + dial_string(number) + self._settings.dial_suffix
+        else:
+            raise ApiError("bad_number", "give either a number or a raw command")
+        return self._call(now, line, answering=False, raw=command is not None)
+
+    def answer(self, now: float, command: str | None = None) -> list[DriverOutput]:
+        """Pick up. Ends in Connected or Failed."""
+        line = self._settings.answer if command is None else raw_command(command)
+        return self._call(now, line, answering=True, raw=command is not None)
+
+    def command(self, now: float, command: str) -> list[DriverOutput]:
+        """Send one command line. Ends in Replied or Failed, and then Ready, or Connected."""
+        line = raw_command(command)
+        self._require_idle(now)
+        self._begin(_State.WORKING, calls.run_command(self._modem, line))
+        return self._flush()
+
+    def hang_up(self, now: float) -> list[DriverOutput]:
+        """End whatever is going on. Ends in Ready or Unready."""
+        modem = self._modem
+        modem.now = now
+        if self._state is _State.CLOSED:
+            modem.outputs.append(Unready("the port is not open"))
+        elif self._state is _State.IDLE:
+            self._ringing.clear()
+            modem.outputs.append(Ready())
+        elif modem.trouble is not None:
+            modem.outputs.append(Unready(modem.trouble))
+        elif self._state is not _State.RECOVERING:
+            dialing = self._state is _State.WORKING
+            self._begin(_State.RECOVERING, setup.recover(modem, off_hook=True, dialing=dialing))
+        return self._flush()
+
+    def send(self, data: bytes, now: float) -> list[DriverOutput]:
+        """Send data to the far end. Outside a call it is dropped: the modem would obey it."""
+        self._modem.now = now
+        # Some modems obey "+++AT" with no guard time. No frame holds a raw "+", so none is missed.
+        if self._state is _State.ONLINE and (data := data.replace(b"+", b"")):
+            self._modem.write(data)
+        return self._flush()
+
+    def _call(self, now: float, line: str, *, answering: bool, raw: bool) -> list[DriverOutput]:
+        self._require_idle(now)
+        self._ringing.clear()
+        self._begin(_State.WORKING, calls.connect(self._modem, line, answering=answering, raw=raw))
+        return self._flush()
+
+    def _require_idle(self, now: float) -> None:
+        if self._state is not _State.IDLE:
+            raise ApiError("wrong_state", self._modem.trouble or "the modem is not idle")
+        self._modem.now = now
+
+    def _receive(self, data: bytes) -> None:
+        modem = self._modem
+        while data:
+            if self._watch is not None:
+                theirs, after = self._watch.feed(data)
+                if theirs:
+                    modem.outputs.append(Data(theirs))
+                if after is None:
+                    return
+                modem.quiet_at = modem.now + COMMAND_GAP_S
+                self._lose_carrier()
+                data = after
+            else:
+                modem.quiet_at = modem.now + COMMAND_GAP_S
+                modem.bytes_heard += len(data)
+                self._reader.feed(data, modem.now)
+                data = b""
+                while reply := self._reader.next_reply():
+                    data = self._hear(reply)
+
+    def _hear(self, reply: Reply) -> bytes:
+        """Act on a line. Gives the bytes behind it, if it starts a call."""
+        if reply.kind in (Kind.RING, Kind.CALLER):
+            self._ringing.hear(reply, self._modem.now)
+        if self._exchange is not None:
+            return self._resume(reply)
+        if reply.kind is Kind.CONNECT:
+            return self._go_online(calls.connected(self._modem, [reply]))
+        return b""
+
+    def _begin(self, state: _State, exchange: Exchange[Connected | None]) -> None:
+        self._state = state
+        self._watch = None
+        self._exchange = self._and_settle(exchange)
+        self._resume(None)
+
+    def _and_settle(self, exchange: Exchange[Connected | None]) -> Exchange[Connected | None]:
+        if call := (yield from exchange):
+            return call
+        while (yield from self._modem.settle()):  # a late CONNECT, which nobody wants any more
+            yield from setup.recover(self._modem, off_hook=True)
+        return None
+
+    def _resume(self, reply: Reply | None) -> bytes:
+        assert self._exchange is not None
+        try:
+            self._wake_at = self._exchange.send(reply)
+        except StopIteration as end:
+            self._exchange = self._wake_at = self._modem.sent_at = None
+            if end.value is not None:
+                return self._go_online(end.value)
+            self._state = _State.IDLE
+            self._modem.outputs.append(Ready())
+        return b""
+
+    def _go_online(self, call: Connected) -> bytes:
+        data, line_feed_due = self._reader.detach()
+        self._state = _State.ONLINE
+        self._watch = CarrierWatch(self._settings.results, line_feed_due=line_feed_due)
+        self._ringing.clear()
+        self._modem.outputs.append(call)
+        return data
+
+    def _lose_carrier(self) -> None:
+        self._modem.outputs.append(CarrierLost())
+        # The words may have come from the far end, so the hook is made sure of all the same.
+        self._begin(_State.RECOVERING, setup.recover(self._modem, off_hook=False))
+
+    def _flush(self) -> list[DriverOutput]:
+        # A ring is held back while the station could not answer it.
+        if self._state is _State.IDLE:
+            self._modem.outputs += self._ringing.news()
+        outputs, self._modem.outputs = self._modem.outputs, []
+        return outputs
+
+
+def _due(deadline: float | None, now: float) -> bool:
+    return deadline is not None and deadline <= now

@@ -1,0 +1,46 @@
+"""Counts the rings of an incoming call and gathers its caller ID."""
+
+from teled.daemon.core.modem.events import Rang, RingStopped
+from teled.daemon.core.modem.replies import Kind, Reply
+
+RING_GAP_S = 8.0  # rings come at most 6 s apart
+MAX_CALLER_CHARS = 40
+_WITHHELD = ("", "O", "P")  # out of area, private
+
+
+class Ringing:
+    """One incoming call that nobody has answered yet."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget the call."""
+        self.deadline: float | None = None
+        self._count = 0
+        self._caller: dict[str, str] = {}
+        self._told: Rang | None = None
+
+    def hear(self, reply: Reply, now: float) -> None:
+        """Take a ring or a line of caller ID, in either order."""
+        self.deadline = now + RING_GAP_S
+        if reply.kind is Kind.RING:
+            self._count += 1
+            return
+        field, _, value = (part.strip() for part in reply.text.partition("="))
+        if value not in _WITHHELD:
+            self._caller[field.removeprefix("DDN_")] = value[:MAX_CALLER_CHARS]
+
+    def news(self) -> list[Rang]:
+        """Give what has not been told yet."""
+        rang = Rang(self._count, self._caller.get("NMBR"), self._caller.get("NAME"))
+        if not self._count or rang == self._told:
+            return []
+        self._told = rang
+        return [rang]
+
+    def expire(self) -> list[RingStopped]:
+        """Note that the next ring did not come."""
+        told = self._told
+        self.clear()
+        return [RingStopped()] if told else []
