@@ -25,6 +25,7 @@ COMMANDS = {
     "reset": "playing",
     "games": "records",
     "export": "records",
+    "abandon": "records",
     "check": "check",
     "unit": "unit",
     "emulate": "emulate",

@@ -6,14 +6,19 @@ from teled.daemon.api import schema
 from teled.daemon.api.schema import AnyEvent, Game, Status
 
 _BIDI_CONTROLS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_UNSAFE = dict.fromkeys(
-    (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *_BIDI_CONTROLS), "\N{REPLACEMENT CHARACTER}"
-) | {ord("\t"): " "}
+UNSAFE = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *_BIDI_CONTROLS)
+_REPLACEMENTS = dict.fromkeys(UNSAFE, "\N{REPLACEMENT CHARACTER}") | {ord("\t"): " "}
 
 
 def printable(line: str) -> str:
     """One line of text that cannot steer a terminal or pass for another line."""
-    return line.translate(_UNSAFE)
+    return line.translate(_REPLACEMENTS)
+
+
+def describe(result: Status | Game) -> str:
+    if isinstance(result, Status):
+        return describe_status(result)
+    return f"{describe_last_move(result)}; {describe_standing(result)}"
 
 
 def describe_status(status: Status) -> str:

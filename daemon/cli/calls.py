@@ -1,0 +1,283 @@
+"""The commands that make, follow and end a call."""
+
+import codecs
+import io
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import click
+import msgspec
+
+from teled.daemon.api import methods
+from teled.daemon.api.schema import ChatText, Snapshot, Status
+from teled.daemon.cli.connecting import (
+    connected,
+    json_option,
+    perform,
+    show,
+    show_json,
+    socket_option,
+)
+from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.client import ApiError, BlockingClient
+from teled.daemon.client.conversation import MAX_REQUEST_BYTES, typed_event
+from teled.daemon.client.wording import describe, describe_event, describe_status
+
+PIECE_CHARS = 2048  # of standard input, in one request
+QUEUE_RETRY_SECONDS = 0.25  # while the daemon's chat queue is full
+PAUSE_SECONDS = 2.0  # of silence, after which `watch` shows a line that is still being typed
+LINE_CHARS = 1000  # or once the line is this long
+
+command_option = click.option(
+    "--command", metavar="TEXT", help="Send this instead, to a modem that is not Hayes compatible."
+)
+
+
+@click.command()
+@socket_option
+@json_option
+def status(socket: str | None, as_json: bool) -> None:
+    """Say what the daemon is doing.
+
+    \b
+    Example:
+      teled status --json | jq -r .state
+    """
+    with connected(socket) as client:
+        if as_json:
+            show_json(client.request("status"))
+            return
+        now, game = client.status(), client.game()
+    rows = {
+        "port": now.port and now.port + (" (direct)" if now.direct else ""),
+        "name": now.name,
+        "games": ", ".join(now.games),
+        "link": _describe_link(now),
+        "board": game and f"{game.game} {game.id}: {describe(game)}",
+        "note": now.message,
+    }
+    show(describe_status(now), *(f"  {key:5}  {text}" for key, text in rows.items() if text))
+
+
+def _describe_link(now: Status) -> str:
+    link = now.link
+    if not (link.bytes_sent or link.bytes_received):
+        return ""
+    trip = "" if link.rtt is None else f", round trip {link.rtt * 1000:.0f} ms"
+    return (
+        f"{link.bytes_sent} bytes out, {link.bytes_received} in, "
+        f"{link.bad_frames} bad frames, {link.resends} resends{trip}"
+    )
+
+
+@click.command()
+@click.argument("number", nargs=-1)
+@command_option
+@socket_option
+@json_option
+def dial(number: tuple[str, ...], command: str | None, socket: str | None, as_json: bool) -> None:
+    """Call NUMBER, and wait until the opponent has greeted.
+
+    \b
+    Examples:
+      teled dial 555-0002
+      teled dial bbs.example.org:6400     (a Wi-Fi modem)
+    """
+    if bool(number) == (command is not None):
+        raise BadInput("give either a number or --command")
+    _connect(methods.Dial(" ".join(number) if number else None, command), socket, as_json)
+
+
+@click.command()
+@command_option
+@socket_option
+@json_option
+def answer(command: str | None, socket: str | None, as_json: bool) -> None:
+    """Pick up, and wait until the opponent has greeted.
+
+    \b
+    Example:
+      teled answer
+    """
+    _connect(methods.Answer(command), socket, as_json)
+
+
+def _connect(method: methods.Method, socket: str | None, as_json: bool) -> None:
+    with connected(socket) as client:
+        if sys.stderr.isatty() and not as_json:
+            click.echo("connecting...", err=True)
+        try:
+            perform(client, method, as_json)
+        except KeyboardInterrupt:
+            raise Failed("interrupted; the daemon keeps trying until `teled hangup`") from None
+
+
+@click.command()
+@socket_option
+@json_option
+def hangup(socket: str | None, as_json: bool) -> None:
+    """Deliver what is queued and hang up. An unfinished game waits for the next call.
+
+    \b
+    Example:
+      teled say gg && teled hangup
+    """
+    with connected(socket) as client:
+        perform(client, methods.HangUp(), as_json)
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option("-n", "--no-newline", is_flag=True, help="Leave the line open.")
+@click.option("--clear", is_flag=True, help="First wipe what home has said, at both ends.")
+@socket_option
+def say(text: tuple[str, ...], no_newline: bool, clear: bool, socket: str | None) -> None:
+    """Send TEXT as a line of chat. Without TEXT, or with -, send standard input.
+
+    \b
+    Examples:
+      teled say Good luck
+      teled say < letter.txt
+    """
+    with connected(socket) as client:
+        if clear:
+            client.clear_chat()
+        if text and text != ("-",):
+            line = " ".join(text)
+            client.say(line if no_newline or line.endswith("\n") else line + "\n")
+        elif text or not clear:
+            piece = "\n"
+            for piece in _read_pieces():
+                _say_patiently(client, piece)
+            if not (no_newline or piece.endswith("\n")):
+                _say_patiently(client, "\n")
+
+
+def _standard_input() -> io.TextIOWrapper:
+    """As text, whichever byte order mark and line ends it was saved with."""
+    if sys.stdin is None:
+        raise BadInput("standard input is closed")
+    stream = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
+    wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig")
+
+
+def _read_pieces() -> Iterator[str]:
+    try:
+        stream = _standard_input()
+        while piece := stream.readline(PIECE_CHARS):
+            yield piece
+    except UnicodeError:
+        raise BadInput("standard input is not UTF-8 text; convert it with iconv") from None
+    except OSError as error:
+        raise BadInput(f"cannot read standard input: {error.strerror}") from None
+
+
+def _say_patiently(client: BlockingClient, piece: str) -> None:
+    while True:
+        try:
+            client.say(piece)
+            return
+        except ApiError as error:
+            if error.name != "too_large":
+                raise
+        time.sleep(QUEUE_RETRY_SECONDS)
+
+
+@click.command()
+@socket_option
+@json_option
+def watch(socket: str | None, as_json: bool) -> None:
+    """Print events as they happen, until interrupted.
+
+    With --json each is one line, after a first of type `snapshot` that gives the present state.
+
+    \b
+    Example:
+      teled watch --json | jq -j 'select(.type == "chat.text") | .text'
+    """
+    with connected(socket) as client, suppress(KeyboardInterrupt):
+        if as_json:
+            show_json({"type": "snapshot"} | client.request("events.subscribe"))
+            _show_events(client)
+        else:
+            _narrate(client, client.subscribe())
+
+
+def _show_events(client: BlockingClient) -> None:
+    for event in client.raw_events():
+        show_json(event)
+
+
+def _narrate(client: BlockingClient, snapshot: Snapshot) -> None:
+    show(describe_status(snapshot.status))
+    if snapshot.game is not None:
+        show(f"{snapshot.game.game}: {describe(snapshot.game)}")
+    typed = {"home": "", "away": ""}  # chat comes key by key, and is shown line by line
+
+    def flush() -> None:
+        show(*(f"{side}: {line}" for side, line in typed.items() if line))
+        typed.update(home="", away="")
+
+    try:
+        while True:
+            try:
+                raw = next(client.raw_events(PAUSE_SECONDS if any(typed.values()) else None))
+            except TimeoutError:
+                flush()
+                continue
+            event = typed_event(raw)
+            if isinstance(event, ChatText):
+                typed[event.side] = _type(event, typed[event.side])
+            else:
+                flush()
+                show(describe_event(event) if event else str(raw.get("type")))
+    finally:
+        flush()
+
+
+def _type(event: ChatText, line: str) -> str:
+    """Show the lines that the event finishes, and give what is left."""
+    for key in event.text:
+        if key == "\b":
+            line = line[:-1]
+        elif key != "\n":
+            line += key
+        if key == "\n" or len(line) >= LINE_CHARS:
+            show(f"{event.side}: {line}")
+            line = ""
+    return line
+
+
+@click.command()
+@click.argument("method")
+@click.argument("params", metavar="[JSON]", default="{}")
+@socket_option
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def rpc(method: str, params: str, socket: str | None) -> None:
+    """Call any socket method, and print its result as JSON.
+
+    JSON is an object of parameters; - reads it from standard input. `teled rpc rpc.discover`
+    describes every method.
+
+    \b
+    Example:
+      teled rpc modem.command '{"command": "ATI"}'
+    """
+    if params == "-":
+        params = ""
+        for piece in _read_pieces():
+            params += piece
+            if len(params) > MAX_REQUEST_BYTES:
+                raise BadInput("a request may be 1 MiB at most")
+    try:
+        named = msgspec.json.decode(params.strip() or "{}", type=dict[str, object] | None)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise BadInput(f"the parameters must be one JSON object: {error}") from None
+    with connected(socket) as client:
+        show_json(client.request(method, named))
+        if method == "events.subscribe":
+            with suppress(KeyboardInterrupt):
+                _show_events(client)

@@ -1,0 +1,62 @@
+"""What the client commands share: reaching a daemon, printing safely, and failing in one line."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from teled.daemon.api.methods import Method
+from teled.daemon.cli.failure import Failed
+from teled.daemon.client import ApiError, BlockingClient, Disconnected
+from teled.daemon.client.conversation import spell, typed_result
+from teled.daemon.client.wording import UNSAFE, describe, printable
+
+socket_option = click.option(
+    "--socket",
+    metavar="PATH",
+    help="The daemon's socket. By default $TELED_SOCKET, or the only daemon running.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+
+_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in UNSAFE}
+
+
+@contextmanager
+def connected(socket: str | None) -> Iterator[BlockingClient]:
+    """A client whose refusals and lost connections end the command with status 1."""
+    with failing(), BlockingClient(socket) as client:
+        yield client
+
+
+@contextmanager
+def failing() -> Iterator[None]:
+    """Turn the client's errors into the command's."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a peer's script may be beyond this locale
+    try:
+        yield
+    except ApiError as error:
+        raise Failed(printable(f"{error.message} [{error.name}]")) from None
+    except Disconnected as error:
+        raise Failed(printable(str(error))) from None
+
+
+def show(*lines: str) -> None:
+    click.echo("".join(f"{printable(line)}\n" for line in lines), nl=False)
+
+
+def show_json(value: object) -> None:
+    utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    click.echo(json.dumps(value, ensure_ascii=not utf8).translate(_JSON_ESCAPES))
+
+
+def perform(client: BlockingClient, method: Method, as_json: bool) -> None:
+    """Call a method and print its result: as the daemon sent it, or else in a line."""
+    result = client.request(*spell(method))
+    if as_json:
+        show_json(result)
+    else:
+        show(describe(typed_result(method, result)))

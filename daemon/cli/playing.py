@@ -1,0 +1,206 @@
+"""The commands that play the game on the board."""
+
+import math
+import re
+
+import click
+
+from teled.daemon.api import methods
+from teled.daemon.api.schema import Options, Side
+from teled.daemon.cli.connecting import (
+    connected,
+    json_option,
+    perform,
+    show,
+    show_json,
+    socket_option,
+)
+from teled.daemon.cli.failure import BadInput
+from teled.daemon.client import ApiError
+from teled.daemon.client.wording import describe
+
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+id_option = click.option("--id", metavar="ID", help="Refuse unless this is the game on the board.")
+
+
+@click.command()
+@click.argument("game", required=False)
+@click.option(
+    "--first",
+    type=click.Choice(["home", "away"], case_sensitive=False),
+    default="home",
+    show_default=True,
+    help="Who moves first.",
+)
+@click.option("--position", metavar="PIECES", help="Start from this, in the game's notation.")
+@click.option(
+    "--option",
+    "options",
+    metavar="NAME[=VALUE]",
+    multiple=True,
+    help="An option of the game's; a name alone switches it on. May be repeated.",
+)
+@socket_option
+@json_option
+def start(
+    game: str | None,
+    first: Side,
+    position: str | None,
+    options: tuple[str, ...],
+    socket: str | None,
+    as_json: bool,
+) -> None:
+    """Start GAME with the opponent. `teled status` lists the games; the first is the default.
+
+    \b
+    Example:
+      teled start --first away
+    """
+    from teled.games.catalog import DEFAULT
+
+    method = methods.StartGame(DEFAULT if game is None else game, first, position, _read(options))
+    with connected(socket) as client:
+        perform(client, method, as_json)
+
+
+def _read(options: tuple[str, ...]) -> Options | None:
+    values: Options = {}
+    for option in options:
+        name, equals, text = (part.strip() for part in option.partition("="))
+        if not name:
+            raise BadInput(f"--option takes NAME or NAME=VALUE, not {option!r}")
+        if re.fullmatch("-?[0-9]{1,18}", text):
+            values[name] = int(text)
+        else:
+            values[name] = _SWITCHES.get(text.lower(), text) if equals else True
+    return values or None
+
+
+@click.command()
+@click.argument("words", metavar="MOVE", nargs=-1, required=True)
+@id_option
+@click.option("--ply", type=click.IntRange(0), help="Refuse unless so many moves have been made.")
+@click.option("--preview", is_flag=True, help="Say what the move would do, and play nothing.")
+@socket_option
+@json_option
+def move(
+    words: tuple[str, ...],
+    id: str | None,
+    ply: int | None,
+    preview: bool,
+    socket: str | None,
+    as_json: bool,
+) -> None:
+    """Make home's move. Once this succeeds, the move is saved.
+
+    \b
+    Examples:
+      teled move K10
+      teled move 'd1@E d1*'
+    """
+    text = " ".join(words)
+    method = methods.PreviewMove(text) if preview else methods.MakeMove(text, id, ply)
+    with connected(socket) as client:
+        perform(client, method, as_json)
+
+
+@click.command()
+@click.option("--played", is_flag=True, help="List the moves made so far instead.")
+@socket_option
+@json_option
+def moves(played: bool, socket: str | None, as_json: bool) -> None:
+    """List the legal moves, one a line.
+
+    \b
+    Example:
+      teled move "$(teled moves | shuf -n 1)"
+    """
+    with connected(socket) as client:
+        if not played:
+            listed = client.legal_moves()
+        elif game := client.game():
+            listed = list(game.moves)
+        else:
+            raise ApiError("no_game", "there is no game on the board")
+    if as_json:
+        show_json(listed)
+    else:
+        show(*listed)
+
+
+@click.command()
+@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Fail after this.")
+@click.option("--after", metavar="ID", help="Ignore this finished game, and wait for the next.")
+@socket_option
+@json_option
+def wait(timeout: float | None, after: str | None, socket: str | None, as_json: bool) -> None:
+    """Wait until home can move or the game is over.
+
+    \b
+    Example:
+      teled wait --timeout 60 && teled board
+    """
+    if timeout is not None and math.isnan(timeout):
+        raise BadInput("--timeout takes a number of seconds")
+    with connected(socket) as client:
+        perform(client, methods.WaitForTurn(timeout, after), as_json)
+
+
+@click.command()
+@socket_option
+@json_option
+def board(socket: str | None, as_json: bool) -> None:
+    """Draw the board. With --json, print the game, or null if there is none.
+
+    \b
+    Example:
+      teled board
+    """
+    with connected(socket) as client:
+        if as_json:
+            show_json(client.request("game.state"))
+            return
+        game = client.game()
+        while True:
+            before, diagram, game = game, client.diagram(), client.game()
+            if game is not None and game == before:  # or else a move came in between
+                break
+    names = {"home": game.name, "away": game.peer.name}
+    sides = [game.first, *(side for side in names if side != game.first)]
+    first, second = (f"{side} ({names[side]})" if names[side] else side for side in sides)
+    show(
+        *diagram.text.splitlines(),
+        "",
+        f"{first} moved first, against {second}" if game.ply else f"{first} against {second}",
+        f"captures: home {game.captures.home}, away {game.captures.away}",
+        describe(game),
+    )
+
+
+@click.command()
+@id_option
+@socket_option
+@json_option
+def resign(id: str | None, socket: str | None, as_json: bool) -> None:
+    """Resign the game on the board.
+
+    \b
+    Example:
+      teled resign
+    """
+    with connected(socket) as client:
+        perform(client, methods.Resign(id), as_json)
+
+
+@click.command()
+@socket_option
+def reset(socket: str | None) -> None:
+    """Clear both boards after the end of a game.
+
+    \b
+    Example:
+      teled reset
+    """
+    with connected(socket) as client:
+        client.reset()
