@@ -1,0 +1,107 @@
+"""Pente's view: the cursor, the marks and the tally."""
+
+import pytest
+
+from teled.games.pente import GAME
+from teled.games.pente.view import PenteView
+from teled.games.protocol import IllegalMove, Seat
+from teled.games.view import HEIGHT, WIDTH, Hue, Look, Table
+
+PLAIN = Look(unicode=False, colour=False)
+CAPTURE = "K10 L10 A1 M10 N10"
+FIVE = "K10 A1 L10 A2 M10 A3 O10 A4 N10"
+
+
+def view(moves="", look=PLAIN, can_move=True):
+    board = GAME.board()
+    for move in moves.split():
+        board.push(GAME.parse(move))
+    return PenteView(Table(GAME, board, Seat(board.ply % 2), ("Ada", "Grace"), can_move, look))
+
+
+def text(rows):
+    return ["".join(span.text for span in row) for row in rows]
+
+
+def line(view, number):
+    return text(view.draw(True).board)[20 - number]
+
+
+@pytest.mark.parametrize(
+    ("key", "point"),
+    {
+        "up": "K11",
+        "down": "K9",
+        "left": "J10",
+        "right": "L10",
+        "home": "J11",
+        "page up": "L11",
+        "end": "J9",
+        "page down": "L9",
+    }.items(),
+)
+def test_the_keypad_moves_the_cursor_from_the_centre(key, point):
+    pente = view("K10")
+    assert pente.press(key) is None
+    assert pente.press("f1") == point
+
+
+def test_the_cursor_stops_at_the_edge():
+    pente = view("K10")
+    for key in ["left"] * 30 + ["home"]:
+        pente.press(key)
+    assert pente.press("f1") == "A10"
+
+
+def test_a_taken_point_is_refused():
+    with pytest.raises(IllegalMove, match="K10 already holds a stone"):
+        view("K10").press("f1")
+
+
+def test_one_click_aims_and_a_second_places():
+    pente = view("K10")
+    assert pente.press("click T19") is None
+    assert "Click T19 again" in pente.draw(True).prompt
+    assert pente.press("click T19") == "T19"
+
+
+def test_each_stone_is_drawn_where_a_click_names_it():
+    board = view("K10 A1 T19 J3", can_move=False).draw(True).board
+    stones = {span.key: span.text for row in board for span in row if span.text in "XO"}
+    assert stones == {"click K10": "X", "click A1": "O", "click T19": "X", "click J3": "O"}
+
+
+def test_the_cursor_flashes_only_on_home_s_turn():
+    mine, theirs = view("K10", Look()), view("K10", Look(), can_move=False)
+    assert mine.draw(True).board != mine.draw(False).board
+    assert theirs.draw(True).board == theirs.draw(False).board
+    assert "[" not in line(theirs, 10)
+
+
+def test_a_capture_is_marked_and_counted():
+    pente = view(CAPTURE, can_move=False)
+    assert "X ~ ~(X)" in line(pente, 10)
+    [(title, rows)] = pente.draw(True).panels
+    assert title == "CAPTURES"
+    assert [row.split() for row in text(rows)] == [
+        ["X", "1", "O", *"····", "Ada"],
+        ["O", "0", *"·····", "Grace"],
+    ]
+
+
+def test_the_winning_row_is_marked_with_and_without_colour():
+    assert "*X*X*X(X)X*" in line(view(FIVE, can_move=False), 10)
+    row = view(FIVE, Look(), can_move=False).draw(True).board[10]
+    assert [span.paper for span in row if span.text == "●"] == [Hue.DEEP_GREEN] * 5
+
+
+@pytest.mark.parametrize("look", [Look(), Look(True, False), Look(False, True), PLAIN])
+def test_the_board_fits_and_the_sides_differ(look):
+    board = view("K10 A1", look, can_move=False).draw(True).board
+    assert len(board) <= HEIGHT
+    assert max(map(len, text(board))) <= WIDTH
+    first, second = (
+        next(span for row in board for span in row if span.key == key and span.text in "●○XO")
+        for key in ("click K10", "click A1")
+    )
+    assert first.text != second.text or (look.colour and first.ink != second.ink)
