@@ -1,1 +1,22 @@
 """The terminal client, `teled play`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from teled.daemon.terminal.app import Terminal
+from teled.daemon.terminal.paint import to_ascii
+
+__all__ = ["play"]
+
+
+async def play(
+    sockets: Sequence[Path], *, game: str | None = None, ascii_only: bool = False
+) -> None:
+    """Take over the terminal until the user leaves.
+
+    With two sockets, of daemons in a call, the screen follows whoever is to move. `game` is the
+    one chosen at first.
+    """
+    terminal = Terminal(sockets, game, ascii_only)
+    if farewell := await terminal.run():
+        print(farewell if terminal.look.unicode else to_ascii(farewell))

@@ -1,0 +1,126 @@
+"""The running terminal: urwid's loop, the flashing and the beeps, around the desks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import trio
+import urwid
+
+from teled.daemon.terminal import controls, layout
+from teled.daemon.terminal.connection import Connection
+from teled.daemon.terminal.desk import Console, Desk, to_move
+from teled.daemon.terminal.paint import has_unicode, paint
+from teled.daemon.terminal.rows import span_at
+from teled.games.view import Look, Row
+
+FLASH_SECONDS = 0.5
+FRAME_SECONDS = 0.04
+BEEP_GAP_SECONDS = 0.25  # terminals merge bells that come closer
+
+_LEFT_BUTTON, _RIGHT_BUTTON = 1, 3
+
+
+class Terminal(urwid.Widget):
+    """The one widget. It shows a desk, and passes it the keys and clicks."""
+
+    _selectable = True
+    _sizing = frozenset([urwid.Sizing.BOX])
+
+    def __init__(self, sockets: Sequence[Path], game: str | None, ascii_only: bool) -> None:
+        super().__init__()
+        self._screen = urwid.display.raw.Screen()
+        self.look = Look(unicode=has_unicode() and not ascii_only, colour=self._screen.colors > 1)
+        self._console = Console(self.look, hotseat=len(sockets) > 1)
+        self._desks = [Desk(self._console, game) for _ in sockets]
+        self._connections = [
+            Connection(path, desk, self._changed)
+            for path, desk in zip(sockets, self._desks, strict=True)
+        ]
+        self._desk = self._desks[0]
+        self._rows: list[Row] = []
+        self._lit = True
+        self._news = trio.Event()
+        self._done = trio.CancelScope()
+
+    async def run(self) -> str:
+        """Returns what to tell the user afterwards."""
+        event_loop = urwid.TrioEventLoop()
+        loop = urwid.MainLoop(self, screen=self._screen, event_loop=event_loop)
+        # Control-C, -Q and -S must arrive as keys.
+        self._screen.tty_signal_keys("undefined", "undefined", "undefined", "undefined", keep=True)
+        with self._done:
+            async with trio.open_nursery() as nursery:
+                for connection in self._connections:
+                    nursery.start_soon(connection.run)
+                    await connection.tried.wait()
+                with loop.start():
+                    for task in (self._flash, self._animate, self._beep):
+                        nursery.start_soon(task)
+                    try:
+                        await event_loop.run_async()
+                    except urwid.InputClosedError:
+                        self._done.cancel()
+        return self._console.farewell or ""
+
+    def render(self, size: tuple[int, ...], focus: bool = False) -> urwid.Canvas:
+        columns, height = size
+        self._rows = layout.screen(self._desk, columns, height, self._lit)
+        return paint(self._rows, columns, self._screen.colors, unicode=self.look.unicode)
+
+    def keypress(self, size: tuple[int, ...], key: str) -> str | None:
+        if key in ("ctrl l", "focus in", "focus out"):
+            return key  # urwid redraws for the first, and the others are not the player's doing
+        # What cannot be seen cannot be played.
+        if key == "ctrl c" or layout.fits(*size):
+            self._press(key)
+        return None
+
+    def mouse_event(
+        self, size: tuple[int, ...], event: str, button: int, col: int, row: int, focus: bool
+    ) -> bool:
+        if event != "mouse press" or button not in (_LEFT_BUTTON, _RIGHT_BUTTON):
+            return False
+        span = span_at(self._rows[row], col) if row < len(self._rows) else None
+        key = span and (span.key if button == _LEFT_BUTTON else span.other_key)
+        if key or self._console.helping:
+            self._press(key or "esc")
+        return True
+
+    def _press(self, key: str) -> None:
+        controls.press(self._desk, key)
+        self._lit = True
+        for connection in self._connections:
+            connection.wake()
+        self._changed()
+
+    def _changed(self) -> None:
+        self._desk = to_move(self._desks, self._desk)
+        self._invalidate()
+        self._news.set()
+        self._news = trio.Event()
+        if self._console.farewell is not None:
+            self._done.cancel()
+
+    async def _flash(self) -> None:
+        while True:
+            await trio.sleep(FLASH_SECONDS)
+            self._lit = not self._lit
+            self._invalidate()
+
+    async def _animate(self) -> None:
+        while True:
+            if self._desk.view and self._desk.view.advance():
+                self._invalidate()
+                await trio.sleep(FRAME_SECONDS)
+            else:
+                await self._news.wait()
+
+    async def _beep(self) -> None:
+        desk = self._desks[0]
+        while True:
+            if desk.beeps and self._screen.started:
+                desk.beeps -= 1
+                self._screen.bell()
+                await trio.sleep(BEEP_GAP_SECONDS)
+            else:
+                await self._news.wait()

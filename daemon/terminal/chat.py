@@ -1,0 +1,53 @@
+"""A message box: lines go down it and then start again at the top, over the oldest."""
+
+from functools import lru_cache
+
+import wcwidth
+
+from teled.daemon.terminal.rows import printable, width
+from teled.games.view import Hue, Row, Span
+
+KEPT_CHARACTERS = 4000  # many screenfuls; up to twice this is held between trims
+
+
+def typed(text: str, keys: str) -> str:
+    """The text after more was typed, with backspaces applied."""
+    first, *rest = keys.split("\b")
+    text += first
+    for piece in rest:
+        text = text[:-1] + piece
+    return text[-KEPT_CHARACTERS:] if len(text) > 2 * KEPT_CHARACTERS else text
+
+
+def box(text: str, columns: int, height: int, ink: Hue, *, caret: bool) -> list[Row]:
+    """The last lines of the text, the one being typed marked in the first column."""
+    lines = _lines(text, columns - 2)
+    rows: list[Row] = [[] for _ in range(height)]
+    for number in range(max(0, len(lines) - height), len(lines)):
+        rows[number % height] = [Span(" " + lines[number], ink)]
+    rows[(len(lines) - 1) % height] = [
+        Span("►" if text or caret else " ", Hue.FAINT),
+        Span(lines[-1], ink, bold=True),
+        Span("_" if caret else "", Hue.YELLOW, bold=True),
+    ]
+    return rows
+
+
+@lru_cache(maxsize=8)
+def _lines(text: str, columns: int) -> list[str]:
+    """Wraps at spaces and keeps them all, so that each key typed shows."""
+    lines = []
+    for paragraph in text.split("\n"):
+        line = ""
+        for cluster in wcwidth.iter_graphemes(printable(paragraph)):
+            if width(line + cluster) > columns:
+                head, _, word = line.rpartition(" ")
+                if cluster == " " or not head.strip():
+                    head, word = line, ""
+                lines.append(head)
+                line = word
+                if cluster == " ":
+                    continue
+            line += cluster
+        lines.append(line)
+    return lines

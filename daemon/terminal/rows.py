@@ -1,0 +1,79 @@
+"""Measuring, fitting and wrapping styled text, which may be in any script."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import wcwidth
+
+from teled.games.view import Hue, Row, Span
+
+# Controls, line separators, and the marks that would reorder the text beside them.
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_LONGEST_CLUSTER = 12  # code points: enough for any emoji, too few to pile accents off the line
+
+
+def printable(text: str) -> str:
+    """The text with nothing that a terminal would act on or join to its neighbour."""
+    if text.isascii() and text.isprintable():
+        return text
+    clusters = wcwidth.iter_graphemes(_UNSAFE.sub(" ", text))
+    return "".join(
+        cluster[:_LONGEST_CLUSTER] for cluster in clusters if wcwidth.wcwidth(cluster[0]) > 0
+    )
+
+
+def width(text: str) -> int:
+    """Columns that printable text takes."""
+    return len(text) if text.isascii() else wcwidth.width(text)
+
+
+def row_width(row: Row) -> int:
+    return sum(width(printable(span.text)) for span in row)
+
+
+def fit(row: Row, columns: int, paper: Hue = Hue.SCREEN) -> list[Span]:
+    """The row made printable, and cut or padded to exactly that width."""
+    fitted = []
+    for span in row:
+        text = printable(span.text)
+        if width(text) > columns:
+            text = wcwidth.clip(text, 0, columns)
+        columns -= width(text)
+        if text:
+            fitted.append(span if text == span.text else replace(span, text=text))
+    return [*fitted, Span(" " * columns, paper=paper)] if columns else fitted
+
+
+def shorten(text: str, columns: int) -> str:
+    """Printable text of at most that width."""
+    text = printable(text)
+    return text if width(text) <= columns else wcwidth.clip(text, 0, columns - 1) + "…"
+
+
+def wrap(text: str, columns: int, ink: Hue = Hue.TEXT, *, bold: bool = False) -> list[Row]:
+    lines = wcwidth.wrap(printable(text), columns, break_on_hyphens=False)
+    return [[Span(line, ink, bold=bold)] for line in lines]
+
+
+def centred(row: Row, columns: int) -> Row:
+    return [Span(" " * ((columns - row_width(row)) // 2)), *row]
+
+
+def frame(rows: Sequence[Row], columns: int, height: int) -> list[Row]:
+    """The rows as one block, in the middle of a rectangle that they fill."""
+    indent = Span(" " * ((columns - max(map(row_width, rows), default=0)) // 2))
+    blank: list[Row] = [[]]
+    padded = [*blank * ((height - len(rows)) // 2), *rows, *blank * height]
+    return [fit([indent, *row], columns) for row in padded[:height]]
+
+
+def span_at(row: Iterable[Span], column: int) -> Span | None:
+    """The span of a fitted row that covers a column."""
+    for span in row:
+        column -= width(span.text)
+        if column < 0:
+            return span
+    return None

@@ -1,0 +1,53 @@
+"""Desks in chosen states, made from the socket's schema with no daemon."""
+
+from teled.daemon.api import schema
+from teled.daemon.terminal import controls, layout
+from teled.daemon.terminal.desk import Console, Desk
+from teled.games import catalog
+from teled.games.view import Look
+
+GRACE = schema.Peer("g", "Grace")
+
+
+def status(state="connected", **fields):
+    peer = GRACE if state == "connected" else None
+    usual = {"peer": peer, "baud": 2400, "name": "Ada", "port": "modem", "games": catalog.names()}
+    return schema.Status(state=state, **usual | fields)
+
+
+def game(name="pente", *moves, position=None, first="home", **fields):
+    sides = ("home", "away") if first == "home" else ("away", "home")
+    usual = {
+        "id": "1",
+        "options": {},
+        "start": catalog.load(name).board(position).position(),
+        "peer": GRACE,
+        "name": "Ada",
+        "suspended": False,
+        "ply": len(moves),
+        "turn": None if fields.get("result") else sides[len(moves) % 2],
+        "position": "",
+        "captures": schema.Captures(0, 0),
+        "last": None,
+        "result": None,
+    }
+    return schema.Game(game=name, first=first, moves=moves, **usual | fields)
+
+
+def desk(game=None, state="connected", *, home="", away="", look=None, **fields):
+    made = Desk(Console(look or Look()))
+    made.attach(schema.Snapshot("run", 0, status(state, **fields), game, schema.Chat(home, away)))
+    return made
+
+
+def press(desk, *keys):
+    """The commands that the keys give."""
+    for key in keys:
+        controls.press(desk, key)
+    commands = list(desk.outbox)
+    desk.outbox.clear()
+    return commands
+
+
+def shown(desk, columns=80, rows=24, lit=True):
+    return ["".join(span.text for span in row) for row in layout.screen(desk, columns, rows, lit)]

@@ -1,0 +1,189 @@
+"""What each key asks of the daemon, and what the player is told."""
+
+import pytest
+
+from teled.daemon.api import methods, schema
+from teled.daemon.terminal import keys, messages, views
+from teled.daemon.terminal.desk import LONGEST_CHAT, MOST_COMMANDS, to_move
+from teled.games.view import TypedMoves
+from tests.daemon.terminal.desks import desk, game, press, shown, status
+
+WON = schema.Result("home", "five_in_a_row")
+
+
+def said(desk):
+    return messages.system_message(desk, desk.view.draw(True).prompt if desk.view else "").text
+
+
+@pytest.mark.parametrize(
+    ("typed", "command"),
+    [
+        ("555-0002", methods.Dial("555-0002")),
+        (" bbs.example:23 ", methods.Dial("bbs.example:23")),
+        ("atari.example:23", methods.Dial("atari.example:23")),
+        ("ATDT5550002", methods.Dial(command="ATDT5550002")),
+        ("atdtbbs.example:23", methods.Dial(command="atdtbbs.example:23")),
+        ("ATM0 S7=60 &D2 DP1", methods.Dial(command="ATM0 S7=60 &D2 DP1")),
+        ("ata", methods.Answer("ata")),
+        ("ATI4", methods.ModemCommand("ATI4")),
+        ("AT&D2", methods.ModemCommand("AT&D2")),
+        ("AT+VCID=1", methods.ModemCommand("AT+VCID=1")),
+        ("\tCALL 12", methods.Dial(command="CALL 12")),
+        ("\t\tPICKUP", methods.Answer("PICKUP")),
+        ("\t\t\tRESET", methods.ModemCommand("RESET")),
+    ],
+)
+def test_the_call_box(typed, command):
+    typing = ["tab" if key == "\t" else key for key in typed]
+    assert press(desk(state="idle"), *typing, "x", "backspace", "enter") == [command]
+
+
+def test_up_recalls_the_last_number():
+    assert press(desk(state="idle"), "5", "enter", "up", "enter") == [methods.Dial("5")] * 2
+
+
+def test_a_ring_names_the_caller_and_enter_answers():
+    ringing = desk(state="ringing")
+    ringing.hear(schema.Ring(1, "5550002", "GRACE"))
+    assert said(ringing) == "RING! GRACE 5550002 is calling. Press Enter to answer."
+    assert press(ringing, "enter", "ctrl a") == [methods.Answer()] * 2
+
+
+@pytest.mark.parametrize("state", ["dialing", "answering", "waiting", "redialing"])
+def test_esc_gives_up_a_call(state):
+    assert press(desk(state=state), "5", "enter", "esc") == [methods.HangUp()]
+
+
+def test_chat_keeps_its_place_among_other_commands():
+    assert press(desk(), *"hi", "backspace", "enter", "f9", "é") == [
+        methods.SendChat("hi\b\n"),
+        methods.ClearChat(),
+        methods.SendChat("é"),
+    ]
+
+
+def test_the_outbox_is_bounded():
+    pasted = press(desk(), *"x" * (LONGEST_CHAT + 1))
+    assert [len(command.text) for command in pasted] == [LONGEST_CHAT, 1]
+    stuck = desk()
+    assert len(press(stuck, *["f9"] * 300)) == MOST_COMMANDS
+    assert "not keeping up" in said(stuck)
+
+
+@pytest.mark.parametrize(
+    ("key", "state", "command"),
+    [
+        ("f6", game(), methods.HangUp()),
+        ("ctrl d", game(), methods.HangUp()),
+        ("ctrl r", game(), methods.Resign("1")),
+        ("f8", game(suspended=True, disputed="boards differ"), methods.Abandon("1")),
+    ],
+)
+def test_a_grave_key_must_be_pressed_twice_in_a_row(key, state, command):
+    careful = desk(state)
+    assert press(careful, key) == []
+    assert f"Press {keys.label(key)} again" in said(careful)
+    assert press(careful, "f1", key) == []
+    assert press(careful, key) == [command]
+
+
+def test_f8_resets_only_after_the_end():
+    playing = desk(game())
+    assert press(playing, "f8", "f8") == []
+    assert "only after the end" in said(playing)
+    assert press(desk(game(result=WON)), "f8") == [methods.ResetGame()]
+
+
+def test_the_choice_of_game_starts_at_pente_and_skips_what_the_peer_lacks():
+    assert press(desk(), "f3", "down", "f4") == [
+        methods.StartGame("pente", "home"),
+        methods.StartGame("laser-chess", "away"),
+    ]
+    assert press(desk(games=("laser-chess",)), "f3") == [methods.StartGame("laser-chess")]
+
+
+def test_a_move_is_sent_once_and_can_be_made_again_if_refused():
+    playing = desk(game())
+    [move] = press(playing, "f1", "f1")
+    assert move == methods.MakeMove("K10", "1", 0)
+    playing.refused(move, "the disk is full")
+    assert said(playing) == "The disk is full."
+    assert press(playing, "f1") == [move]
+
+
+def test_out_of_turn_nothing_is_sent():
+    waiting = desk(game("laser-chess", first="away"))
+    assert press(waiting, "f9", "esc", "y") == []
+    assert said(waiting) == "It is Grace's turn. F2 turns to chat."
+
+
+def test_while_chat_has_the_focus_no_key_acts_on_the_game():
+    playing = desk(game("laser-chess"))
+    press(playing, "click e2", "click e3", "f2")
+    board = [line[33:] for line in shown(playing)[:-1]]
+    assert press(playing, "f5", "f9", "esc", "esc", "up", "p") == [
+        methods.ClearChat(),
+        methods.SendChat("p"),
+    ]
+    assert [line[33:] for line in shown(playing)[:-1]] == board
+    assert press(playing, "f2", "esc") == [methods.MakeMove("e2e3", "1", 0)]
+
+
+def test_a_game_that_starts_in_mid_word_leaves_the_focus_in_chat():
+    typing = desk()
+    press(typing, *"hel")
+    typing.hear(schema.GameStarted(game("laser-chess")))
+    assert press(typing, *"p") == [methods.SendChat("p")]
+
+
+def test_a_paste_neither_steers_nor_dials():
+    paste = ("begin paste", *" w", "enter", "end paste")
+    assert press(desk(game("laser-chess")), *paste) == [methods.SendChat(" w\n")]
+    assert press(desk(state="idle"), *paste) == []
+
+
+def test_quitting_without_a_call_says_that_the_game_is_kept():
+    idle = desk(game(suspended=True), "idle")
+    assert press(idle, "ctrl q") == []
+    assert idle.console.farewell == "The game with Grace is kept for the next call."
+
+
+@pytest.mark.parametrize(
+    ("state", "words"),
+    [
+        (game(result=WON), "YOU WIN: five in a row. F8 resets"),
+        (game(result=schema.Result("away", "captures")), "Grace WINS: captures."),
+        (game(result=schema.Result(None, "board_full")), "A DRAW: board full."),
+        (game(suspended=True, disputed="the boards differ"), "The boards differ. F8 abandons"),
+        (game("pente", "A1"), "cannot be shown here: the first move must be the centre"),
+    ],
+)
+def test_the_system_message(state, words):
+    assert words in said(desk(state))
+
+
+def test_a_state_from_a_later_daemon_is_shown_by_name():
+    assert said(desk(state="on_hold")) == "On hold."
+
+
+def test_only_the_opponent_s_arrival_beeps_three_times():
+    calling = desk(state="waiting")
+    calling.hear(schema.StatusChanged(status()))
+    assert (calling.beeps, desk().beeps) == (3, 0)
+
+
+def test_the_hot_seat_goes_to_whoever_is_to_move():
+    first, second = desk(game("pente", "K10")), desk(game(first="away"))
+    assert to_move([first, second], first) is first
+    second.hear(schema.GameMoved(game("pente", "K10", first="away")))
+    assert to_move([first, second], first) is second
+
+
+def test_a_game_without_a_view_takes_typed_moves(monkeypatch):
+    assert views.view_class("no-such-view") is TypedMoves
+    monkeypatch.setattr(views, "view_class", lambda name: TypedMoves)
+    playing = desk(game("pente", "K10", first="away"))
+    assert any("(X)" in line for line in shown(playing))
+    assert press(playing, *"k10", "enter") == []
+    assert said(playing) == "K10 already holds a stone."
+    assert press(playing, "backspace", "1", "enter") == [methods.MakeMove("K11", "1", 1)]

@@ -1,0 +1,99 @@
+"""The screen keeps its shape, whatever is written on it."""
+
+import pytest
+import wcwidth
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from teled.daemon.api import schema
+from teled.daemon.terminal import chat, keys, paint
+from teled.games.view import Hue, Look
+from tests.daemon.terminal.desks import desk, game, press, shown
+
+AWKWARD = "a 日é\u0301\u200d\ufe0f👩🇩❤\x1b\x9b\u202e\t\nाक"
+TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=80)
+
+
+def box(text, columns=12, height=3):
+    rows = chat.box(text, columns, height, Hue.WHITE, caret=False)
+    return ["".join(span.text for span in row)[1:] for row in rows]
+
+
+def test_return_goes_to_the_next_line_and_erases_it():
+    assert box("one\ntwo\nthree") == ["one", "two", "three"]
+    assert box("one\ntwo\nthree\n") == ["", "two", "three"]
+    assert box("one\ntwo\nthree\nfour\nf") == ["four", "f", "three"]
+
+
+def test_long_lines_wrap_at_words_and_by_width():
+    assert box("hello there you") == ["hello", "there you", ""]
+    assert box("x" * 12) == ["x" * 10, "xx", ""]
+    assert box("日" * 6) == ["日" * 5, "日", ""]
+
+
+def test_backspace_and_the_bound_on_chat():
+    assert chat.typed("ab", "\b\b\bc\bd") == "d"
+    assert len(chat.typed("", "x" * 100_000)) == chat.KEPT_CHARACTERS
+
+
+@settings(max_examples=40)
+@given(
+    TEXT, st.sampled_from([None, "pente", "laser-chess"]), st.sampled_from(["idle", "connected"])
+)
+@example("日" * 200, "pente", "connected")
+@example("\u0301" * 50 + "e" + "\u0301" * 500, "laser-chess", "connected")
+def test_no_text_breaks_the_screen(text, name, state):
+    peer = schema.Peer("g", text)
+    playing = name and game(name, peer=peer)
+    odd = desk(playing, state, home=text, away=text, peer=peer, port=text, message=text)
+    odd.dialer.text = text
+    lines = shown(odd)
+    assert [wcwidth.width(line) for line in lines] == [80] * 24
+    assert not set("".join(lines)) & set("\x1b\x9b\u202e\t\n")
+    plain = [paint.to_ascii(line) for line in lines]
+    assert [len(line.encode("ascii")) for line in plain] == [80] * 24
+
+
+@pytest.mark.parametrize("size", [(1, 1), (79, 24), (80, 23), (81, 25), (104, 32), (250, 70)])
+def test_any_size_is_filled_exactly(size):
+    lines = shown(desk(game("laser-chess")), *size)
+    assert [len(line) for line in lines] == [size[0]] * size[1]
+    assert any("HOME MESSAGES" in line for line in lines) == (size[0] >= 80 and size[1] >= 24)
+
+
+@pytest.mark.parametrize("name", [None, "pente", "laser-chess"])
+@pytest.mark.parametrize("keys", [(), ("f10",), ("f2",)])
+def test_every_character_of_our_own_has_an_ascii_form(name, keys):
+    plain = desk(name and game(name), look=Look(unicode=False))
+    press(plain, *keys)
+    assert "?" not in paint.to_ascii("".join(shown(plain)))
+
+
+def test_a_long_error_is_shown_whole():
+    words = [f"word{number}" for number in range(50)]
+    screen = " ".join(shown(desk(state="no_port", message=" ".join(words))))
+    assert all(word in screen for word in words)
+
+
+def test_waiting_for_opponent_flashes():
+    waiting = desk(state="waiting")
+    assert "WAITING FOR OPPONENT" in shown(waiting, lit=True)[1]
+    assert "WAITING FOR" not in shown(waiting, lit=False)[1]
+
+
+@pytest.mark.parametrize("name", ["pente", "laser-chess"])
+def test_help_shows_every_alternative(name):
+    lost = desk(game(name))
+    press(lost, "f10")
+    page = "\n".join(shown(lost))
+    for key, alternative in keys.ALTERNATIVES.items():
+        if (key, name) != ("f1", "laser-chess"):
+            assert f"{keys.label(key)} {keys.label(alternative)}" in page
+
+
+@pytest.mark.parametrize(
+    "state",
+    [None, game(), game("laser-chess"), game(result=schema.Result("home", "captures"))],
+)
+def test_the_key_line_always_offers_help(state):
+    assert "^G Help" in shown(desk(state))[-1]
