@@ -1,0 +1,134 @@
+"""Puts a station's inputs, questions and outputs into the terms of a recording's lines."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from msgspec import UNSET, Struct, convert, structs, to_builtins
+
+from teled.daemon.api import methods, schema
+from teled.daemon.core import entries, port, traffic
+from teled.daemon.core.questions import LoadLatest, Question
+from teled.daemon.replay.format import Saved, spell, unspell
+
+Note: TypeAlias = tuple[str, Any]  # a line's kind, and what it holds
+
+
+def note_input(item: traffic.Input) -> Note:
+    match item:
+        case traffic.Tick():
+            return "tick", None
+        case port.Received(data):
+            return "in", spell(data)
+        case traffic.Request(ticket, command):
+            return "command", {"ticket": ticket, **to_builtins(command)}
+        case port.Signals(dcd):
+            return "dcd", dcd
+        case port.PortOpened():
+            return "port", "opened"
+        case port.PortLost(message):
+            return "port", {"lost": message}
+        case traffic.Stop():
+            return "stop", None
+
+
+def read_input(kind: str, value: Any) -> traffic.Input:
+    """The reverse of `note_input`. Raises msgspec's ValidationError."""
+    match kind, value:
+        case "tick", _:
+            return traffic.Tick()
+        case "in", _:
+            return port.Received(unspell(value))
+        case "command", {"ticket": ticket, **command}:
+            return traffic.Request(ticket, convert(command, methods.Command))
+        case "dcd", _:
+            return port.Signals(convert(value, bool))
+        case "port", {"lost": message}:
+            return port.PortLost(convert(message, str))
+        case "port", _:
+            return port.PortOpened()
+        case _:
+            return traffic.Stop()
+
+
+def note_answer(question: Question[Any], answer: Any) -> Iterator[Note]:
+    yield "asked", {**to_builtins(question), "answer": answer}
+    if isinstance(question, LoadLatest):
+        yield from (("saved", _saved(journal)) for journal in answer if journal)
+
+
+def _saved(journal: entries.Journal) -> Saved:
+    opening, facts = journal.opening, journal.entries
+    return Saved(
+        id=opening.id,
+        game=opening.game,
+        options=opening.options,
+        start=opening.position,
+        first=opening.first,
+        moves=tuple(fact.move for fact in facts if isinstance(fact, entries.Moved)),
+        proposal=not journal.agreed,
+        resigned=tuple(fact.side for fact in facts if isinstance(fact, entries.Resigned)),
+        accepted=entries.Accepted() in facts,
+        abandoned=entries.Abandoned() in facts,
+        cleared=entries.Cleared() in facts,
+    )
+
+
+class Scribe:
+    """Notes one file's outputs, giving each game and status as its changes from the last."""
+
+    def __init__(self) -> None:
+        self._game: schema.Game | None = None
+        self._status: schema.Status | None = None
+
+    def note(self, output: traffic.Output) -> Note:
+        match output:
+            case port.Write(data):
+                return "out", spell(data)
+            case schema.Event():
+                fields = {name: self._brief(v) for name, v in structs.asdict(output).items()}
+                del fields["seq"]  # the socket server numbers events later
+                given = {name: v for name, v in fields.items() if v is not UNSET}
+                return "event", {"type": output.__struct_config__.tag, **given}
+            case traffic.Reply(ticket, result):
+                name = _RESULT_NAMES.get(type(result))
+                return "reply", {"ticket": ticket} | ({name: self._brief(result)} if name else {})
+            case traffic.Refusal():
+                return "refusal", structs.asdict(output)
+            case traffic.Log(level, text):
+                return level, text
+            case port.SetDtr(high):
+                return "dtr", high
+            case port.SetBaud(baud):
+                return "baud", baud
+            case traffic.CallBegan():
+                return "call", "began"
+            case traffic.CallEnded():
+                return "call", "ended"
+
+    def _brief(self, value: object) -> object:
+        if isinstance(value, schema.Status):
+            status, self._status = self._status, value
+            return {"state": value.state} | _changes(status, value)
+        if isinstance(value, schema.Game):
+            game, self._game = self._game, value
+            if game is None or game.id != value.id:
+                return value
+            changes = {"ply": value.ply} | _changes(game, value)
+            if value.last and value.moves == (*game.moves, value.last.move):
+                del changes["moves"]
+            return changes
+        return value
+
+
+_RESULT_NAMES: dict[type, str] = {
+    schema.Game: "game",
+    schema.Status: "status",
+    schema.ModemReply: "modem",
+}
+
+
+def _changes(before: Struct | None, after: Struct) -> dict[str, Any]:
+    fields = structs.asdict(after)
+    if before is None:
+        return fields
+    return {name: value for name, value in fields.items() if value != getattr(before, name)}
