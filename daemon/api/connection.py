@@ -156,7 +156,7 @@ class Connection:
 
     async def _wait_for_slot(self, line: _Line) -> bool:
         def free() -> bool:
-            others = self._open_bytes - line.size - line.reply_bytes
+            others = 0 if self._gone else self._open_bytes - line.size - line.reply_bytes
             return len(self._in_flight) < MAX_IN_FLIGHT and others < MAX_IN_FLIGHT_BYTES
 
         if not await self._until(free, 0 if self._jammed else SLOT_SECONDS):
@@ -167,6 +167,8 @@ class Connection:
     async def _answer(
         self, request: Request, line: _Line, task_status: trio.TaskStatus[None]
     ) -> None:
+        # Or else a cancelled `start` would wait for this task, which nothing would then cancel.
+        await trio.lowlevel.checkpoint_if_cancelled()
         task_status.started()
         with trio.CancelScope(shield=True) as scope:
             self._in_flight.add(scope)

@@ -19,6 +19,7 @@ MAX_TOKENS = 100_000
 MAX_MESSAGE_CHARS = 1000  # an error may quote its request
 
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]', re.DOTALL)
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 Id: TypeAlias = str | int | float | None
 
@@ -80,7 +81,9 @@ def parse(line: bytes) -> Request | list[Request]:
     except RecursionError:
         return _fault(None, "parse_error", "the request is nested too deeply")
     except msgspec.DecodeError as error:
-        return _fault(None, "parse_error", f"expected one JSON object a line: {error}")
+        # The decoder reports half a surrogate pair as input that was cut short.
+        hint = " (or it has half a surrogate pair)" if _SURROGATE.search(line) else ""
+        return _fault(None, "parse_error", f"expected one JSON object a line: {error}{hint}")
     if not isinstance(message, list):
         return _request(message)
     if not message:

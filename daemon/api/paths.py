@@ -9,11 +9,12 @@ from pathlib import Path
 from teled.daemon.api.errors import SocketError
 
 SERVICE_FOLDER = Path("/run/teled")
+LOGIN_FOLDERS = Path("/run/user")
 SLUG_TAIL_CHARS = 20  # a socket's whole path has about a hundred bytes
 
 
 def port_slug(port: str) -> str:
-    """A short file name that no other port has: `ttyUSB0`, or `example-org-2323-1f0c9a7e`."""
+    """A short file name that no other port has: `ttyUSB0`, or `example-org-2323-f14143c5`."""
     from hashlib import sha256  # slow to import, and clients have no use for it
 
     # Links are not followed: /dev/serial/by-id names a modem, whichever ttyUSB it is today.
@@ -48,7 +49,7 @@ def socket_folders() -> list[Path]:
 
 def _user_folder(*, make: bool) -> Path:
     # cron and su leave the variable unset or wrong, though the user's folder may well exist.
-    for runtime in (_from_environment("XDG_RUNTIME_DIR"), Path(f"/run/user/{os.geteuid()}")):
+    for runtime in (_from_environment("XDG_RUNTIME_DIR"), LOGIN_FOLDERS / str(os.geteuid())):
         with suppress(OSError):
             if runtime and runtime.stat().st_uid == os.geteuid():
                 return runtime / "teled"
