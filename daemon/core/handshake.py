@@ -1,0 +1,79 @@
+"""Finding out who is at the other end: greetings, then proofs."""
+
+from dataclasses import dataclass
+from hmac import compare_digest
+
+from teled.daemon.api.schema import Peer
+from teled.daemon.core.questions import Ask, ProveKey, ProveSecret
+from teled.daemon.core.settings import Settings
+from teled.daemon.core.text import clean_line
+from teled.games import catalog
+from teled.wire.digests import challenge, station_id
+from teled.wire.greeting import Feature, Greeting
+from teled.wire.messages import Proof
+
+
+class NotAuthorized(Exception):
+    """The peer failed a proof, or wants one that this end cannot give."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parties:
+    """The two ends of a call, once the far one has proved itself."""
+
+    name: str
+    nonce: bytes
+    peer: Peer
+    peer_nonce: bytes
+    games: tuple[str, ...]  # those that both have, with the same rules
+
+
+def own_greeting(settings: Settings) -> Greeting:
+    """What this station says of itself."""
+    games = tuple((name, catalog.load(name).rules_version) for name in settings.games)
+    features = Feature.SECRET if settings.has_secret else 0
+    return Greeting(settings.name, settings.key, games, features)
+
+
+class Handshake:
+    """Two greetings and two nonces, from which each end's proof follows."""
+
+    def __init__(
+        self, ask: Ask, own: Greeting, nonce: bytes, theirs: Greeting, peer_nonce: bytes
+    ) -> None:
+        if own.features & ~theirs.features & Feature.SECRET:
+            raise NotAuthorized("the other end has no secret: it needs the same --secret-file")
+        if theirs.features & ~own.features & Feature.SECRET:
+            raise NotAuthorized("the other end wants a secret: this one needs its --secret-file")
+        self._ask = ask
+        self._own, self._nonce = own, nonce
+        self._theirs, self._peer_nonce = theirs, peer_nonce
+
+    def proof(self) -> Proof:
+        """This end's proof."""
+        return self._sign(challenge(self._nonce, self._peer_nonce))
+
+    def verify(self, proof: Proof) -> Parties:
+        """Check the peer's proof; raises NotAuthorized."""
+        expected = self._sign(challenge(self._peer_nonce, self._nonce))
+        if not compare_digest(proof.secret, expected.secret):
+            raise NotAuthorized("the two ends hold different secrets: compare their --secret-file")
+        key = self._theirs.key
+        if key is not None and not (expected.key and compare_digest(proof.key, expected.key)):
+            raise NotAuthorized("the other end is not the station that it claims to be")
+        # With no key it gets an id that no other call will have, and so can resume nothing.
+        peer_id = station_id(key or self._nonce + self._peer_nonce)
+        return Parties(
+            name=self._own.name,
+            nonce=self._nonce,
+            peer=Peer(peer_id, clean_line(self._theirs.name)),
+            peer_nonce=self._peer_nonce,
+            games=tuple(game[0] for game in self._own.games if game in self._theirs.games),
+        )
+
+    def _sign(self, text: bytes) -> Proof:
+        key = self._theirs.key
+        return Proof(
+            key=b"" if key is None else self._ask(ProveKey(key, text)),
+            secret=self._ask(ProveSecret(text)) if self._own.features & Feature.SECRET else b"",
+        )

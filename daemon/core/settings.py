@@ -1,0 +1,23 @@
+"""How a station is set up. A recording holds this, so nothing here is secret."""
+
+from msgspec import Struct, field
+
+from teled.daemon.core.modem import ModemSettings
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """The part of the configuration that decides what a station does."""
+
+    name: str
+    key: bytes  # this station's public key
+    games: tuple[str, ...]
+    port: str = ""
+    baud: int = 2400
+    flow: str = "none"
+    direct: bool = False
+    auto_answer: bool = False
+    rings: int = 1
+    idle_timeout: float | None = None  # seconds
+    redial: int = 3
+    has_secret: bool = False
+    modem: ModemSettings = field(default_factory=ModemSettings)
