@@ -1,8 +1,11 @@
-"""The `teled` command: finds a subcommand and imports only that one."""
+"""The `teled` command: the daemon's flags, and subcommands that are imported only when used."""
 
 from importlib import import_module
+from pathlib import Path
 
 import click
+
+from teled.daemon.cli.failure import BadInput
 
 # Subcommand -> the module in this package that defines it under the same name.
 COMMANDS = {
@@ -48,6 +51,50 @@ class LazyGroup(click.Group):
         return command
 
 
-@click.group(cls=LazyGroup)
-def main() -> None:
-    """Play two-player games over a modem or a serial cable."""
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+@click.group(
+    cls=LazyGroup,
+    invoke_without_command=True,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option(
+    "--port", metavar="PORT", help="A device, or a socket://, listen:// or rfc2217:// URL."
+)
+@click.option("--baud", type=int, metavar="N", help="300 to 115200.  [default: 2400]")
+@click.option("--flow", metavar="KIND", help="none, rtscts or xonxoff.  [default: none]")
+@click.option("--direct/--modem", default=None, help="A cable with no modem, or a modem.")
+@click.option("--auto-answer/--no-auto-answer", default=None, help="Pick up incoming calls.")
+@click.option("--rings", type=int, metavar="N", help="Rings before picking up.  [default: 1]")
+@click.option("--idle-timeout", type=float, metavar="SECONDS", help="Hang up on a silent table.")
+@click.option("--redial", type=int, metavar="N", help="Tries after a lost carrier.  [default: 3]")
+@click.option("--name", metavar="NAME", help="What the opponent sees.  [default: teled]")
+@click.option("--socket", metavar="PATH", help="Where clients connect.  [default: one a port]")
+@click.option("--socket-group", metavar="GROUP", help="Let this group use the socket too.")
+@click.option("--state-dir", metavar="DIR", help="Where games are saved.  [default: one a port]")
+@click.option("--record", metavar="DIR", help="Write a recording of each call there.")
+@click.option("--secret-file", metavar="FILE", help="Talk only to a peer with the same secret.")
+@click.option("--config", type=_FILE, help="A TOML file of these settings. Flags override it.")
+@click.option("--instance", metavar="NAME", help="As a service: /etc/teled/NAME.toml, /dev/NAME.")
+@click.version_option(package_name="teled", message="teled %(version)s")
+@click.pass_context
+def main(ctx: click.Context, /, config: Path | None, instance: str | None, **flags: object) -> None:
+    """Play two-player games, with live chat, over a modem or a serial cable.
+
+    With no command this is the daemon, in the foreground. The commands are its clients and tools.
+
+    \b
+    Examples:
+      teled demo
+      teled --port /dev/ttyUSB0 --auto-answer --name Home
+    """
+    command = ctx.invoked_subcommand
+    if command is None:
+        from teled.daemon.cli import serve
+
+        serve.run(config, instance, flags)
+    elif given := [name for name, value in ctx.params.items() if value is not None]:
+        flag = "--" + given[0].replace("_", "-")
+        raise BadInput(f"{flag} is the daemon's here: a command's own options go after `{command}`")

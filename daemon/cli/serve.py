@@ -1,0 +1,36 @@
+"""`teled --port PORT`: the daemon, in the foreground."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import trio
+
+from teled.daemon.api.errors import SocketError
+from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.service import config, logs
+from teled.daemon.service.daemon import serve
+from teled.daemon.service.keys import BadKeyFile
+from teled.daemon.service.ports import PortHeld, check_port_name
+from teled.daemon.service.state import StateError
+
+
+def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) -> None:
+    """Serve until a signal, or fail with one line."""
+    try:
+        settings = config.load(file or config.default_file(instance), flags)
+        port = settings.port or (instance and f"/dev/{instance}")
+        if not port:
+            raise ValueError("no port: give --port, as in `teled --port /dev/ttyUSB0`")
+        check_port_name(port)
+    except ValueError as error:
+        raise BadInput(str(error)) from error
+    logs.to_standard_error()
+    try:
+        trio.run(serve, settings, port)
+    except* BadKeyFile as errors:
+        failure: Exception = BadInput(str(errors.exceptions[0]))
+    except* (SocketError, StateError, PortHeld) as errors:
+        failure = Failed(str(errors.exceptions[0]))
+    else:
+        return
+    raise failure

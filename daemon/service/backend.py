@@ -1,0 +1,75 @@
+"""The socket's methods: commands go to the station, and the rest only look."""
+
+import math
+from typing import cast
+
+import trio
+
+from teled.daemon.api import methods
+from teled.daemon.api.errors import ApiError
+from teled.daemon.api.methods import Command, Method
+from teled.daemon.api.schema import Chat, Diagram, Game, Status
+from teled.daemon.service.archive import Archive
+from teled.daemon.service.runner import Runner
+
+MODEM_READY_S = 15.0  # a dial waits this long for a modem that is starting or hanging up
+
+
+class StationBackend:
+    """An `api.server.Backend`."""
+
+    def __init__(self, runner: Runner, archive: Archive) -> None:
+        self._runner = runner
+        self._station = runner.station
+        self._table = runner.station.table
+        self._archive = archive
+        self._one_listing = trio.CapacityLimiter(1)
+
+    def view(self) -> tuple[Status, Game | None, Chat]:
+        return self._station.status(), self._table.view(), self._runner.transcript.view()
+
+    async def handle(self, method: Method) -> object:
+        match method:
+            case methods.GetStatus():
+                return self._station.status()
+            case methods.GetChat():
+                return self._runner.transcript.view()
+            case methods.GetGame():
+                return self._table.view()
+            case methods.GetLegalMoves():
+                return self._table.legal_moves()
+            case methods.PreviewMove(move):
+                return self._table.preview(move)
+            case methods.DrawBoard():
+                return Diagram(self._table.shown().board.diagram())
+            case methods.WaitForTurn(timeout, after):
+                return await self._wait(timeout, after)
+            case methods.GetSavedGame(game_id):
+                return self._table.describe(self._table.find(game_id))
+            case methods.ListGames(limit, offset):
+                return await self._list(offset, limit)
+            case methods.Dial() | methods.Answer() | methods.ModemCommand():
+                with trio.move_on_after(MODEM_READY_S):
+                    await self._runner.until(self._modem_has_settled)
+        return await self._runner.request(cast(Command, method))
+
+    def _modem_has_settled(self) -> bool:
+        status = self._station.status()
+        return status.state != "hanging_up" and (status.state != "starting" or bool(status.message))
+
+    async def _wait(self, timeout: float | None, after: str | None) -> Game | None:
+        def ready() -> bool:
+            return self._table.awaits_home(after)
+
+        with trio.move_on_after(math.inf if timeout is None else timeout):
+            await self._runner.until(ready)
+        if not ready():
+            raise ApiError("timeout", f"it was not home's turn within {timeout:g} s")
+        return self._table.view()
+
+    async def _list(self, offset: int, limit: int) -> list[Game]:
+        games = await trio.to_thread.run_sync(
+            self._archive.views, offset, limit, limiter=self._one_listing
+        )
+        current = self._table.view()
+        return [current if current and current.id == game.id else game for game in games]

@@ -1,0 +1,143 @@
+"""The daemon's configuration: a TOML file, overridden by the command line."""
+
+import codecs
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from teled.daemon.core.modem import ModemSettings
+from teled.wire.greeting import MAX_NAME
+
+VERSION = 1
+MAX_BYTES = 64 << 10
+SERVICE_FOLDER = Path("/etc/teled")
+FILE_NAME = "teled.toml"
+
+_PATH_KEYS = ("socket", "state_dir", "record", "secret_file")
+
+
+class ConfigError(ValueError):
+    """One line that names the file or flag, and the key."""
+
+
+class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Each key is a flag of the same name, except `version` and the `[modem]` table."""
+
+    version: int = VERSION
+    port: str | None = None
+    baud: Annotated[int, Meta(ge=300, le=115200)] = 2400
+    flow: Literal["none", "rtscts", "xonxoff"] = "none"
+    direct: bool = False
+    auto_answer: bool = False
+    rings: Annotated[int, Meta(ge=1, le=255)] = 1
+    idle_timeout: Annotated[float, Meta(gt=0, le=1e9)] | None = None
+    redial: Annotated[int, Meta(ge=0, le=1000)] = 3
+    name: str = "teled"
+    socket: str | None = None
+    socket_group: str | None = None
+    state_dir: str | None = None
+    record: str | None = None
+    secret_file: str | None = None
+    modem: ModemSettings = msgspec.field(default_factory=ModemSettings)
+
+    def __post_init__(self) -> None:
+        if not self.name.isprintable() or not 0 < len(self.name.encode()) <= MAX_NAME:
+            raise ValueError(f"name: must be 1 to {MAX_NAME} bytes of printable text")
+        for key in ("port", *_PATH_KEYS):
+            if (value := getattr(self, key)) is not None and (not value or "\0" in value):
+                raise ValueError(f"{key}: {value!r} is no path")
+
+
+def default_file(instance: str | None) -> Path | None:
+    """The file to read when none is named: a service instance's, or else the user's."""
+    from platformdirs import user_config_path
+
+    if instance is None:
+        candidates = [user_config_path("teled") / FILE_NAME]
+    else:
+        candidates = [SERVICE_FOLDER / f"{Path(instance).name}.toml", SERVICE_FOLDER / FILE_NAME]
+    try:
+        return next((path for path in candidates if path.exists()), None)
+    except OSError as error:
+        raise ConfigError(f"cannot read {error.filename}: {error.strerror}") from error
+
+
+def load(path: Path | None, overrides: Mapping[str, object]) -> Config:
+    """A file's settings, and over them each override that is not None. Raises ConfigError."""
+    values = _read(path) if path else {}
+    _validate(values, f"{path}: ")
+    given = {key: value for key, value in overrides.items() if value is not None}
+    config = _validate(values | given, "--")
+    if (
+        config.port
+        and config.port.lower().startswith("listen://")
+        and "direct" not in values | given
+    ):
+        return msgspec.structs.replace(config, direct=True)  # a friend dials in, not a modem
+    return config
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise ValueError(f"it is longer than {MAX_BYTES} bytes")
+        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+        values = _spell(tomllib.loads(re.sub("\r\n?", "\n", text)), Config, "")
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise ConfigError(f"{path}: it is not UTF-8 text") from error
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: {error}") from error
+    for key in _PATH_KEYS:
+        if isinstance(value := values.get(key), str) and value:
+            values[key] = str(path.parent / _expand(value))
+    if isinstance(flow := values.get("flow"), str):
+        values["flow"] = flow.lower()
+    return values
+
+
+def _expand(path: str) -> Path:
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):  # no such user, so it is an ordinary name
+        return Path(path)
+
+
+def _spell(table: dict[str, Any], kind: type[Struct], prefix: str) -> dict[str, Any]:
+    """The table with its keys in their one spelling."""
+    values = {}
+    for written, value in table.items():
+        key = written.lower().replace("-", "_")
+        if key == "version" and kind is Config and value != VERSION:
+            raise ValueError(f"version: this teled reads version {VERSION}, not {value!r}")
+        if key not in kind.__struct_fields__:
+            close = difflib.get_close_matches(key, kind.__struct_fields__, 1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            if kind is not Config and key in Config.__struct_fields__:
+                hint = "; it belongs above [modem]"
+            raise ValueError(f"unknown key {prefix + written!r}{hint}")
+        if key in values:
+            raise ValueError(f"{prefix}{key} is given twice")
+        nested = kind is Config and key == "modem" and isinstance(value, dict)
+        values[key] = _spell(value, ModemSettings, "modem.") if nested else value
+    return values
+
+
+def _validate(values: dict[str, Any], source: str) -> Config:
+    try:
+        return msgspec.convert(values, Config)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).replace("`", "").partition(" - at $.")
+        key, problem = (place, problem) if place else problem.split(": ", 1)
+        key = key.replace("_", "-") if source == "--" else key
+        raise ConfigError(f"{source}{key}: {problem[0].lower()}{problem[1:]}") from error

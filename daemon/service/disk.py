@@ -1,0 +1,76 @@
+"""A private folder whose writes survive a power cut."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+
+class Disk(Protocol):
+    """Files by name. Each method raises OSError."""
+
+    def names(self) -> list[str]: ...
+
+    def where(self, name: str) -> str:
+        """The file as a message should call it."""
+
+    def read(self, name: str, limit: int) -> bytes:
+        """Up to `limit` bytes from the start."""
+
+    def write(self, name: str, offset: int, data: bytes) -> None:
+        """Durably replace all from `offset` on, or leave nothing there. Offset 0 creates."""
+
+    def remove(self, name: str) -> None: ...
+
+
+class Folder:
+    """A Disk in a real directory."""
+
+    def __init__(self, path: Path) -> None:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _sync_directory(path.parent)
+        self._path = path
+
+    def names(self) -> list[str]:
+        return os.listdir(self._path)  # noqa: PTH208 - a Path for each of many names costs memory
+
+    def where(self, name: str) -> str:
+        return str(self._path / name)
+
+    def read(self, name: str, limit: int) -> bytes:
+        with (self._path / name).open("rb") as file:
+            return file.read(min(limit, os.fstat(file.fileno()).st_size))
+
+    def write(self, name: str, offset: int, data: bytes) -> None:
+        create = os.O_CREAT | os.O_EXCL if offset == 0 else 0
+        descriptor = os.open(self._path / name, os.O_WRONLY | create, 0o600)
+        try:
+            if os.fstat(descriptor).st_size > offset:
+                os.ftruncate(descriptor, offset)
+            written = 0
+            while written < len(data):
+                written += os.pwrite(descriptor, data[written:], offset + written)
+            os.fsync(descriptor)
+            if create:
+                _sync_directory(self._path)
+        except OSError:
+            # What was refused must not come back after a restart.
+            with suppress(OSError):
+                if create:
+                    self.remove(name)
+                else:
+                    os.ftruncate(descriptor, offset)
+            raise
+        finally:
+            os.close(descriptor)
+
+    def remove(self, name: str) -> None:
+        (self._path / name).unlink()
+
+
+def _sync_directory(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

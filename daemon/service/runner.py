@@ -1,0 +1,95 @@
+"""Gives a station its clock, and carries out what it says."""
+
+import logging
+import math
+from collections.abc import Callable
+from itertools import count
+
+import trio
+
+from teled.daemon.api.errors import ApiError
+from teled.daemon.api.methods import Command
+from teled.daemon.api.schema import AnyEvent, Event, StatusChanged
+from teled.daemon.core.port import PortOutput, SetBaud, SetDtr, Write
+from teled.daemon.core.station import Station
+from teled.daemon.core.traffic import Input, Log, Output, Refusal, Reply, Request, Tick
+from teled.daemon.service.transcript import Transcript
+
+MICROSECONDS = 1_000_000  # the station's times are whole ones, so that recordings can be read
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    """`step` is the station's `feed`, or a recorder's. Set `put` and `publish` before use."""
+
+    put: Callable[[PortOutput], None]
+    publish: Callable[[AnyEvent], None]
+
+    def __init__(self, station: Station, step: Callable[[Input, float], list[Output]]) -> None:
+        self.station = station
+        self.transcript = Transcript()
+        self._step = step
+        self._epoch = trio.current_time()
+        self._now = 0.0
+        self._alarm = trio.CancelScope()
+        self._tickets = count(1)
+        self._waiting: dict[int, trio.MemorySendChannel[Reply | Refusal]] = {}
+        self._news = trio.Event()
+
+    def feed(self, item: Input) -> None:
+        elapsed = math.ceil((trio.current_time() - self._epoch) * MICROSECONDS) / MICROSECONDS
+        self._now = max(self._now, elapsed)
+        for output in self._step(item, self._now):
+            self._carry_out(output)
+        self._set_alarm()
+
+    async def request(self, command: Command) -> object:
+        """Carry out a command, before any checkpoint, and await its result. Raises ApiError."""
+        ticket = next(self._tickets)
+        self._waiting[ticket], answers = trio.open_memory_channel[Reply | Refusal](1)
+        try:
+            self.feed(Request(ticket, command))
+            answer = await answers.receive()
+        finally:
+            del self._waiting[ticket]
+        if isinstance(answer, Refusal):
+            raise ApiError(answer.name, answer.message)
+        return answer.result
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Wait for something that only an event can bring about."""
+        while not condition():
+            await self._news.wait()
+
+    async def keep_time(self) -> None:
+        """Tick the station at its deadlines, until cancelled."""
+        while True:
+            with trio.CancelScope() as self._alarm:
+                self._set_alarm()
+                await trio.sleep_forever()
+            self.feed(Tick())
+
+    def _set_alarm(self) -> None:
+        deadline = self.station.deadline
+        self._alarm.deadline = math.inf if deadline is None else self._epoch + deadline
+
+    def _carry_out(self, output: Output) -> None:
+        match output:
+            case Write() | SetDtr() | SetBaud():
+                self.put(output)
+            case Reply(ticket) | Refusal(ticket) if ticket in self._waiting:
+                self._waiting[ticket].send_nowait(output)
+            case Log(level, text):
+                log.log(logging.WARNING if level == "warning" else logging.INFO, "%s", text)
+            case Event():
+                if isinstance(output, StatusChanged) and output.status.state == "connected":
+                    for cleared in self.transcript.wipe():  # the last caller's words are not theirs
+                        self._announce(cleared)
+                self._announce(output)
+
+    def _announce(self, event: AnyEvent) -> None:
+        self.transcript.follow(event)
+        self.publish(event)
+        self._news.set()
+        self._news = trio.Event()

@@ -1,0 +1,40 @@
+"""What the daemon says to systemd: its unit, its readiness and that it is alive."""
+
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+TEMPLATE = Path(__file__).with_name("teled@.service")
+
+
+def unit(command: list[str]) -> str:
+    """The unit template, starting the daemon with this program."""
+    return TEMPLATE.read_text().replace("@TELED@", " ".join(map(_quote, command)))
+
+
+def _quote(word: str) -> str:
+    # systemd.syntax(7) and systemd.unit(5): quotes, backslashes and specifiers.
+    escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
+    return escaped if escaped == word and " " not in word else f'"{escaped}"'
+
+
+def notify(message: str) -> None:
+    """Send a message of sd_notify(3), if a service manager is listening."""
+    address = os.environ.get("NOTIFY_SOCKET", "")
+    if address.startswith(("/", "@")):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+            manager.setblocking(False)
+            abstract = address.startswith("@")
+            manager.sendto(message.encode(), "\0" + address[1:] if abstract else address)
+
+
+async def feed_watchdog() -> None:
+    """Show that the event loop still turns, if that is wanted. Runs until cancelled."""
+    microseconds = os.environ.get("WATCHDOG_USEC", "")
+    ours = os.environ.get("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
+    while ours and microseconds.isdecimal() and int(microseconds):
+        notify("WATCHDOG=1")
+        await trio.sleep(int(microseconds) / 1e6 / 3)
