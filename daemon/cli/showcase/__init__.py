@@ -1,0 +1,1 @@
+"""What `teled demo` runs."""
