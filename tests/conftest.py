@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.processes import Lab
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -24,6 +26,14 @@ def folder():
     """A scratch folder whose path is short enough to hold a Unix socket."""
     with tempfile.TemporaryDirectory(prefix="teled-") as path:
         yield Path(path)
+
+
+@pytest.fixture
+def lab(folder):
+    """Starts real daemons, emulators and cables, and stops them afterwards."""
+    lab = Lab(folder)
+    yield lab
+    lab.close()
 
 
 @pytest.fixture(scope="session")
