@@ -45,7 +45,7 @@ class Channel:
     ) -> None:
         self.byte_time = BITS_PER_BYTE / baud if baud else 0.0
         self.free_at = clock.now  # when the last byte will have left the sender
-        self.muted = False  # what arrives meanwhile is lost
+        self._muted = False
         self._clock = clock
         self._receiver = receiver
         self._tick = tick
@@ -92,16 +92,13 @@ class Channel:
     def deliver(self) -> None:
         """Hand over what has arrived, as far as the receiver has room."""
         self._count_arrivals()
-        count = self._arrived
-        if count and not self.muted:
-            count = min(count, self._receiver._receive_room())
+        count = self._arrived and min(self._arrived, self._receiver._receive_room())
         if count > 0:
             data = bytes(self._data[:count])
             del self._data[:count]
             self._arrived -= count
-            if not self.muted:
-                self._receiver._receive(self._noise.damage(data))
-            self._on_room()
+            self._receiver._receive(self._noise.damage(data))
+        self._on_room()
         if self._bursts:
             self._schedule()
             return
@@ -114,6 +111,17 @@ class Channel:
         """The receiver has made room."""
         if self._arrived:
             self.deliver()
+
+    def mute(self, muted: bool) -> None:
+        """What arrives while the channel is muted is lost."""
+        self.deliver()
+        self._muted = muted
+
+    def abandon(self) -> None:
+        """The receiver has gone for good."""
+        del self._data[: self._arrived]
+        self._arrived, self._muted = 0, True
+        self.deliver()
 
     def cut(self) -> None:
         """Lose all that has not arrived yet."""
@@ -129,17 +137,21 @@ class Channel:
         self.deliver()
 
     def _count_arrivals(self) -> None:
-        now, bursts = self._clock.now, self._bursts
+        now, bursts, new = self._clock.now, self._bursts, 0
         while bursts:
             end, count, byte_time = bursts[0]
-            if end > now:
-                left = min(count, ceil((end - now) / byte_time - _ROUNDING)) if byte_time else count
-                if left:
-                    self._arrived += count - left
-                    bursts[0] = (end, left, byte_time)
-                    return
-            self._arrived += count
+            left = count if end > now else 0
+            if left and byte_time:
+                left = min(count, ceil((end - now) / byte_time - _ROUNDING))
+            new += count - left
+            if left:
+                bursts[0] = (end, left, byte_time)
+                break
             bursts.popleft()
+        if self._muted:
+            del self._data[self._arrived : self._arrived + new]
+        else:
+            self._arrived += new
 
     def _schedule(self) -> None:
         end, count, byte_time = self._bursts[0]

@@ -24,7 +24,7 @@ class EscapeWatch:
         self._count = 0
         self._tail = b""
 
-    def watch(self, data: bytes, profile: Profile) -> None:
+    def watch(self, data: bytes, profile: Profile, parity: bytes) -> None:
         character = profile.registers[S.ESCAPE]
         guard = profile.registers[S.GUARD_20MS] * GUARD_UNIT_S
         now = self._clock.now
@@ -32,6 +32,7 @@ class EscapeWatch:
         self._timer.stop()
         if character > 127:
             return
+        character = parity[character]
         if not guard:
             run = len(data) - len(data.rstrip(bytes([character])))
             self._count = min(3, run + self._count if run == len(data) else run)

@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterable
 
 from teled.emulator.channel import TICK_S, check_baud
 from teled.emulator.clock import Clock
-from teled.emulator.dialing import check_number
+from teled.emulator.dial_string import check_number
 from teled.emulator.faults import PERFECT, Faults
 from teled.emulator.line import Call, Subscriber
 from teled.emulator.modem import Modem
@@ -79,6 +79,8 @@ class Exchange(Clock):
     ) -> Modem:
         """Install a line and a modem on it, with DTR high. `baud` is the modem's top speed."""
         number = self._vacant(number)
+        if not (name.isascii() and name.isprintable()):
+            raise ValueError(f"a name for caller ID must be printable ASCII, not {name!r}")
         personality = personality or self._personality
         if isinstance(personality, str):
             personality = personality_named(personality)
@@ -101,7 +103,7 @@ class Exchange(Clock):
         """Ring the first of `numbers` that exists. Return whether the caller hears a busy tone."""
         number = next((n for n in numbers if n in self.modems or n in self._outside), None)
         if number is None:
-            self.log(f"{caller.number} dials a number that does not exist")
+            self.log(f"{caller.number} has dialled no number that exists")
             return False
         callee = self.modems.get(number) or self._outside[number]()
         busy = callee._off_hook or callee._call is not None

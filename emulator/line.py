@@ -103,6 +103,7 @@ class Call:
         self._random = Random(self._seed)
         self._fault_changes = 0
         self._broken = False
+        self._listening: set[Subscriber] = set()
         self._gap_ends = exchange.now
         self._setup, self._gaps, self._loss = Timer(exchange), Timer(exchange), Timer(exchange)
         self._grace = {caller: Timer(exchange), callee: Timer(exchange)}
@@ -120,12 +121,12 @@ class Call:
             self.answered = True
             self._setup.stop()
 
-    def handshake(self) -> None:
-        """The callee sends its answer tone."""
-        self.pick_up()
-        if not self._broken:
+    def handshake(self, end: Subscriber) -> None:
+        """One end listens for a carrier. Once both do, they train."""
+        self._listening.add(end)
+        if len(self._listening) == 2 and not self._broken:
             times = (seconds for top, seconds in HANDSHAKE_S.items() if self.baud <= top)
-            detect = max(end._carrier_times()[0] for end in self._grace)
+            detect = max(end._carrier_times()[0] for end in self._listening)
             seconds = next(times, SLOWEST_HANDSHAKE_S) + detect
             self._setup.after(seconds * self._exchange._haste, self._connect)
 
@@ -144,9 +145,7 @@ class Call:
         """One end has hung up. What it had already sent still arrives."""
         self._grace[end].stop()
         if self.outgoing:
-            incoming = self.outgoing[self.other(end)]
-            incoming.muted = True
-            incoming.resume()
+            self.outgoing[self.other(end)].abandon()
         if self._break() and self.outgoing:
             self.outgoing[end].close(partial(self._fade, self.other(end)))
 
@@ -166,8 +165,8 @@ class Call:
             return
         if self._gap_ends <= now:
             for end, grace in self._grace.items():
-                self._mute(self.outgoing[end], True)
-                grace.after(end._carrier_times()[1], end._carrier_lost)
+                self.outgoing[end].mute(True)
+                grace.after(end._carrier_times()[1], partial(self._give_up, end))
         self._gap_ends = now + seconds
         self._gaps.at(self._gap_ends, self._end_gap)
 
@@ -207,6 +206,17 @@ class Call:
             seconds = end._carrier_times()[1] * self._exchange._haste
             self._grace[end].after(seconds, end._carrier_lost)
 
+    def _give_up(self, end: Subscriber) -> None:
+        """A gap has outlasted this end's S10. The other end's own is still running."""
+        self._break()
+        incoming = self.outgoing[self.other(end)]
+        incoming.cut()
+        incoming.close(partial(self._lose, end))
+
+    def _lose(self, end: Subscriber) -> None:
+        if end._call is self:
+            end._carrier_lost()
+
     def _after_about(self, timer: Timer, mean: float, action: Callable[[], None]) -> None:
         if mean:
             timer.after(max(SHORTEST_GAP_INTERVAL_S, self._random.expovariate(1) * mean), action)
@@ -223,9 +233,5 @@ class Call:
     def _end_gap(self) -> None:
         for end, grace in self._grace.items():
             grace.stop()
-            self._mute(self.outgoing[end], False)
+            self.outgoing[end].mute(False)
         self._await_gap()
-
-    def _mute(self, channel: Channel, muted: bool) -> None:
-        channel.deliver()
-        channel.muted = muted

@@ -1,7 +1,6 @@
 """A Hayes modem: its states, and what moves it between them."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,26 +8,21 @@ from typing import TYPE_CHECKING
 from teled.emulator.channel import BUFFER_BYTES, Channel
 from teled.emulator.clock import Timer
 from teled.emulator.commands import Interpreter
-from teled.emulator.dialing import dialing_time, numbers_in
+from teled.emulator.dialer import Dialer
 from teled.emulator.escape import EscapeWatch
 from teled.emulator.faults import Faults
+from teled.emulator.flow import FlowControl
 from teled.emulator.line import Subscriber
 from teled.emulator.personality import Personality
 from teled.emulator.port import Port, Signals
 from teled.emulator.profile import Profile, S
-from teled.emulator.syntax import LINE_LIMIT, CommandError, LineEditor
+from teled.emulator.ringer import Ringer
+from teled.emulator.syntax import CommandError, LineEditor
 
 if TYPE_CHECKING:
     from teled.emulator.exchange import Exchange
 
 ABORT_GRACE_S = 0.125  # V.250 5.6.1
-DIAL_TONE_S = 0.5
-BUSY_DETECT_S = 2.0
-RINGS_FORGOTTEN_S = 8.0
-RING_DUTY = 1 / 3  # two seconds in every six
-DETECTS_DIAL_TONE, DETECTS_BUSY = (2, 4), (3, 4)  # values of X
-XON, XOFF = b"\x11", b"\x13"
-MODULATIONS = {300: "V21", 1200: "V22", 2400: "V22B", 9600: "V32", 14400: "V32B"}  # by top speed
 
 
 class State(StrEnum):
@@ -64,25 +58,20 @@ class Modem(Port, Subscriber):
         self.state = State.IDLE
         self._interpreter = Interpreter(self)
         self._editor = LineEditor()
+        self._dialer, self._ringer, self._flow = Dialer(self), Ringer(self), FlowControl()
         self._escape = EscapeWatch(exchange, self._escaped)
         self._step = Timer(exchange)  # what ends the present state, unless something else does
-        self._dtr_timer, self._ring_timer = Timer(exchange), Timer(exchange)
+        self._dtr_timer = Timer(exchange)
         self._typed = bytearray()  # from the computer, and not yet acted on
         self._kept = bytearray()  # from the far end, while in online command state
         self._sending: Channel | None = None  # there is a carrier exactly when this is set
-        self._dialed = ""
         self._abortable_at = 0.0
-        self._bell = False
-        self._rts = True
-        self._told_to_stop = self._told_computer_to_stop = False  # by XOFF
         self._consuming = False
-        self._trickle = None
+        self._trickle: Channel | None = None  # carries the replies of a slow modem
+        self._interpreter.run(personality.left_with)
+        self.read()
         if personality.reply_baud:
             self._trickle = Channel(exchange, _Replies(self), baud=personality.reply_baud, tick=0)
-        self._interpreter.run(personality.left_with)
-        if self._trickle:
-            self._trickle.cut()
-        self.read()
 
     # The computer's side
 
@@ -93,8 +82,11 @@ class Modem(Port, Subscriber):
     def write(self, data: bytes) -> int:
         data = data[: max(0, self.room)]
         if self.plugged:
-            self._typed += data
+            stopped = self._flow.xoff
+            self._typed += self._flow.sift(data, self.profile.settings["&K"])
             self._consume()
+            if stopped:
+                self._drained()
         return len(data)
 
     def set_dtr(self, high: bool, *, at_once: bool = False) -> None:
@@ -109,7 +101,7 @@ class Modem(Port, Subscriber):
 
     def set_rts(self, high: bool) -> None:
         """Under &K3, data from the far end waits while RTS is low."""
-        self._rts = high
+        self._flow.rts = high
         self._drained()
 
     def close_port(self) -> None:
@@ -118,7 +110,7 @@ class Modem(Port, Subscriber):
             self.dtr = False
             self._dtr_timer.stop()
             self._dtr_dropped(report=False)
-        self._told_to_stop = False
+        self._flow.xoff = False
         self.set_rts(True)
         self.read()
         self._editor.reset()
@@ -160,6 +152,10 @@ class Modem(Port, Subscriber):
     def _takes_commands(self) -> bool:
         return self.state in _COMMAND_STATES
 
+    @property
+    def _dtr_mode(self) -> int:
+        return 0 if self.personality.ignores_dtr else self.profile.settings["&D"]
+
     def _consume(self) -> None:
         """Act on typed bytes, as far as the state and the room for replies allow."""
         if self._consuming:
@@ -175,7 +171,7 @@ class Modem(Port, Subscriber):
                 else:
                     del typed[0]
                     self._fail(self.personality.aborted)
-            elif self._output_room() > len(self._trickle or ()):
+            elif self._reply_room() > 0:
                 self._edit()
             else:
                 break
@@ -189,7 +185,7 @@ class Modem(Port, Subscriber):
             line = self._editor.feed(self._typed[count], registers[S.CR], registers[S.ERASE])
             count += 1
         if self.profile.settings["E"]:
-            self._say(bytes(self._typed[:count]))
+            self._send_in_turn(bytes(self._typed[:count]))
         del self._typed[:count]
         if line is not None:
             self._interpreter.run(line)
@@ -198,10 +194,6 @@ class Modem(Port, Subscriber):
         assert self._sending is not None
         data = bytes(self._typed)
         self._typed.clear()
-        if self.profile.settings["&K"] == 4 and (XON in data or XOFF in data):
-            self._told_to_stop = data.rfind(XOFF) > data.rfind(XON)
-            data = data.translate(None, XON + XOFF)
-            self._drained()
         if self.personality.escapes_unguarded and (
             found := self._escape.find_unguarded(data, self.profile)
         ):
@@ -209,15 +201,21 @@ class Modem(Port, Subscriber):
             self._sending.send(data[: max(0, end - len(prefix))])
             self._typed += prefix + data[end:]
             self._escaped(report=False)
-        elif data:
-            self._escape.watch(data, self.profile)
+        else:
+            self._escape.watch(data, self.profile, self._editor.parity)
             self._sending.send(data)
 
-    def _say(self, text: bytes) -> None:
+    def _reply_room(self) -> int:
+        return self._output_room() - len(self._trickle or ())
+
+    def _send_in_turn(self, data: bytes) -> None:
         if self._trickle is None:
-            self._emit(text)
+            self._emit(data)
         else:
-            self._trickle.send(text)
+            self._trickle.send(data)
+
+    def _say(self, text: bytes) -> None:
+        self._send_in_turn(text.translate(self._editor.parity))
 
     def _report(self, words: str) -> None:
         self._say(self.profile.result(words))
@@ -227,18 +225,14 @@ class Modem(Port, Subscriber):
         if self.personality.dcd != "works":
             dcd = self.personality.dcd == "high"
         on = self.plugged
-        cts = not (self._told_computer_to_stop and self.profile.settings["&K"] == 3)
-        self._signal(Signals(dcd and on, self._bell and on, cts and on))
+        cts = self._flow.clear_to_send(self.profile.settings["&K"])
+        self._signal(Signals(dcd and on, self._ringer.sounding and on, cts and on))
 
     def _has_room(self) -> None:
-        """Ask the computer to stop at three quarters full, and to go on at a quarter."""
-        if self._sending is not None or self._told_computer_to_stop:
-            limit = BUFFER_BYTES * (3 if self._told_computer_to_stop else 1) // 4
-            if (self.room < limit) != self._told_computer_to_stop:
-                self._told_computer_to_stop ^= True
-                if self.profile.settings["&K"] == 4:
-                    self._emit(XOFF if self._told_computer_to_stop else XON)
-                self._update_signals()
+        word = self._flow.follow(self.room, self.profile.settings["&K"])
+        if word is not None:
+            self._emit(word)
+            self._update_signals()
         self.on_change()
 
     def _drained(self) -> None:
@@ -251,7 +245,7 @@ class Modem(Port, Subscriber):
 
     def _dtr_dropped(self, report: bool = True) -> None:
         """V.250 6.2.9, and Hayes's &D3."""
-        mode = 0 if self.personality.ignores_dtr else self.profile.settings["&D"]
+        mode = self._dtr_mode
         if mode == 1 and self.state is State.ONLINE:
             self._escaped(report)
         elif mode >= 2 or (mode == 1 and self.state in _CONNECTING_STATES):
@@ -266,12 +260,9 @@ class Modem(Port, Subscriber):
 
     def _pick_up(self) -> None:
         if self.state is State.IDLE:
-            self._exchange.log(f"{self.number} goes off hook")
             self.state, self._off_hook = State.OFF_HOOK, True
-            self._ring_timer.stop()
-            self.profile.registers[S.RINGS] = 0
-            self._bell = False
-            self._update_signals()
+            self._ringer.silence()
+            self._ringer.forget()
             if self._call:
                 self._call.pick_up()
 
@@ -285,40 +276,19 @@ class Modem(Port, Subscriber):
     def _answer(self) -> None:
         self._start_connecting(State.ANSWERING)
         self._await_carrier("NO CARRIER")
-        if self._call:
-            self._call.handshake()
 
     def _dial(self, text: str) -> None:
         self._start_connecting(State.DIALING)
-        profile, haste = self.profile, self._exchange._haste
-        listens = profile.settings["X"] in DETECTS_DIAL_TONE
-        wait = profile.registers[S.BLIND_DIAL_S]
-        dead = self.faults.no_dialtone or self._call is not None
-        if dead and (listens or "W" in text):
-            self._step.after(wait * haste, partial(self._fail, self.personality.no_dialtone))
-            return
-        seconds = 0 if self._dialed else DIAL_TONE_S if listens else wait
-        seconds += dialing_time(text, profile)
-        self._dialed = (self._dialed + text)[:LINE_LIMIT]
-        then = self._await_more_digits if text.endswith(";") else partial(self._place_call, dead)
-        self._step.after(seconds * haste, then)
+        self._dialer.dial(text)
 
     def _await_more_digits(self) -> None:
         self.state = State.OFF_HOOK
         self._interpreter.resume()
 
-    def _place_call(self, dead: bool) -> None:
-        self._await_carrier("NO ANSWER" if "@" in self._dialed else "NO CARRIER")
-        if self.personality.dial_result:
-            self._fail(self.personality.dial_result)
-        elif not dead:
-            busy = self._exchange._route(self, numbers_in(self._dialed))
-            if busy and self.profile.settings["X"] in DETECTS_BUSY:
-                seconds = min(BUSY_DETECT_S, self.profile.registers[S.CARRIER_WAIT_S])
-                self._step.after(seconds * self._exchange._haste, partial(self._fail, "BUSY"))
-
     def _await_carrier(self, otherwise: str) -> None:
         self._step.after(self.profile.registers[S.CARRIER_WAIT_S], partial(self._fail, otherwise))
+        if self._call:
+            self._call.handshake(self)
 
     def _fail(self, words: str) -> None:
         self._go_idle()
@@ -344,7 +314,7 @@ class Modem(Port, Subscriber):
         if self._off_hook:
             self._exchange.log(f"{self.number} hangs up")
         self.state = State.IDLE
-        self._sending, self._dialed, self._told_to_stop = None, "", False
+        self._sending, self._dialer.dialed, self._flow.xoff = None, "", False
         self._kept.clear()
         self._step.stop()
         self._escape.reset()
@@ -376,40 +346,11 @@ class Modem(Port, Subscriber):
     # The line's side
 
     def _ring(self, caller: Subscriber, first: bool) -> None:
-        if not self.plugged:
-            return
-        profile, registers = self.profile, self.profile.registers
-        registers[S.RINGS] = min(255, registers[S.RINGS] + 1)
-        self._bell = True
-        self._update_signals()
-        self._ring_timer.after(self._exchange._ring_period * RING_DUTY, self._bell_stops)
-        said = [profile.result("RING")]
-        if first and profile.parameters["+VCID"][0]:
-            said.insert(0 if self.personality.caller_id_first else 1, self._caller_id(caller))
-        if self._output_room() > 0:
-            self._say(b"".join(said))
-        barred = not self.dtr and profile.settings["&D"] >= 2 and not self.personality.ignores_dtr
-        if 0 < registers[S.ANSWER_RINGS] <= registers[S.RINGS] and not barred:
-            self._answer()
-
-    def _caller_id(self, caller: Subscriber) -> bytes:
-        time = datetime.fromtimestamp(self._exchange.epoch + self._exchange.now, UTC)
-        facts = {"date": f"{time:%m%d}", "time": f"{time:%H%M}"}
-        facts |= {"number": caller.number, "name": caller.name}
-        return self.profile.information(*(t.format(**facts) for t in self.personality.caller_id))
-
-    def _bell_stops(self) -> None:
-        self._bell = False
-        self._update_signals()
-        rung = self._exchange._ring_period * RING_DUTY
-        self._ring_timer.after(RINGS_FORGOTTEN_S - rung, self._forget_rings)
-
-    def _forget_rings(self) -> None:
-        self.profile.registers[S.RINGS] = 0
+        if self.plugged:
+            self._ringer.ring(caller, first)
 
     def _unrung(self) -> None:
-        self._bell = False
-        self._update_signals()
+        self._ringer.silence()
 
     def _ringback(self) -> None:
         if self.personality.ringback:
@@ -422,14 +363,7 @@ class Modem(Port, Subscriber):
     def _connected(self, baud: int) -> None:
         assert self._call
         self._step.stop()
-        modulation = next((name for top, name in MODULATIONS.items() if baud <= top), "V34")
-        reports = {  # V.250 6.4.3, 6.5.5, 6.6.3
-            "+MR": (f"+MCR: {modulation}", f"+MRR: {baud}"),
-            "+ER": ("+ER: NONE",),
-            "+DR": ("+DR: NONE",),
-        }
-        asked = [w for name in reports if self.profile.parameters[name][0] for w in reports[name]]
-        for words in (*self.personality.before_connect, *asked):
+        for words in (*self.personality.before_connect, *self.profile.reports(baud)):
             self._say(self.profile.progress(words.format(baud=baud)))
         self._go_online(baud)
         self._sending = self._call.outgoing[self]
@@ -450,8 +384,9 @@ class Modem(Port, Subscriber):
             return BUFFER_BYTES - len(self._kept)
         if self.state is not State.ONLINE:
             return BUFFER_BYTES
-        stopped = self._told_to_stop or (not self._rts and self.profile.settings["&K"] == 3)
-        return 0 if stopped else self._output_room() - len(self._trickle or ())
+        return (
+            self._reply_room() if self._flow.computer_is_ready(self.profile.settings["&K"]) else 0
+        )
 
     def _receive(self, data: bytes) -> None:
         if self.state is State.ONLINE_COMMAND:

@@ -115,6 +115,8 @@ RESULT_CODES = {
     "NO DIAL TONE": 6,
 }
 
+MODULATIONS = {300: "V21", 1200: "V22", 2400: "V22B", 9600: "V32", 14400: "V32B"}  # by top speed
+
 _FACTORY_SETTINGS = {name: setting.factory for name, setting in SETTINGS.items()}
 _FACTORY_PARAMETERS = {name: tuple(v.factory for v in row) for name, row in PARAMETERS.items()}
 _FACTORY_REGISTERS = bytes(REGISTERS.get(n, PLAIN_REGISTER).factory for n in range(REGISTER_COUNT))
@@ -147,6 +149,16 @@ class Profile:
     def progress(self, words: str) -> bytes:
         """A report on a call in the making. It has no number, so V0 hides it."""
         return self.result(words) if self.settings["V"] else b""
+
+    def reports(self, baud: int) -> list[str]:
+        """What +MR, +ER and +DR ask to have said before CONNECT (V.250 6.4.3, 6.5.5, 6.6.3)."""
+        modulation = next((name for top, name in MODULATIONS.items() if baud <= top), "V34")
+        reports = {
+            "+MR": (f"+MCR: {modulation}", f"+MRR: {baud}"),
+            "+ER": ("+ER: NONE",),
+            "+DR": ("+DR: NONE",),
+        }
+        return [line for name in reports if self.parameters[name][0] for line in reports[name]]
 
     def information(self, *lines: str) -> bytes:
         """Information text as the computer gets it (V.250 6.2.6)."""

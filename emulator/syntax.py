@@ -6,6 +6,13 @@ from typing import NamedTuple
 
 LINE_LIMIT = 255  # characters between AT and the terminator
 
+# Tables for bytes.translate that set the eighth bit: no parity, even, odd and mark.
+NO_PARITY = bytes(range(256))
+_EVEN = bytes(byte & 0x7F | (byte & 0x7F).bit_count() % 2 << 7 for byte in range(256))
+_PARITIES = (NO_PARITY, _EVEN, bytes(b ^ 0x80 for b in _EVEN), bytes(b | 0x80 for b in NO_PARITY))
+_PREFIXES = {text.translate(parity): parity for text in (b"AT", b"at") for parity in _PARITIES}
+_REPEATS = {text.translate(parity) for text in (b"A/", b"a/") for parity in _PARITIES}
+
 
 class CommandError(Exception):
     """The line ends in ERROR."""
@@ -22,6 +29,7 @@ class LineEditor:
     """Gathers typed bytes into command lines."""
 
     def __init__(self) -> None:
+        self.parity = NO_PARITY  # that of the last AT, which the replies copy
         self._previous = 0
         self._body: bytearray | None = None  # None until AT is seen
         self._excess = 0
@@ -32,13 +40,13 @@ class LineEditor:
 
     def feed(self, byte: int, terminator: int, erase: int) -> str | None:
         """Return the line's body if this byte completes one."""
-        byte &= 0x7F  # 5.1: the eighth bit may be parity
         body = self._body
         if body is None:
             pair, self._previous = bytes((self._previous, byte)), byte
-            if pair in (b"AT", b"at"):
-                self._body = bytearray()
-            return self._last if pair in (b"A/", b"a/") else None
+            if pair in _PREFIXES:
+                self._body, self.parity = bytearray(), _PREFIXES[pair]
+            return self._last if pair in _REPEATS else None
+        byte &= 0x7F  # 5.1
         if byte == terminator:
             self._last = body.decode() + " " * bool(self._excess)
             self.reset()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from teled.emulator.exchange import Exchange
 
 LOSS_GRACE_S = 1.4  # as a modem's, so that a carrier gap ends the call at neither end or at both
+CARRIER_WAIT_S = 120.0
 
 
 class Trunk(Port, Subscriber):
@@ -23,7 +24,8 @@ class Trunk(Port, Subscriber):
         self.ended = False
         self._early = bytearray()  # written before there was a carrier
         self._sending: Channel | None = None
-        self._last_byte = Timer(exchange)
+        self._closing = False
+        self._step = Timer(exchange)
 
     @property
     def room(self) -> int:
@@ -40,24 +42,33 @@ class Trunk(Port, Subscriber):
     def dial(self, number: str) -> None:
         self._off_hook = True
         self._exchange._route(self, [number])
-        if self._call is None:
-            self._carrier_lost()
+        self._await_carrier()
 
     def answer(self) -> None:
+        self._off_hook = True
         if self._call:
-            self._off_hook = True
-            self._call.handshake()
+            self._call.pick_up()
+        self._await_carrier()
 
     def hang_up(self) -> None:
-        """End the call, once what was written has been sent."""
+        """End the call. If it has been answered, what was written is sent first."""
+        self._closing = True
         if self._sending is not None:
-            self._last_byte.at(self._sending.free_at, self._carrier_lost)
-        else:
+            self._step.at(self._sending.free_at, self._carrier_lost)
+        elif not (self._call and self._call.answered):
             self.drop_carrier()
             self._carrier_lost()
 
+    def _await_carrier(self) -> None:
+        if self._call is None:
+            self._carrier_lost()
+        else:
+            self._step.after(CARRIER_WAIT_S, self._carrier_lost)
+            self._call.handshake(self)
+
     def _carrier_lost(self) -> None:
         self.ended, self._sending = True, None
+        self._step.stop()
         self._release()
         self.on_change()
 
@@ -71,11 +82,13 @@ class Trunk(Port, Subscriber):
         assert self._call
         self._sending = self._call.outgoing[self]
         # Not yet: the modem may be the second of the two to learn of the connection.
-        self._last_byte.after(0, self._send_early)
+        self._step.after(0, self._send_early)
 
     def _send_early(self) -> None:
         early, self._early = self._early, bytearray()
         self.write(bytes(early))
+        if self._closing:
+            self.hang_up()
 
     def _has_room(self) -> None:
         self.on_change()

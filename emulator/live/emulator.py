@@ -15,7 +15,7 @@ from typing import Self
 
 import trio
 
-from teled.emulator.dialing import check_number
+from teled.emulator.dial_string import check_number
 from teled.emulator.exchange import Exchange
 from teled.emulator.live import network
 from teled.emulator.live.control import Control

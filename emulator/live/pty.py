@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import trio
+from trio.lowlevel import checkpoint_if_cancelled
 
 from teled.emulator.channel import BUFFER_BYTES
 from teled.emulator.live.jack import Jack
@@ -62,10 +63,10 @@ class Pty:
             while True:
                 await self._arrival.wait()
                 async with self._jack.lock:
-                    await trio.lowlevel.checkpoint_if_cancelled()
+                    await checkpoint_if_cancelled()
                     with self._jack.held(self._master, self._jack.modem.read) as self._conduit:
                         await self._serve_visit(self._conduit)
-                await trio.lowlevel.checkpoint_if_cancelled()
+                await checkpoint_if_cancelled()
                 self._arrival = trio.Event()
                 self.check()
 
@@ -112,13 +113,12 @@ class Pty:
             async with trio.open_nursery() as nursery:
                 self._visit = nursery.cancel_scope
                 self._follow_speed()
-                nursery.start_soon(self._keep_flushing, conduit)
-                with suppress(trio.ClosedResourceError):
-                    await self._read_client(conduit, typed)
+                nursery.start_soon(conduit.keep_flushing)
+                await self._read_client(conduit, typed)
                 self._visit.cancel()
         finally:
             self._visit = None
-        await trio.lowlevel.checkpoint_if_cancelled()
+        await checkpoint_if_cancelled()
         self._watcher.poll()
         # What the last client left is still sent, unless the next one's bytes are mixed with it.
         if self._flags() & select.POLLHUP or (self._reopened and not self._written_since_reopen):
@@ -130,19 +130,14 @@ class Pty:
         conduit.discard_output()
         await conduit.feed(typed)
 
-    async def _keep_flushing(self, conduit: Conduit) -> None:
-        with suppress(trio.ClosedResourceError):
-            await conduit.keep_flushing()
-
     async def _read_client(self, conduit: Conduit, typed: bytearray) -> None:
-        assert self._visit
+        # After each await the pty may be gone, and its descriptor's number in other use.
         while True:
+            await checkpoint_if_cancelled()
             await trio.lowlevel.wait_readable(self._master)
-            if self._life.cancel_called:
-                return
-            self._watcher.poll()
-            if self._visit.cancel_called:
-                return
+            await checkpoint_if_cancelled()
+            self._watcher.poll()  # these bytes may be the next client's
+            await checkpoint_if_cancelled()
             try:
                 typed += os.read(self._master, BUFFER_BYTES)
             except BlockingIOError:

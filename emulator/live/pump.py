@@ -87,8 +87,10 @@ class Conduit:
             self.flush()
 
     async def keep_flushing(self) -> None:
-        while self._fd is not None:
+        while True:
             await self._stalled.wait()
+            if self._fd is None:
+                return
             await trio.lowlevel.wait_writable(self._fd)
             self._stalled = trio.Event()
             with self._pump:
