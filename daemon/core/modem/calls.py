@@ -85,23 +85,18 @@ def connected(modem: Dialogue, replies: list[Reply]) -> Connected:
 def run_command(modem: Dialogue, command: str) -> Exchange[Connected | None]:
     """Send a user's command line, and put the modem right again before reporting its reply."""
     if early := (yield from modem.settle()):
-        modem.outputs.append(Failed("modem_error", "the modem answered a call by itself"))
+        modem.outcome = Failed("modem_error", "the modem answered a call by itself")
         return connected(modem, [early])
     configured, modem.configured = modem.configured, False
     lines, result = yield from _collect(modem, command)
     silent = modem.settings.hayes and not lines and hayes_commands(command).get("Q", "0") == "0"
-    outcome: Failed | Replied = Replied(tuple(lines), result.text if result else "")
+    modem.outcome = Replied(tuple(lines), result.text if result else "")
     if result is None and silent:
-        outcome = Failed("modem_error", f"the modem did not answer {command}")
+        modem.outcome = Failed("modem_error", f"the modem did not answer {command}")
     if result and result.kind is Kind.CONNECT:
-        modem.outputs.append(outcome)
         return connected(modem, [result])
-    restored = not _goes_off_hook(command) and (yield from restore(modem, command))
-    modem.outputs.append(outcome)
-    if not restored:
+    if _goes_off_hook(command) or not (yield from restore(modem, command, configured)):
         yield from recover(modem, off_hook=True)
-    elif not (modem.settings.hayes and resets(command)):
-        modem.configured = configured
     return None
 
 

@@ -7,7 +7,7 @@ the time until which it will wait, and is sent the modem's next line, or None wh
 from collections.abc import Generator
 from typing import TypeAlias, TypeVar
 
-from teled.daemon.core.modem.events import DriverOutput
+from teled.daemon.core.modem.events import Connected, DriverOutput, Failed, Ready, Replied, Unready
 from teled.daemon.core.modem.replies import Kind, Reply
 from teled.daemon.core.modem.settings import ModemSettings
 from teled.daemon.core.port import SetBaud, Write
@@ -39,6 +39,12 @@ class Dialogue:
         self.configured = False  # the set-up is in force
         self.rejected: set[str] = set()  # commands that have been warned about
         self.trouble: str | None = None  # why the modem is not ready
+        self.outcome: Replied | Failed | None = None  # a raw command's, until the modem is restored
+
+    def report(self, event: Ready | Unready | Connected) -> None:
+        """Tell the state that an exchange has reached, behind any command's outcome."""
+        outcome, self.outcome = self.outcome, None
+        self.outputs += [outcome, event] if outcome else [event]
 
     def write(self, data: bytes) -> None:
         """Send bytes as they are."""

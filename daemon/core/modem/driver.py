@@ -15,6 +15,7 @@ from teled.daemon.core.modem.events import (
     Data,
     DriverOutput,
     Ready,
+    Replied,
     Unready,
 )
 from teled.daemon.core.modem.replies import Kind, Reply, ReplyReader
@@ -130,7 +131,10 @@ class Driver:
         return self._call(now, line, answering=True, raw=command is not None)
 
     def command(self, now: float, command: str) -> list[DriverOutput]:
-        """Send one command line. Ends in Replied or Failed, and then Ready, or Connected."""
+        """Send one command line. Ends in Replied or Failed, once the modem is fit for the next.
+
+        Connected or Unready follows if the command has left the modem so.
+        """
         line = raw_command(command)
         self._require_idle(now)
         self._begin(_State.WORKING, calls.run_command(self._modem, line))
@@ -222,16 +226,24 @@ class Driver:
             self._exchange = self._wake_at = self._modem.sent_at = None
             if end.value is not None:
                 return self._go_online(end.value)
-            self._state = _State.IDLE
-            self._modem.outputs.append(Ready())
+            self._become_idle()
         return b""
+
+    def _become_idle(self) -> None:
+        modem = self._modem
+        if self._state is _State.WORKING and isinstance(modem.outcome, Replied):
+            modem.outputs.append(modem.outcome)  # nothing has changed, so it may still be ringing
+            modem.outcome = None
+        else:
+            modem.report(Ready())
+        self._state = _State.IDLE
 
     def _go_online(self, call: Connected) -> bytes:
         data, line_feed_due = self._reader.detach()
         self._state = _State.ONLINE
         self._watch = CarrierWatch(self._settings.results, line_feed_due=line_feed_due)
         self._ringing.clear()
-        self._modem.outputs.append(call)
+        self._modem.report(call)
         return data
 
     def _lose_carrier(self) -> None:

@@ -57,14 +57,15 @@ def recover(modem: Dialogue, *, off_hook: bool, dialing: bool = False) -> Exchan
     modem.trouble = None
 
 
-def restore(modem: Dialogue, command: str) -> Exchange[bool]:
+def restore(modem: Dialogue, command: str, was_configured: bool) -> Exchange[bool]:
     """Undo whatever part of a user's command would stop the driver. Gives False on silence."""
-    if not modem.settings.hayes:
-        return True
-    if resets(command):
-        modem.configured = False
-        return (yield from _configure(modem))
-    return (yield from _apply(modem, _essentials(modem)))
+    if modem.settings.hayes:
+        if resets(command) or hayes_commands(command).get("+FCLASS", "?") not in ("?", "=?"):
+            return (yield from _configure(modem))
+        if not (yield from _apply(modem, _essentials(modem))):
+            return False
+    modem.configured = was_configured
+    return True
 
 
 def resets(command: str) -> bool:
@@ -79,7 +80,7 @@ def _report_trouble(modem: Dialogue) -> None:
         trouble = _GARBLED.format(baud=modem.baud) if modem.bytes_heard else _SILENT
     if trouble != modem.trouble:
         modem.trouble = trouble
-        modem.outputs.append(Unready(trouble))
+        modem.report(Unready(trouble))
 
 
 def _pulse_dtr(modem: Dialogue) -> Exchange[bool]:
@@ -160,11 +161,11 @@ def _configure(modem: Dialogue) -> Exchange[bool]:
     wanted = [command for name, command in usual.items() if name not in chosen]
     if not (yield from _apply(modem, _essentials(modem) + wanted)):
         return False
-    if settings.caller_id and chosen.keys().isdisjoint({"+VCID", "#CID"}):
-        # Most old modems know neither form, which is not worth a warning.
-        result = yield from modem.ask("AT+VCID=1")
-        if result and result.kind is Kind.ERROR:
-            yield from modem.ask("AT#CID=1")
+    # Fax software may have left another class. Old modems know none of this, and need no warning.
+    caller_id = settings.caller_id and chosen.keys().isdisjoint({"+VCID", "#CID"})
+    result = yield from modem.ask("AT+FCLASS=0;+VCID=1" if caller_id else "AT+FCLASS=0")
+    if caller_id and result and result.kind is Kind.ERROR:
+        yield from modem.ask("AT#CID=1")
     modem.configured = chosen.get("&D") != "3"  # under &D3 every hang-up is a reset
     return True
 

@@ -115,9 +115,9 @@ class Device:
         with self._in_use():
             if self._has_lines:
                 await self._drain()
-                await trio.to_thread.run_sync(setattr, self._serial, "dtr", high)
+                await self._set("dtr", high)
             elif high:
-                self._serial.baudrate = self._serial.baudrate
+                await self._set("baudrate", self._serial.baudrate)  # back from B0
             else:
                 self._set_speed_zero()
 
@@ -134,7 +134,11 @@ class Device:
 
     async def set_baud(self, baud: int) -> None:
         with self._in_use():
-            await trio.to_thread.run_sync(setattr, self._serial, "baudrate", baud)
+            await self._set("baudrate", baud)
+
+    async def _set(self, setting: str, value: int) -> None:
+        """On USB this waits for the device, and for seconds if it has hung."""
+        await trio.to_thread.run_sync(setattr, self._serial, setting, value, abandon_on_cancel=True)
 
     async def aclose(self) -> None:
         with trio.move_on_after(CLOSE_S, shield=True):

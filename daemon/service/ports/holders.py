@@ -40,10 +40,19 @@ def listener(port: int) -> int | None:
 
 def openers(targets: Collection[str]) -> list[int]:
     """Find who has one of these files open."""
-    pids = []
-    with suppress(OSError):
-        pids = sorted(int(entry.name) for entry in PROC.iterdir() if entry.name.isdigit())
-    return [pid for pid in pids if not _open_files(pid).isdisjoint(targets)]
+    return [pid for pid in _pids() if not _open_files(pid).isdisjoint(targets)]
+
+
+def is_running(program: str) -> bool:
+    """Whether a process has this name."""
+    return any(describe(pid) == f"{program} (pid {pid})" for pid in _pids())
+
+
+def _pids() -> list[int]:
+    try:
+        return sorted(int(entry.name) for entry in PROC.iterdir() if entry.name.isdigit())
+    except OSError:
+        return []
 
 
 def _open_files(pid: int) -> set[str]:

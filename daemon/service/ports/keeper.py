@@ -1,10 +1,8 @@
 """Keeps a port open: opens it, moves bytes both ways, and opens it again when it is lost."""
 
-from collections import deque
-
 import trio
 
-from teled.daemon.core.port import PortLost, PortOpened, PortOutput, SetBaud, SetDtr, Write
+from teled.daemon.core.port import PortLost, PortOpened, PortOutput
 from teled.daemon.service.ports.address import parse_address
 from teled.daemon.service.ports.connection import (
     Connection,
@@ -14,6 +12,7 @@ from teled.daemon.service.ports.connection import (
     PortSettings,
 )
 from teled.daemon.service.ports.device import open_device
+from teled.daemon.service.ports.outbox import Outbox
 from teled.daemon.service.ports.rfc2217 import open_rfc2217
 from teled.daemon.service.ports.tcp import Listener, TcpConnection, connect
 
@@ -21,9 +20,6 @@ FIRST_RETRY_S = 0.1
 LAST_RETRY_S = 2.0
 STEADY_S = 5.0  # a port that stayed open this long starts its back-off afresh
 START_S = 1.0  # the longest that a slow connection holds up the daemon's start
-FLUSH_S = 0.2
-MAX_QUEUED_BYTES = 1 << 16
-MAX_QUEUED_OUTPUTS = 4096
 
 
 class PortKeeper:
@@ -36,15 +32,20 @@ class PortKeeper:
         self._listener = None
         if address and address.scheme == "listen":
             self._listener = Listener(settings.port, address)
-        self._outbox: _Outbox | None = None
+        self._outbox: Outbox | None = None
         self._tried = trio.Event()
         self._complaint: str | None = None
+
+    @property
+    def listening(self) -> bool:
+        """Whether this is a listen:// port that is bound."""
+        return self._listener is not None and self._listener.bound
 
     def put(self, output: PortOutput) -> None:
         """Send in order, without blocking. Output for a closed port is dropped.
 
-        So is all that waits for a stalled port once it passes MAX_QUEUED_BYTES or
-        MAX_QUEUED_OUTPUTS: the port is reported lost and opened afresh.
+        So is all that waits for a stalled port once it passes the outbox's bounds: the port is
+        then reported lost and opened afresh.
         """
         if self._outbox is not None:
             self._outbox.put(output)
@@ -106,7 +107,7 @@ class PortKeeper:
 
     async def _serve(self, connection: Connection) -> str:
         """Use a connection until it is lost, and say why it was."""
-        outbox = self._outbox = _Outbox(self._settings.port, connection)
+        outbox = self._outbox = Outbox(self._settings.port, connection)
         try:
             self._complaint = None
             self._deliver(PortOpened())
@@ -125,80 +126,3 @@ class PortKeeper:
             self._outbox = None
             await connection.aclose()
         return str(outbox.failure)
-
-
-class _Outbox:
-    """The output that one connection could not take at once."""
-
-    def __init__(self, name: str, connection: Connection) -> None:
-        self._name = name
-        self._connection = connection
-        self._queue: deque[PortOutput | bytes] = deque()  # bytes are the rest of a write
-        self._queued_bytes = 0
-        self._changed = trio.Event()
-        self._finishing = False
-        self._writing = trio.CancelScope(shield=True)  # so that a goodbye outlives a cancellation
-        self.while_working = trio.CancelScope()
-        self.failure: PortError | None = None
-
-    def put(self, output: PortOutput) -> None:
-        if self.failure is not None:
-            return
-        item: PortOutput | bytes = output
-        if isinstance(output, Write) and not self._queue:
-            try:
-                item = self._connection.write_now(output.data)
-            except PortError as error:
-                self.fail(error)
-                return
-            if not item:
-                return
-        self._queue.append(item)
-        self._queued_bytes += _size(item)
-        self._changed.set()
-        if self._queued_bytes > MAX_QUEUED_BYTES or len(self._queue) > MAX_QUEUED_OUTPUTS:
-            self.fail(
-                PortError(f"{self._name} takes no output: check the cable and the flow control")
-            )
-
-    def fail(self, error: PortError) -> None:
-        self.failure = self.failure or error
-        self._writing.cancel()
-        self.while_working.cancel()
-
-    def finish(self) -> None:
-        """Give what is queued a last moment."""
-        self._finishing = True
-        self._writing.deadline = trio.current_time() + FLUSH_S
-        self._changed.set()
-
-    async def run(self) -> None:
-        with self._writing:
-            while self._queue or not self._finishing:
-                if not self._queue:
-                    self._changed = trio.Event()
-                    await self._changed.wait()
-                    continue
-                try:
-                    await self._perform(self._queue[0])
-                except PortError as error:
-                    self.fail(error)
-                    return
-                self._queued_bytes -= _size(self._queue.popleft())
-
-    async def _perform(self, item: PortOutput | bytes) -> None:
-        match item:
-            case SetDtr(high):
-                await self._connection.set_dtr(high)
-            case SetBaud(baud):
-                await self._connection.set_baud(baud)
-            case Write(data):
-                await self._connection.write(self._connection.write_now(data))
-            case bytes():
-                await self._connection.write(item)
-
-
-def _size(item: PortOutput | bytes) -> int:
-    if isinstance(item, Write):
-        return len(item.data)
-    return len(item) if isinstance(item, bytes) else 0

@@ -87,7 +87,14 @@ def _live_owner(path: Path, device: Path) -> int | None:
         pass
     except (ProcessLookupError, OverflowError):
         return None
-    # A pid of our own may be left from before a restart, and a pty's number is soon used again by
-    # an unrelated one. Such a lock counts only if its owner has this very device open.
-    doubtful = pid == os.getpid() or device.parent.name == "pts"
+    # Our own pid may be left from before a restart, and a pty's number is soon used again. Such a
+    # lock counts only if its owner has this very device open.
+    doubtful = pid == os.getpid() or (device.parent.name == "pts" and _is_older(path, device))
     return None if doubtful and pid not in holders.openers({str(device)}) else pid
+
+
+def _is_older(path: Path, device: Path) -> bool:
+    try:
+        return path.lstat().st_mtime < device.stat().st_ctime
+    except OSError:
+        return True

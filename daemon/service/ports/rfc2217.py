@@ -38,7 +38,7 @@ class RemotePort(TcpConnection):
         """Wait for the server's consent, and send the settings."""
         with trio.move_on_after(NEGOTIATE_S):
             while self._telnet.com_port is None:
-                await self._send(b"")
+                await self._send(self._telnet.take_output())
                 # Like opening a device, this discards stale input.
                 for item in self._telnet.feed(await self._receive()):
                     if not isinstance(item, Received):
@@ -49,7 +49,7 @@ class RemotePort(TcpConnection):
                 "or use socket:// for a plain connection"
             )
         self._agreed = True
-        await self._send(telnet.set_up(settings.baud, settings.flow))
+        await self._send(self._telnet.take_output() + telnet.set_up(settings.baud, settings.flow))
 
     async def read(self, deliver: Deliver) -> None:
         for signals in self._early:
@@ -62,13 +62,11 @@ class RemotePort(TcpConnection):
 
     async def _send(self, commands: bytes) -> None:
         async with self._sending:
-            await super().write(self._telnet.take_output() + commands)
+            await super().write(commands)
 
     def write_now(self, data: bytes) -> bytes:
-        data = telnet.escape(data)
-        if self._sending.locked():
-            return data
-        return super().write_now(data)
+        """Leave all to `write`, since a part written here could end inside an escape."""
+        return telnet.escape(data)
 
     async def write(self, rest: bytes) -> None:
         await self._send(rest)

@@ -1,0 +1,59 @@
+"""`teled check`: tries a port and its modem without dialling."""
+
+from pathlib import Path
+
+import click
+
+from teled.daemon.cli.failure import BadInput, Failed
+
+
+@click.command()
+@click.option(
+    "--port", metavar="PORT", help="A device, or a socket://, listen:// or rfc2217:// URL."
+)
+@click.option("--baud", type=int, metavar="N", help="300 to 115200.  [default: 2400]")
+@click.option("--flow", type=click.Choice(["none", "rtscts", "xonxoff"], case_sensitive=False))
+@click.option("--direct", is_flag=True, default=None, help="A cable, with no modem.")
+@click.option(
+    "--config", "file", type=click.Path(path_type=Path), metavar="FILE", help="The daemon's file."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
+def check(file: Path | None, as_json: bool, **flags: object) -> None:
+    """Try a port and its modem, without dialling.
+
+    Looks at permissions, locks, the modem's identity and speed, the init commands and DCD, and
+    says what to do about each fault. Exits with 1 if the daemon would not work.
+
+    \b
+    Example:
+      teled check --port /dev/ttyUSB0 --baud 9600
+    """
+    import msgspec
+    import trio
+
+    from teled.daemon.service import check as checks
+    from teled.daemon.service import config
+    from teled.daemon.service.ports import PortSettings, check_port_name
+
+    try:
+        settings = config.load(file or config.default_file(None), flags)
+        if settings.port is None:
+            raise ValueError("no port: give --port, as in `teled check --port /dev/ttyUSB0`")
+        check_port_name(settings.port)
+    except ValueError as error:
+        raise BadInput(str(error)) from error
+
+    findings: list[checks.Finding] = []
+
+    def report(finding: checks.Finding) -> None:
+        findings.append(finding)
+        if not as_json:
+            click.echo(f"{finding.verdict:8} {finding.check:9} {finding.message}")
+
+    port = PortSettings(settings.port, settings.baud, settings.flow)
+    trio.run(checks.check, port, None if settings.direct else settings.modem, report)
+    failed = [finding.check for finding in findings if finding.verdict == "failed"]
+    if as_json:
+        click.echo(msgspec.json.encode({"ok": not failed, "findings": findings}))
+    if failed:
+        raise Failed(f"{settings.port} failed the {failed[0]} check")

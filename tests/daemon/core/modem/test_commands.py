@@ -1,0 +1,100 @@
+"""Dial strings, raw commands and the settings that hold them."""
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from teled.daemon.api.errors import ApiError
+from teled.daemon.core.modem import ModemSettings
+from teled.daemon.core.modem.commands import dial_string, hayes_commands, raw_command
+
+
+@pytest.mark.parametrize(
+    ("number", "sent"),
+    [
+        (" (555) 000-2 ", "5550002"),
+        ("+44 [0]20.7946/0000", "+4402079460000"),
+        ("*70,9w555@1!#", "*70,9W555@1!#"),
+        ("p555", "P555"),
+        ("l", "L"),
+        ("s=1", "S=1"),
+        ("my-BBS.example:6400", "my-BBS.example:6400"),
+        ("192.168.1.20:23", "192.168.1.20:23"),
+    ],
+)
+def test_numbers(number, sent):
+    assert dial_string(number) == sent
+
+
+@pytest.mark.parametrize(
+    "number",
+    [
+        *("", " - ", "TW,", "555;", "555;H0", "555\rATZ", "555\n", "555\x08", "+++1", "1+1"),
+        *("ATZ1", "٥٥٥", "ſ=1", "1" * 201, "host:0", "host:65536", "host:23;Z", "a b:23", "host"),
+    ],
+)
+def test_bad_numbers(number):
+    with pytest.raises(ApiError) as refusal:
+        dial_string(number)
+    assert refusal.value.name == "bad_number"
+    assert refusal.value.message.isprintable()
+
+
+@given(st.text("0123456789;:+ -,\r\nATZHhé.", max_size=8))
+def test_a_number_never_carries_a_second_command(number):
+    try:
+        sent = dial_string(number)
+    except ApiError:
+        return
+    assert sent.isascii()
+    assert sent.isprintable()
+    assert ";" not in sent
+    assert "++" not in sent
+
+
+@pytest.mark.parametrize(
+    "command", ["", " ", "AT\rATZ", "AT\n", "ATé", "A" * 256, "ATS3=10", "at e1 s04=0", "ATS5="]
+)
+def test_bad_raw_commands(command):
+    with pytest.raises(ApiError) as refusal:
+        raw_command(command)
+    assert refusal.value.name == "bad_number"
+
+
+@pytest.mark.parametrize(
+    ("line", "found"),
+    [
+        ("at &f x3 s07=09 s3?", {"&F": "0", "X": "3", "S7": "9"}),
+        ("AT#CID=1", {"#CID": "=1"}),
+        ("AT+FCLASS=0;&D3Z", {"+FCLASS": "=0", "&D": "3", "Z": "0"}),
+        ("ATM0DTbbs.az:23", {"M": "0", "D": "TBBS.AZ:23"}),
+        ("DIAL 5", {}),
+        ("junk ATZ", {"Z": "0"}),
+    ],
+)
+def test_finding_the_commands_in_a_line(line, found):
+    assert hayes_commands(line) == found
+
+
+@pytest.mark.parametrize(
+    ("table", "key"),
+    [
+        ({"init": ["ATZ\r"]}, "modem.init"),
+        ({"init": ["AT"] * 17}, "modem.init"),
+        ({"init": ["ATS3=0"]}, "modem.init"),
+        ({"answer": ""}, "modem.answer"),
+        ({"hangup": ""}, "modem.hangup"),
+        ({"dial_prefix": "ATD\n"}, "modem.dial_prefix"),
+        ({"escape": "+-+"}, "modem.escape"),
+        ({"escape": ""}, "modem.escape"),
+        ({"dial_timeout": 0}, "modem.dial_timeout"),
+        ({"guard_time": float("nan")}, "modem.guard_time"),
+        ({"results": {"busy": [" "]}}, "modem.results.busy"),
+        ({"results": {"conect": ["X"]}}, "conect"),
+        ({"inti": []}, "inti"),
+    ],
+)
+def test_a_mistake_in_the_settings_names_its_key(table, key):
+    with pytest.raises(msgspec.ValidationError, match=key):
+        msgspec.convert(table, ModemSettings)
