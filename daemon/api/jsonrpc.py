@@ -10,9 +10,8 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from teled.daemon.api.errors import FAULTS, REFUSED, ApiError
-from teled.daemon.api.methods import METHODS, Method
+from teled.daemon.api.methods import MAX_REQUEST_BYTES, METHODS, Method
 
-MAX_REQUEST_BYTES = 1 << 20
 MAX_BATCH = 10_000  # requests
 # A megabyte of "[]," would become 20 MB of lists, so tokens are counted before decoding.
 MAX_TOKENS = 100_000

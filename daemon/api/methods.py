@@ -16,6 +16,8 @@ from teled.daemon.api.schema import (
     Status,
 )
 
+MAX_REQUEST_BYTES = 1 << 20  # of one line
+
 Count: TypeAlias = Annotated[int, Meta(ge=0)]
 
 

@@ -22,7 +22,7 @@ from teled.daemon.cli.connecting import (
 )
 from teled.daemon.cli.failure import BadInput, Failed
 from teled.daemon.client import ApiError, BlockingClient
-from teled.daemon.client.conversation import MAX_REQUEST_BYTES, typed_event
+from teled.daemon.client.conversation import typed_event
 from teled.daemon.client.wording import describe, describe_event, describe_status
 
 PIECE_CHARS = 2048  # of standard input, in one request
@@ -270,7 +270,7 @@ def rpc(method: str, params: str, socket: str | None) -> None:
         params = ""
         for piece in _read_pieces():
             params += piece
-            if len(params) > MAX_REQUEST_BYTES:
+            if len(params) > methods.MAX_REQUEST_BYTES:
                 raise BadInput("a request may be 1 MiB at most")
     try:
         named = msgspec.json.decode(params.strip() or "{}", type=dict[str, object] | None)

@@ -172,7 +172,7 @@ def board(socket: str | None, as_json: bool) -> None:
     show(
         *diagram.text.splitlines(),
         "",
-        f"{first} moved first, against {second}" if game.ply else f"{first} against {second}",
+        f"first: {first}; second: {second}",
         f"captures: home {game.captures.home}, away {game.captures.away}",
         describe(game),
     )

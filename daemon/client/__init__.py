@@ -7,14 +7,23 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.client.blocking import BlockingClient
 from teled.daemon.client.discovery import Disconnected, find_socket
 
-__all__ = ["ApiError", "BlockingClient", "Client", "Disconnected", "find_socket", "run_bot"]
+__all__ = [
+    "ApiError",
+    "BlockingClient",
+    "Client",
+    "Disconnected",
+    "board_of",
+    "find_socket",
+    "run_bot",
+]
 
 if TYPE_CHECKING:
+    from teled.daemon.client.boards import board_of
     from teled.daemon.client.bot import run_bot
     from teled.daemon.client.concurrent import Client
 else:
-    # These two need trio, which takes longer to import than a one-shot command takes to run.
-    _LAZY = {"Client": "concurrent", "run_bot": "bot"}
+    # trio and the games take longer to import than a one-shot command takes to run.
+    _LAZY = {"Client": "concurrent", "board_of": "boards", "run_bot": "bot"}
 
     def __getattr__(name):
         if name not in _LAZY:

@@ -9,13 +9,14 @@ import trio
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import Game, GameEnded, GameStarted, Status, StatusChanged
+from teled.daemon.client.boards import board_of
 from teled.daemon.client.concurrent import Client
 from teled.daemon.client.discovery import Disconnected, SocketPath
 from teled.daemon.client.wording import describe_event
-from teled.games import catalog
 from teled.games.protocol import GameError
 
 RECONNECT_SECONDS = 0.25
+OVERTAKEN_SECONDS = 0.1  # for the daemon to settle what overtook a move
 RETRY_SECONDS = 1.0  # after a refusal that asking again at once would only repeat
 
 # The game moved on while the bot thought: a resignation, or a call that dropped.
@@ -44,17 +45,14 @@ async def run_bot(
                 nursery.start_soon(_host, client, level if greet else None, report)
                 await _play(client, level, seed, report)
         except* (Disconnected, ApiError) as errors:
-            report(f"{errors.exceptions[0]}; waiting for it to come back")
+            report(f"{errors.exceptions[0]}; reconnecting")
         client = await _reconnect(client.path)
-        report("the daemon is back")
+        report("reconnected")
 
 
 def choose_move(game: Game, level: int, seed: int | None) -> str:
     """The same seed and moves give the same reply, whichever process played the earlier ones."""
-    rules = catalog.load(game.game)
-    board = rules.board(game.start, game.options)
-    for move in game.moves:
-        board.push(rules.parse(move))
+    rules, board = board_of(game)
     player = rules.player(level, random.getrandbits(32) if seed is None else seed)
     return rules.format(player.choose(board))
 
@@ -76,7 +74,7 @@ async def _play(
             complaint = None
         except (ApiError, GameError) as error:
             if isinstance(error, ApiError) and error.name in _OVERTAKEN:
-                await trio.sleep(RECONNECT_SECONDS)
+                await trio.sleep(OVERTAKEN_SECONDS)
                 continue
             if complaint != str(error):
                 complaint = str(error)

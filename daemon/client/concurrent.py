@@ -80,7 +80,8 @@ class Client(Stubs):
             self._unsent += line
             try:
                 while self._unsent:
-                    del self._unsent[: await self._socket.send(self._unsent)]
+                    sent = await self._socket.send(self._unsent)
+                    del self._unsent[:sent]
             except (OSError, trio.ClosedResourceError):
                 self._unsent.clear()  # the daemon's reason may be waiting to be read
             finally:

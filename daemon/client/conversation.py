@@ -7,12 +7,11 @@ from typing import Any, get_args
 import msgspec
 
 from teled.daemon.api.errors import FAULTS, ApiError
-from teled.daemon.api.methods import RESULTS, Method
+from teled.daemon.api.methods import MAX_REQUEST_BYTES, RESULTS, Method
 from teled.daemon.api.schema import AnyEvent
 from teled.daemon.client.discovery import Disconnected
 
 READ_BYTES = 64 << 10
-MAX_REQUEST_BYTES = 1 << 20  # the daemon's limit; its own refusal could not name the request
 MAX_LINE_BYTES = 64 << 20
 MAX_UNREAD_BYTES = 16 << 20  # of events that arrived during calls and were never asked for
 
@@ -60,7 +59,7 @@ class Conversation:
             line = msgspec.json.encode(request)
         except UnicodeEncodeError:
             raise ApiError("invalid_params", "the text is not valid Unicode") from None
-        if len(line) > MAX_REQUEST_BYTES:
+        if len(line) > MAX_REQUEST_BYTES:  # the daemon's own refusal would have no id
             raise ApiError("too_large", "a request may be 1 MiB at most")
         self._replies[self._last_id] = None
         return self._last_id, line + b"\n"

@@ -1,0 +1,284 @@
+"""The client commands against a stand-in daemon: what they ask, print and exit with."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from subprocess import PIPE
+
+import pytest
+from click.testing import CliRunner
+from msgspec.structs import replace
+
+from teled.daemon.api import methods, schema
+from teled.daemon.api.errors import ApiError
+from teled.daemon.api.schema import ChatText, Diagram, Empty, LastMove, Peer, Removed, Result
+from teled.daemon.cli.main import COMMANDS, main
+from teled.games import pgn
+from tests.daemon.api.fakes import a_game, serving_in_thread
+
+MINE = [
+    name for name, module in COMMANDS.items() if module in ("calls", "playing", "records", "bot")
+]
+HOSTILE = "\x1b]0;x\x07\x9b2J\u202e\nconnected"
+# A shell starts background jobs, such as a test run, with SIGINT ignored.
+MAIN = """
+import signal
+from teled.daemon.cli.main import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+
+
+@pytest.fixture
+def daemon(folder, monkeypatch):
+    with serving_in_thread(folder / "api.sock") as fake:
+        monkeypatch.setenv("TELED_SOCKET", str(fake.path))
+        yield fake
+
+
+def teled(*args):
+    return CliRunner().invoke(main, args, catch_exceptions=False)
+
+
+def spawn(*args, code=MAIN, **environment):
+    command = [sys.executable, "-c", code, *args]
+    return subprocess.Popen(
+        command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | environment
+    )
+
+
+def save(daemon, games):
+    async def page(method):
+        return games[method.offset : method.offset + method.limit]
+
+    daemon.answers[methods.ListGames] = page
+
+
+@pytest.mark.parametrize("name", MINE)
+def test_help_has_an_example_and_socket(name):
+    text = teled(name, "--help").output
+    assert f"teled {name}" in text.partition("Example")[2]
+    assert "--socket" in text
+
+
+@pytest.mark.parametrize(
+    ("args", "method"),
+    [
+        ("dial (555) 000-2", methods.Dial("(555) 000-2")),
+        ("dial --command D5", methods.Dial(command="D5")),
+        ("answer", methods.Answer()),
+        ("answer --command A", methods.Answer("A")),
+        ("hangup", methods.HangUp()),
+        ("say good luck", methods.SendChat("good luck\n")),
+        ("say -n go", methods.SendChat("go")),
+        ("say --clear", methods.ClearChat()),
+        ("start", methods.StartGame("pente")),
+        ("start go --first AWAY --position Ka1", methods.StartGame("go", "away", "Ka1")),
+        (
+            "start go --option a --option b=False --option c=-9 --option d=x=y",
+            methods.StartGame("go", options={"a": True, "b": False, "c": -9, "d": "x=y"}),
+        ),
+        ("move d1@E d1* --id ab --ply 3", methods.MakeMove("d1@E d1*", "ab", 3)),
+        ("move --preview K10", methods.PreviewMove("K10")),
+        ("moves", methods.GetLegalMoves()),
+        ("wait --timeout 1.5 --after ab", methods.WaitForTurn(1.5, "ab")),
+        ("resign", methods.Resign()),
+        ("reset", methods.ResetGame()),
+        ('rpc modem.command {"command":"ATI"}', methods.ModemCommand("ATI")),
+    ],
+)
+def test_a_command_sends_its_method_and_a_refusal_is_one_line(daemon, args, method):
+    daemon.answers[type(method)] = ApiError("busy", f"no{HOSTILE}")
+    result = teled(*args.split())
+    assert daemon.calls == [method]
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert result.stderr.endswith(" [busy]\n")
+    assert result.stderr[:-1].isprintable()
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        "dial",
+        "dial 5 --command D5",
+        "move",
+        "wait --timeout -1",
+        "wait --timeout nan",
+        "start --option =1",
+        "rpc status {",
+        "rpc status [1]",
+        "rpc status \udcff",
+        "export a --all",
+        "bot --level 4",
+    ],
+    ids=ascii,
+)
+def test_bad_usage_exits_2_and_asks_nothing(daemon, args):
+    assert teled(*args.split()).exit_code == 2
+    assert daemon.calls == []
+
+
+@pytest.mark.parametrize("name", ["status", "watch", "games", "bot"])
+def test_a_missing_daemon_is_one_line(folder, name):
+    result = teled(name, "--socket", str(folder / "none"))
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert "is the daemon running?" in result.stderr
+
+
+def test_the_board_says_whose_turn_it_is_and_what_was_taken(daemon):
+    last = LastMove("away", "K11", (Removed("K9", "X"), Removed("K8", "X")), ())
+    daemon.game = a_game(ply=4, last=last, captures=schema.Captures(0, 1), name="Me", first="away")
+    daemon.answers[methods.DrawBoard] = Diagram(" . X\n O .\n")
+    assert teled("board").stdout.splitlines() == [
+        " . X",
+        " O .",
+        "",
+        "first: away (Away); second: home (Me)",
+        "captures: home 0, away 1",
+        "away played K11, removing X on K9, X on K8; home to move",
+    ]
+    assert json.loads(teled("board", "--json").stdout)["ply"] == 4
+
+
+@pytest.mark.parametrize(
+    ("changes", "standing"),
+    [
+        ({"result": Result("away", "five_in_a_row")}, "away won by five in a row"),
+        ({"result": Result(None, "repetition")}, "drawn by repetition"),
+        ({"result": Result(None, "abandoned")}, "abandoned"),
+        ({"suspended": True}, "suspended, home to move"),
+        ({"suspended": True, "disputed": "the boards differ"}, "disputed: the boards differ"),
+    ],
+)
+def test_standings(daemon, changes, standing):
+    daemon.answers[methods.WaitForTurn] = a_game(**changes)
+    assert teled("wait").stdout == f"no moves yet; {standing}\n"
+
+
+@pytest.mark.parametrize("args", ["status", "status --json", "board", "games", "export"])
+def test_a_peers_name_stays_text(daemon, args):
+    peer = Peer("00", HOSTILE)
+    daemon.status = replace(daemon.status, peer=peer, message=HOSTILE)
+    daemon.game = a_game(peer=peer)
+    daemon.answers[methods.DrawBoard] = Diagram("")
+    save(daemon, [daemon.game])
+    printed = teled(*args.split()).stdout
+    assert "2J" in printed
+    assert all(line.isprintable() and line != "connected" for line in printed.split("\n"))
+    if "--json" in args:
+        assert json.loads(printed)["peer"]["name"] == HOSTILE
+
+
+def test_games_lists_every_page(daemon):
+    save(daemon, [a_game(id=f"{n:04x}") for n in range(250)])
+    assert len(teled("games").stdout.splitlines()) == 251
+    listed = json.loads(teled("games", "--json", "--limit", "2").stdout)
+    assert [game["id"] for game in listed] == ["0000", "0001"]
+
+
+@pytest.mark.parametrize(
+    ("first", "winner", "score"),
+    [("home", "home", "1-0"), ("away", "home", "0-1"), ("away", "away", "1-0")],
+)
+def test_export_writes_what_the_referee_reads(daemon, first, winner, score):
+    game = a_game(
+        moves=("K10", "L11"),
+        first=first,
+        name="Mé",
+        result=Result(winner, "resignation"),
+        started="2026-01-02T03:04:05Z",
+    )
+    save(daemon, [game])
+    (record,) = pgn.referee(teled("export").stdout)
+    assert (record.fault, record.moves, record.result) == (None, ["K10", "L11"], score)
+    assert record.tags["player 1 name"] == {"home": "Mé", "away": "Away"}[first]
+    assert record.tags["date"] == "01/02/2026"
+
+
+def test_a_prefix_names_a_game_only_if_it_is_unique(daemon):
+    save(daemon, [a_game(id="ab12"), a_game(id="ac34", game="gone")])
+    daemon.answers[methods.Abandon] = a_game()
+    assert teled("abandon", "AB").exit_code == 0
+    assert daemon.calls[-1] == methods.Abandon("ab12")
+    assert "ab12, ac34" in teled("abandon", "a").stderr
+    assert "no saved game" in teled("export", "b").stderr
+    assert "cannot export game ac34" in teled("export", "ac").stderr
+
+
+@pytest.mark.parametrize(
+    "data",
+    ["one\ntwø\n".encode(), "one\r\ntwø".encode("utf-8-sig"), "one\r\ntwø\r\n".encode("utf-16")],
+    ids=["clean", "BOM and CRLF", "UTF-16"],
+)
+def test_say_reads_standard_input_and_waits_for_room(daemon, data):
+    taken = []
+
+    async def full_at_first(method):
+        if len(daemon.calls) == 1:
+            raise ApiError("too_large", "the queue is full")
+        taken.append(method.text)
+        return Empty()
+
+    daemon.answers[methods.SendChat] = full_at_first
+    assert spawn("say").communicate(data) == (b"", b"")
+    assert "".join(taken) == "one\ntwø\n"
+
+
+def test_say_names_input_that_is_not_text(daemon):
+    process = spawn("say", "-")
+    assert b"not UTF-8" in process.communicate(b"caf\xe9\n")[1]
+    assert (process.returncode, daemon.calls) == (2, [])
+
+
+def test_one_shot_commands_load_neither_trio_nor_construct(daemon):
+    code = """if True:
+        import sys
+        from teled.daemon.cli.main import main
+        for command in sys.argv[1:]:
+            try:
+                main(command.split())
+            except SystemExit as exit:
+                assert exit.code in (0, 1), command
+        print(sorted({"trio", "construct", "urwid"} & set(sys.modules)))
+    """
+    del daemon.answers[methods.WaitForTurn]
+    commands = [
+        f"{name} status" if name in ("dial", "say", "rpc", "move") else name
+        for name in MINE
+        if name not in ("watch", "bot")
+    ]
+    printed, _ = spawn(*commands, code=code).communicate()
+    assert printed.endswith(b"\n[]\n")
+
+
+def test_watch_joins_keys_into_lines_and_ends_quietly_on_ctrl_c(daemon):
+    with spawn("watch", PYTHONIOENCODING="latin-1") as watch:
+        assert watch.stdout.readline() == b"idle\n"
+        daemon.publish(ChatText("away", "hx"))
+        daemon.publish(ChatText("away", "\bi 世\nso"))
+        daemon.publish(schema.Ring(2, "5550001", "\x1b"))
+        lines = [watch.stdout.readline() for _ in range(3)]
+        watch.send_signal(signal.SIGINT)
+        assert watch.communicate() == (b"", b"")
+    assert lines == [b"away: hi ?\n", b"away: so\n", b"ring 2 from 5550001 ?\n"]
+    assert watch.returncode == 0
+
+
+def test_watch_ends_quietly_when_its_pipe_closes(daemon):
+    with spawn("watch", "--json") as watch:
+        assert json.loads(watch.stdout.readline())["type"] == "snapshot"
+        daemon.publish(schema.Ring(1))
+        assert json.loads(watch.stdout.readline()) == {"type": "ring", "seq": 1, "count": 1}
+        watch.stdout.close()
+        daemon.publish(schema.Ring(2))
+        assert watch.stderr.read() == b""
+
+
+def test_the_bot_ends_quietly_on_ctrl_c(daemon):
+    with spawn("bot") as bot:
+        assert b"level 2" in bot.stdout.readline()
+        bot.send_signal(signal.SIGINT)
+        assert bot.communicate() == (b"", b"")
+    assert bot.returncode == 0
