@@ -69,6 +69,7 @@ class Modem(Port, Subscriber):
         self._consuming = False
         self._trickle: Channel | None = None  # carries the replies of a slow modem
         self._interpreter.run(personality.left_with)
+        self._update_signals()
         self.read()
         if personality.reply_baud:
             self._trickle = Channel(exchange, _Replies(self), baud=personality.reply_baud, tick=0)
