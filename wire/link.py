@@ -50,6 +50,7 @@ class Link:
         self._ack_at = _NEVER
         self._report: Frame | None = None  # an acknowledgement that cannot ride on data
         self._may_nak = False  # one NAK for each good frame, lest two ends trade them for ever
+        self._data_next = False  # data alternates with our replies, so a peer cannot starve it
         self._poll_owed = False
         self._polls: dict[bytes, Flight] = {}  # by their one-byte tokens
         self._token = 0
@@ -80,8 +81,12 @@ class Link:
 
     def receive(self, data: bytes, now: float) -> list[LinkEvent]:
         """Take bytes from the line. None of them is acknowledged before the next `transmit`."""
-        self._now = self._byte_at = now
+        self._now = now
+        if not data:
+            return []
+        self._byte_at = now
         self._monitor.listen(data)
+        self._pacer.read(len(data), now)
         events: list[LinkEvent] = []
         for run in self._splitter.feed(data):
             if self._over:
@@ -190,6 +195,8 @@ class Link:
         if hello is None:
             return
         was_established = self._handshake.established
+        if not was_established:
+            self._pacer.greeted(len(frame.payload) + OVERHEAD)
         yield from self._handshake.hear(frame.kind, hello, now)
         if self._handshake.established and not was_established:
             self._timers.heard(now)
@@ -202,14 +209,14 @@ class Link:
         if frame.kind is Kind.ANSWER:
             payload, poll = payload[1:], self._polls.pop(frames.first_byte(frame), None)
         held = frames.decode_held(payload) if frame.kind.reports else None
-        acknowledged, delivered = outbox.acknowledged, outbox.delivered
+        arrived, delivered = outbox.arrived, outbox.delivered
         flight = outbox.acknowledge(frame.ack, held, poll)
         if flight and frame.kind is not Kind.NAK and (poll is flight or not self._timers.timeouts):
             self._pacer.arrived(flight, *self._sizes, now)
             self._timers.answered(flight, self._pacer.idle_at, now)
         if frame.kind is Kind.NAK:
             outbox.suspect(left_by=now - self._pacer.path + LEAD_S)
-        if outbox.acknowledged > acknowledged:
+        if outbox.arrived > arrived:
             self._timers.advanced(now)
         if outbox.delivered > delivered:
             yield Delivered(outbox.delivered)
@@ -251,14 +258,24 @@ class Link:
     def _next_frame(self) -> Frame:
         if self._over:
             return self._aborts.pop()
-        if self._handshake.due <= self._now:
-            return self._handshake.frame()
+        hello_due = self._handshake.due <= self._now
+        urgent = hello_due or self._report is not None
+        if self._handshake.established and self._outbox.ready and (self._data_next or not urgent):
+            return self._data_frame()
+        self._data_next = True
+        return self._handshake.frame() if hello_due else self._control_frame()
+
+    def _data_frame(self) -> Frame:
+        self._data_next = False
+        if self._report is None:
+            self._ack_at = _NEVER
+        if not self._outbox.unacknowledged:
+            self._timers.advanced(self._now)
+        return self._outbox.take(self._pacer.longest_payload, self._inbox.ack)
+
+    def _control_frame(self) -> Frame:
         report, self._report, self._ack_at = self._report, None, _NEVER
         ack = self._inbox.ack
-        if report is None and self._outbox.ready:
-            if not self._outbox.unacknowledged:
-                self._timers.advanced(self._now)
-            return self._outbox.take(self._pacer.longest_payload, ack)
         if report is None and self._poll_owed:
             self._poll_owed = False
             self._token = (self._token + 1) % 256

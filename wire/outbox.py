@@ -34,9 +34,10 @@ class Outbox:
         self._boarding: list[_Slot] = []  # those in the frame that `take` last returned
         self._allowance = FIRST_ALLOWANCE
         self._noise = Noise()
+        self._passed = 0  # segments that the peer's `ack` has covered
         self._queued = 0  # messages
         self.delivered = 0  # messages
-        self.acknowledged = 0  # segments
+        self.arrived = 0  # segments that the peer has, in order or not
         self.resends = 0  # frames
 
     @property
@@ -78,7 +79,7 @@ class Outbox:
             self.resends += 1
         self._boarding = self._run_from(index, limit)
         payload = b"".join(slot.data for slot in self._boarding)
-        return Frame(self._boarding[-1].kind, (self.acknowledged + index) % MODULUS, ack, payload)
+        return Frame(self._boarding[-1].kind, (self._passed + index) % MODULUS, ack, payload)
 
     def sent(self, flight: Flight) -> None:
         """The frame from `take` has been written."""
@@ -91,11 +92,11 @@ class Outbox:
 
         `held` is None where the frame had no room for a map, and `poll` is the POLL it answers.
         """
-        count = (ack - self.acknowledged) % MODULUS
+        count = (ack - self._passed) % MODULUS
         if count + max(held or [-1]) >= len(self._slots):
             raise PeerError("a segment that was never sent is acknowledged")
         passed = [self._slots.popleft() for _ in range(count)]
-        self.acknowledged += count
+        self._passed += count
         self.delivered += sum(slot.kind is Kind.MESSAGE for slot in passed)
         arrivals = self._settle(passed + [self._slots[offset] for offset in held or ()])
         if poll:
@@ -119,7 +120,7 @@ class Outbox:
     def probe(self) -> None:
         """Nothing came back in time. Resend one segment, as the rest may merely be slow."""
         self._slots[0].last = None
-        self._slots[0].held = False
+        self._slots[0].held = False  # whatever the peer has said, it still asks for this one
 
     def _settle(self, slots: list[_Slot]) -> dict[Flight, bool]:
         """The earliest flights that can have brought these, and whether no other can have."""
@@ -128,6 +129,7 @@ class Outbox:
             if not slot.held and slot.first:
                 certain = slot.last in (slot.first, None)
                 arrivals[slot.first] = arrivals.get(slot.first, False) or certain
+                self.arrived += 1
                 self._allowance += len(slot.data)
             slot.held = True
         for flight in arrivals:

@@ -1,7 +1,10 @@
 """A model of the line, learnt from acknowledgements: its rate, its delay and its noise."""
 
 import math
+import statistics
+from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
 
 from teled.wire.frames import MAX_PAYLOAD, OVERHEAD, SEGMENT_SIZE
 
@@ -13,7 +16,10 @@ LEAD_S = 0.010  # the line counts as free this early, so that waking late leaves
 JITTER_S = 0.030  # lateness that a scheduler or a USB adapter explains
 PATH_MEMORY_S = 15.0  # after this a longer round trip may replace the shortest one
 LONGEST_FRAME_S = 1.05  # how long a move may have to wait for the line
-SPEED_UP = 0.85  # of the byte time, for each long frame that is acknowledged on time
+SPEED_UP = 0.9  # of the byte time, for each long frame that is acknowledged on time
+CLEARLY_FASTER = 1.1  # times the stated rate
+CLEARLY_SLOWER = 1.5  # times the byte time; reads are too uneven to show less
+TIMED_READS = 5  # a hello that took more reads than this to arrive shows the line's rate
 
 MIN_PAYLOAD = 8  # bytes
 PROMPT_PAYLOAD = 16  # bytes; a frame with this many is acknowledged without delay
@@ -35,12 +41,14 @@ class Pacer:
     """Says when the line is free. A port takes minutes of output at once and cannot tell us."""
 
     def __init__(self, baud: int, now: float) -> None:
-        self.byte_time = BITS_PER_BYTE / baud
+        self.byte_time = self._stated = BITS_PER_BYTE / baud
         self.idle_at = now  # when the last byte written will have left the wire
         self.written = 0  # bytes
         self._fastest = self.byte_time  # the stated rate is a ceiling until it is disproved
-        self._shortest = (0.0, 0, -math.inf)  # the best round trip: its time, its bytes, and when
+        self._shortest = (0.0, 0, now)  # the best round trip: its time, its bytes, and when
+        self._clear_at = now  # the next frame written after this replaces it, better or not
         self._arrived = (now, 0)  # the last timed acknowledgement, and the `end` that it proved
+        self._reads: deque[tuple[float, int]] = deque(maxlen=TIMED_READS + 1)  # time and bytes
 
     @property
     def free_at(self) -> float:
@@ -61,6 +69,23 @@ class Pacer:
         self.idle_at = max(self.idle_at, now) + size * self.byte_time
         return Flight(now, self.idle_at, size, self.written)
 
+    def read(self, size: int, now: float) -> None:
+        self._reads.append((now, size))
+
+    def greeted(self, size: int) -> None:
+        """Slow down to the pace at which a hello of `size` bytes has just come in.
+
+        Acknowledgements cannot tell a slow line from a long one until a queue has built up.
+        """
+        if len(self._reads) <= TIMED_READS or sum(count for _, count in self._reads) > size:
+            return
+        gaps = [(after - before, count) for (before, _), (after, count) in pairwise(self._reads)]
+        # The mean is the more exact, and the median ignores a read that was merely late.
+        mean = sum(gap for gap, _ in gaps) / sum(count for _, count in gaps)
+        pace = min(mean, statistics.median(gap / count for gap, count in gaps), SLOWEST_BYTE_S)
+        if pace > self.byte_time * CLEARLY_SLOWER:
+            self.byte_time = self._fastest = self._stated = pace
+
     def arrived(self, flight: Flight, reply: int, ahead: int, now: float) -> None:
         """Learn from a frame of `reply` bytes that answers `flight`.
 
@@ -68,7 +93,7 @@ class Pacer:
         """
         trip = now - flight.written
         self._learn_path(flight, flight.size + reply, now)
-        if trip < flight.size * self._fastest:
+        if trip * CLEARLY_FASTER < flight.size * self._fastest:
             self._fastest = FASTEST_BYTE_S
         self.byte_time = min(self.byte_time, max(trip / flight.size, self._fastest))
         behind = self.written - flight.end
@@ -80,18 +105,25 @@ class Pacer:
 
     def _learn_path(self, flight: Flight, size: int, now: float) -> None:
         trip = now - flight.written
-        last_time, _ = self._arrived
-        *_, since = self._shortest
-        # A frame written after the last acknowledgement, with none since, met no standing queue.
-        outdated = now - since > PATH_MEMORY_S and flight.written >= last_time
-        if outdated or trip - size * self.byte_time <= self.path:
+        if flight.written >= self._clear_at or trip - size * self.byte_time <= self.path:
             self._shortest = (trip, size, now)
+            self._clear_at = math.inf
+        elif now - self._shortest[2] > PATH_MEMORY_S and self._clear_at == math.inf:
+            # The path may have grown, which looks just like a slower line with a queue on it.
+            # Only a frame that meets no queue can tell, so pause for one if we have slowed down.
+            behind = self.written - flight.end
+            if not behind or self.byte_time > self._stated:
+                self._clear_at = now + behind * self.byte_time
+                self.idle_at = max(self.idle_at, self._clear_at)
 
     def _learn_rate(self, flight: Flight, excused: int, now: float) -> None:
         last_time, last_end = self._arrived
         # The line had this long for these bytes at most, so a byte takes at least their ratio.
         taken = now - max(last_time, flight.written + self.path) - JITTER_S
-        at_least = taken / (max(flight.end - last_end, flight.size) + excused)
+        size = max(flight.end - last_end, flight.size) + excused
+        if last_time > flight.written + self.path:
+            size -= min(excused, 2 * OVERHEAD)  # bare replies delayed both ends of the interval
+        at_least = taken / size
         self.byte_time = max(self.byte_time, min(at_least, SLOWEST_BYTE_S))
         left = now - self.path - excused * self.byte_time - JITTER_S
         if left > flight.left:
@@ -99,7 +131,7 @@ class Pacer:
             behind = self.written - flight.end
             self.idle_at = max(self.idle_at, left + behind * self.byte_time)
         else:
-            self.byte_time = max(self.byte_time * SPEED_UP, at_least, self._fastest)
+            self.byte_time = max(self.byte_time * SPEED_UP, self._fastest)
 
 
 class Noise:

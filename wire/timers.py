@@ -17,7 +17,7 @@ class Timers:
         self._deviation = 0.0
         self._heard = now  # the last undamaged frame
         self._asked = now  # when the last frame that wants an answer left the wire
-        self._advanced = now  # when the oldest unacknowledged segment became so
+        self._advanced = now  # when a segment last arrived, or set out on an empty line
 
     def heard(self, now: float) -> None:
         self._heard = now

@@ -1,0 +1,139 @@
+import random
+
+import pytest
+
+from teled.wire import frames
+from teled.wire.events import Echoed, Ending, Established, Incompatible, Message, Restarted
+from teled.wire.frames import Hello, Kind
+from teled.wire.link import Heard, Link
+from tests.wire.line import Call
+from tests.wire.peer import AWAY, HOME, STRANGER, Peer, hello
+
+
+def hellos(sent):
+    return [(frame.kind, frames.decode_hello(frame.payload)) for frame in sent]
+
+
+def test_the_hello_is_repeated_ever_more_slowly_and_nothing_else_is_sent():
+    peer = Peer()
+    peer.link.send(b"early")
+    peer.link.write(b"bird")
+    sent = peer.listen(300)
+    assert set(hellos(sent)) == {(Kind.HELLO, Hello(HOME))}
+    assert 90 < len(sent) < 110
+    assert peer.events == []
+
+
+def test_a_hello_without_proof_is_answered_but_not_believed():
+    peer = Peer()
+    peer.listen(0.2)
+    assert peer.feed(hello(AWAY) + hello(AWAY, b"an older")) == []
+    assert hellos(peer.listen()) == [(Kind.HELLO, Hello(HOME, AWAY))]
+
+
+def test_a_seeded_frame_is_proof_enough():
+    peer = Peer()
+    peer.feed(hello(AWAY))
+    assert peer.say(Kind.MESSAGE, payload=b"hi") == [Established(AWAY), Message(b"hi")]
+
+
+def test_a_peer_that_missed_our_answer_gets_another():
+    peer = Peer().connect()
+    assert peer.feed(hello(AWAY, HOME)) == []
+    assert [frame.kind for frame in peer.listen(0.2)] == [Kind.ACK]
+    assert peer.feed(hello(AWAY, b"an older")) == []
+    assert hellos(peer.listen(5)) == [(Kind.HELLO, Hello(HOME, AWAY))]
+
+
+def test_a_backlog_of_stale_hellos_draws_one_answer_and_wedges_nothing():
+    peer = Peer()
+    peer.feed(b"".join(hello(bytes([count]) * 8) for count in range(200)))
+    assert len(peer.listen(0.3)) == 1
+    assert peer.feed(hello(AWAY, HOME)) == [Established(AWAY)]
+
+
+def test_a_stale_hello_does_not_end_a_call():
+    peer = Peer().connect()
+    assert peer.feed(hello(STRANGER) + hello(STRANGER, HOME, Kind.BUSY)) == []
+    assert hellos(peer.listen(5)) == [(Kind.BUSY, Hello(HOME, STRANGER))]
+    assert peer.say(Kind.MESSAGE, payload=b"still here") == [Message(b"still here")]
+
+
+def test_a_live_new_nonce_ends_it():
+    peer = Peer().connect()
+    assert peer.feed(hello(STRANGER, HOME) * 2) == [Restarted()]
+    assert peer.listen(60) == []
+    assert peer.link.deadline is None
+
+
+def test_busy_establishes_nothing():
+    peer = Peer()
+    assert peer.feed(hello(AWAY, HOME, Kind.BUSY)) == []
+    assert hellos(peer.listen()) == [(Kind.HELLO, Hello(HOME, AWAY))]
+
+
+def test_an_echo_is_reported_once():
+    peer = Peer()
+    events = [event for _ in range(5) for event in peer.feed(peer.listen_raw(3))]
+    assert events == [Echoed()]
+
+
+def test_another_version_is_reported_once_and_may_fall_back():
+    peer = Peer()
+    assert peer.feed(hello(AWAY, HOME, version=2) * 2) == [Incompatible(2)]
+    assert peer.feed(hello(AWAY, HOME)) == [Established(AWAY)]
+
+
+@pytest.mark.parametrize(
+    ("data", "heard"),
+    [
+        (b"", Heard.NOTHING),
+        (b"\r\nWelcome to \x1b[1mthe BBS\x1b[0m ~ 1987 ~\r\nlogin: ", Heard.TEXT),
+        (random.Random(1).randbytes(60), Heard.NOISE),
+        (b"\x00\x80\xf8\x80x\x00", Heard.NOISE),
+        (b"junk" + hello(AWAY), Heard.FRAMES),
+    ],
+)
+def test_what_a_caller_sounded_like(data, heard):
+    peer = Peer()
+    assert peer.feed(data) == []
+    assert peer.link.heard is heard
+    assert peer.link.stats.bad_frames == 0
+
+
+def test_a_nonce_of_the_wrong_size_is_refused():
+    with pytest.raises(ValueError, match="8 bytes, not 5"):
+        Link(b"short", 2400, 0.0)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_junk_after_connect_only_delays_the_greeting(seed):
+    call = Call(seed, ber=1e-3)
+    for end in (call.a, call.b):
+        end.wire.write(call.rng.randbytes(call.rng.randrange(400)), 0.0)
+    call.connect()
+    assert [len(end.events(Established)) for end in (call.a, call.b)] == [1, 1]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_ends_that_restart_at_any_moment_settle_on_one_call(seed):
+    rng = random.Random(seed)
+    call = Call(seed, rng.choice([300, 9600]), delay=rng.choice([0, 1]), ber=rng.choice([0, 1e-3]))
+
+    def renew(end):
+        end.link = call.new_link()
+        end.link.send(b"greeting")
+
+    for end in (call.a, call.b):
+        renew(end)
+        end.react = lambda event, end=end: isinstance(event, Ending) and renew(end)
+    for _ in range(6):
+        call.wait(rng.expovariate(rng.choice([0.3, 3, 30])))
+        renew(rng.choice([call.a, call.b]))
+    call.wait(25)  # less than the silence that would end a link whose peer is gone
+    links = (call.a.link, call.b.link)
+    call.a.link.send(b"from a")
+    call.b.link.send(b"from b")
+    call.wait(45)
+    assert (call.a.link, call.b.link) == links
+    assert (call.a.messages[-1], call.b.messages[-1]) == (b"from b", b"from a")

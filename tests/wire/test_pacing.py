@@ -1,0 +1,125 @@
+"""What the link makes of a line, on virtual time, where the figures are exact."""
+
+import base64
+import statistics
+
+import pytest
+
+from teled.wire.events import Ending, Stream
+from tests.wire.line import Call
+
+
+def paste(call, size):
+    call.a.link.write(base64.b64encode(call.rng.randbytes(size * 3 // 4)))
+
+
+def share_of_line(call, size=8000):
+    paste(call, size)
+    return size * call.a.wire.byte_time / call.until(lambda: len(call.b.stream) == size)
+
+
+def move_delay(call, mover, other):
+    count = len(other.messages)
+    mover.link.send(call.rng.randbytes(4))
+    return call.until(lambda: len(other.messages) > count)
+
+
+def typing_delays(call, keys=300):
+    """Both ends type five keys a second, and these are the delays of one."""
+    typed = []
+    for _ in range(keys):
+        typed.append(call.now)
+        for end, pause in ((call.a, 0.07), (call.b, 0.13)):
+            end.link.write(b"k")
+            call.wait(pause)
+    call.drain()
+    shown = [at for at, event in call.b.log if isinstance(event, Stream) for _ in event.data]
+    return sorted(after - before for before, after in zip(typed, shown, strict=True))
+
+
+@pytest.mark.parametrize("thought", [0.01, 0.3, 2])
+def test_a_move_at_300_baud(thought):
+    call = Call(baud=300).connect()
+    delays = []
+    for ends in [(call.a, call.b), (call.b, call.a)] * 10:
+        delays.append(move_delay(call, *ends))
+        call.wait(thought)
+    assert statistics.median(delays) < 0.41
+    assert call.a.link.stats.resends == 0
+
+
+@pytest.mark.parametrize(
+    ("baud", "ber", "median", "p99"), [(300, 0, 0.5, 0.8), (2400, 1e-3, 0.1, 0.5)]
+)
+def test_typing(baud, ber, median, p99):
+    delays = typing_delays(Call(baud=baud, ber=ber).connect())
+    assert statistics.median(delays) < median
+    assert delays[len(delays) * 99 // 100] < p99
+
+
+@pytest.mark.parametrize(("ber", "share"), [(0, 0.94), (1e-4, 0.80), (1e-3, 0.52)])
+def test_a_paste_at_9600_baud(ber, share):
+    shares = [share_of_line(Call(seed, 9600, ber=ber).connect()) for seed in range(5)]
+    assert statistics.median(shares) > share
+
+
+@pytest.mark.parametrize(
+    ("baud", "stated", "delay", "share", "wait"),
+    [
+        (300, 300, 0, 0.7, 1.6),
+        (2400, 2400, 0, 0.9, 1.1),
+        (2400, 2400, 0.5, 0.9, 1.6),
+        (300, 115200, 0, 0.7, 1.6),
+        (2400, 115200, 0, 0.9, 1.5),
+        (2400, 9600, 0.5, 0.9, 2.0),
+        (9600, 115200, 0, 0.9, 0.6),
+        (9600, 1200, 0, 0.9, 0.5),
+    ],
+)
+def test_the_line_is_kept_full_but_a_move_never_waits_long(baud, stated, delay, share, wait):
+    call = Call(0, baud, stated, delay=delay).connect()
+    assert share_of_line(call, min(8000, baud * 4)) > share
+    paste(call, 40_000)
+    for _ in range(10):
+        call.wait(call.rng.uniform(0.5, 2))
+        assert move_delay(call, call.a, call.b) < wait
+
+
+def test_pastes_in_both_directions_cause_no_resend():
+    call = Call().connect()
+    for end in (call.a, call.b):
+        end.link.write(b"x" * 6000)
+    assert call.until(lambda: len(call.a.stream) == len(call.b.stream) == 6000) < 25 / 0.9
+    call.drain()
+    assert call.a.link.stats.resends == call.b.link.stats.resends == 0
+
+
+def test_a_path_that_grows_longer_is_learnt_again():
+    call = Call().connect()
+    call.set(delay=0.5)
+    share_of_line(call)
+    call.b.stream.clear()
+    assert share_of_line(call) > 0.85
+    assert call.a.link.stats.rtt == pytest.approx(1.0, abs=0.4)
+
+
+@pytest.mark.parametrize("stated", [2400, 115200])
+def test_moves_wait_for_no_timer_on_an_unpaced_line(stated):
+    call = Call(0, 0, stated).connect()
+    turns = [(call.a, call.b), (call.b, call.a)] * 200
+    assert sum(move_delay(call, *ends) for ends in turns) < 0.005
+
+
+def test_greeting_an_unpaced_line_takes_milliseconds():
+    call = Call(0, 0, 115200)
+    for end in (call.a, call.b):
+        end.link.send(bytes(85))
+    call.drain()
+    assert call.now < 0.005
+
+
+def test_a_quiet_call_wakes_rarely_and_stays_up():
+    call = Call().connect()
+    call.wait(600)
+    assert max(call.a.wakes, call.b.wakes) < 600 / 4
+    assert call.a.events(Ending) == call.b.events(Ending) == []
