@@ -10,6 +10,18 @@ from teled.games.protocol import Board, GameError, IllegalMove, MoveT
 LEVELS = (1, 2, 3)
 
 
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """How hard a level tries. A budget of nodes, unlike one of seconds, makes play repeatable."""
+
+    nodes: int
+    whim: int  # the most that chance adds to a move's score, so that games differ
+
+
+class OutOfNodes(Exception):
+    """Unwinds a search that has spent its budget."""
+
+
 def check_level(level: int) -> None:
     if level not in LEVELS:
         raise GameError(f"there is no level {level}: choose 1, 2 or 3")

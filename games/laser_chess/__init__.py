@@ -1,5 +1,7 @@
 """Laser Chess: chess with mirrors and a beam, after Peter Venable's game of 1990."""
 
+from functools import partial
+
 from teled.games.laser_chess import notation
 from teled.games.laser_chess.grid import FILES, NAMES, SIZE, Facing, Square, square_at
 from teled.games.laser_chess.pieces import FACINGS, PROMOTIONS, Kind, Piece
@@ -61,7 +63,11 @@ class LaserChess:
         from teled.games.players import SeededPlayer, check_level
 
         check_level(level)
-        return SeededPlayer(novice.choose, seed)
+        if level == 1:
+            return SeededPlayer(novice.choose, seed)
+        from teled.games.laser_chess import search
+
+        return SeededPlayer(partial(search.choose, effort=search.EFFORTS[level]), seed)
 
 
 GAME = LaserChess()

@@ -79,6 +79,8 @@ class Piece(NamedTuple):
         return self.kind in PAWNS and target // SIZE == FAR_RANK[self.seat]
 
 
+# A piece's code: bit 7 is its seat, bits 6 to 3 its kind, and the rest its facing.
+FACING_BITS = 0b111
 CODES = {
     Piece(seat, kind, facing): seat << 7 | number << 3 | facing
     for seat in Seat

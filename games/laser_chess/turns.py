@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from teled.games.laser_chess.grid import Facing, Square
 from teled.games.laser_chess.optics import trace
 from teled.games.laser_chess.pieces import (
-    CODES,
+    FACING_BITS,
     FACINGS,
     KINGS,
     PIECES,
@@ -66,7 +66,7 @@ def rotations(square: Square, piece: Piece) -> list[Rotate]:
 def rotated(cells: Cells, rotation: Rotate) -> bytearray:
     """The board after one of `rotations`."""
     after = bytearray(cells)
-    after[rotation.square] = CODES[PIECES[cells[rotation.square]]._replace(facing=rotation.facing)]
+    after[rotation.square] = cells[rotation.square] & ~FACING_BITS | rotation.facing
     return after
 
 

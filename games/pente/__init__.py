@@ -1,5 +1,7 @@
 """Pente: five in a row or five captured pairs, on a 19x19 grid."""
 
+from functools import partial
+
 from teled.games.pente import notation
 from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
 from teled.games.pente.rules import Board
@@ -47,7 +49,11 @@ class Pente:
         from teled.games.players import SeededPlayer, check_level
 
         check_level(level)
-        return SeededPlayer(novice.choose, seed)
+        if level == 1:
+            return SeededPlayer(novice.choose, seed)
+        from teled.games.pente import search
+
+        return SeededPlayer(partial(search.choose, effort=search.EFFORTS[level]), seed)
 
 
 GAME = Pente()

@@ -1,0 +1,145 @@
+"""Levels 2 and 3: alpha-beta search over moves and shots.
+
+A free rotation multiplies the turns by fifty, so the search leaves it out, except to aim a shot,
+to parry one, and to improve on the best move that it has found.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from random import Random
+
+from teled.games.laser_chess.position import Position
+from teled.games.laser_chess.rules import Board
+from teled.games.laser_chess.turns import Fire, Move, Turn, parts
+from teled.games.players import Effort, OutOfNodes
+
+EFFORTS = {2: Effort(nodes=4000, whim=40), 3: Effort(nodes=110_000, whim=6)}
+
+WIN = 100_000
+DECIDED = WIN - 1000  # beyond this a score counts the plies to the end
+DRAW = -30  # to the player choosing, who would rather play on
+DEEPEST = 12  # plies
+EXCHANGE_DEPTH = -4  # plies past the horizon
+HOPE = 60  # past the horizon, a gain that falls this short of mattering is not tried
+FEW_WAYS_OUT = 4
+# A node of the budget is the time that one beam takes to trace.
+NODES_A_VISIT = 2
+NODES_A_LISTING = 6
+
+
+def choose(board: Board, chance: Random, effort: Effort) -> Turn:
+    position = Position.of(board.cells, board.turn)
+    if win := position.winning_turn(position.seat):
+        return win
+    return _Search(board, position, effort.nodes).best(chance, effort.whim)
+
+
+class _Search:
+    def __init__(self, board: Board, root: Position, nodes: int) -> None:
+        self._board, self._root, self._nodes = board, root, nodes
+        self._favourites: dict[tuple[bytes, int], Turn] = {}
+        self._killers: dict[int, Turn] = {}  # by ply: the quiet turn that last refuted a line
+        self._variants: dict[Move | Fire | None, list[Turn]] = {}
+        for turn in board.legal_moves():
+            self._variants.setdefault(parts(turn)[0], []).append(turn)
+
+    def best(self, chance: Random, most_whim: int) -> Turn:
+        turns = self._candidates()
+        whims = {deed: chance.randint(0, most_whim) for deed in self._variants}
+        turns.sort(key=lambda turn: -whims[parts(turn)[0]])
+        best = turns[0]
+        try:
+            for depth in range(1, DEEPEST):
+                alpha = -WIN
+                for turn in [best, *(turn for turn in turns if turn != best)]:
+                    whim = whims[parts(turn)[0]]
+                    if (score := self._try(turn, depth, alpha, whim)) > alpha:
+                        alpha, best = score, turn
+                deed = parts(best)[0]
+                for turn in self._variants[deed]:
+                    if (score := self._try(turn, depth, alpha, whims[deed])) > alpha:
+                        alpha, best = score, turn
+                if abs(alpha) > DECIDED:
+                    break
+        except OutOfNodes:
+            pass
+        return best
+
+    def _candidates(self) -> list[Turn]:
+        """Turns that do not lose at once. There is one among them if there is one at all."""
+        turns = [variants[0] for variants in self._variants.values()]
+        turns += [turn for _, turn in self._root.gains() if len(turn) > 1]
+        safe = [turn for turn in turns if self._is_safe(turn)]
+        if len(safe) < FEW_WAYS_OUT or self._root.winning_turn(1 - self._root.seat):
+            for bare, *variants in self._variants.values():
+                if bare not in safe:
+                    safe += islice(filter(self._is_safe, variants), 1)
+        return safe or [max(turns, key=lambda turn: self._ending(turn) is None)]
+
+    def _is_safe(self, turn: Turn) -> bool:
+        self._nodes -= NODES_A_LISTING
+        if (score := self._ending(turn)) is not None:
+            return score > -DECIDED
+        return not self._root.play(turn).winning_turn(1 - self._root.seat)
+
+    def _ending(self, turn: Turn) -> int | None:
+        """The score of a turn that ends the game, which here cannot be a win."""
+        self._board.push(turn)
+        outcome = self._board.outcome
+        self._board.pop()
+        return None if outcome is None else DRAW if outcome.winner is None else -WIN
+
+    def _try(self, turn: Turn, depth: int, alpha: int, whim: int) -> int:
+        """A root turn's score with its whim, or something no more than alpha."""
+        if (score := self._ending(turn)) is not None:
+            return score
+        floor = alpha - whim if abs(alpha) < DECIDED else alpha
+        score = -self._search(self._root.play(turn), depth - 1, -WIN, -floor, 1)
+        return score + whim if abs(score) < DECIDED else score
+
+    def _search(self, position: Position, depth: int, alpha: int, beta: int, ply: int) -> int:
+        if self._nodes < 0:
+            raise OutOfNodes
+        wins = position.winning_turn(position.seat)
+        threatened = not wins and depth == 0 and position.winning_turn(1 - position.seat)
+        self._nodes -= NODES_A_VISIT + position.traces
+        if wins:
+            return WIN - ply
+        if depth <= 0 and not threatened:
+            return self._exchange(position, depth, alpha, beta, ply)
+
+        key, best = (bytes(position.cells), position.seat), -WIN
+        for turn in self._ordered(position, self._favourites.get(key), ply):
+            child = position.play(turn)
+            score = -self._search(child, depth - 1, -beta, -max(alpha, best), ply + 1)
+            if score > best:
+                best, self._favourites[key] = score, turn
+                if best >= beta:
+                    self._killers[ply] = turn
+                    break
+        return best
+
+    def _exchange(self, position: Position, depth: int, alpha: int, beta: int, ply: int) -> int:
+        """Past the horizon: stand, or take something."""
+        best = position.worth
+        if best >= beta or depth <= EXCHANGE_DEPTH:
+            return best
+        self._nodes -= NODES_A_LISTING
+        for gain, turn in position.gains():
+            if position.worth + gain + HOPE <= alpha:
+                return max(best, position.worth + gain + HOPE)
+            child = position.play(turn)
+            best = max(best, -self._search(child, depth - 1, -beta, -max(alpha, best), ply + 1))
+            if best >= beta:
+                break
+        return best
+
+    def _ordered(self, position: Position, favourite: Turn | None, ply: int) -> Iterator[Turn]:
+        if favourite is not None:
+            yield favourite
+        self._nodes -= NODES_A_LISTING
+        yield from (turn for _, turn in position.gains() if turn != favourite)
+        self._nodes -= 2 * NODES_A_LISTING
+        killer = self._killers.get(ply)
+        quiet = sorted(position.quiet_turns(), key=lambda turn: turn != killer)
+        yield from (turn for turn in quiet if turn != favourite)
