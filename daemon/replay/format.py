@@ -3,10 +3,10 @@
 Nothing here may name a struct of the core or the API, since those change between releases.
 """
 
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 VERSION = 1
 SUFFIX = ".jsonl"
@@ -48,7 +48,7 @@ class Header(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Saved(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A game that an earlier call left with this peer."""
 
-    id: str
+    id: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
     game: str
     options: Options
     start: str

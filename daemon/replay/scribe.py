@@ -51,7 +51,7 @@ def read_input(kind: str, value: Any) -> traffic.Input:
 
 
 def note_answer(question: Question[Any], answer: Any) -> Iterator[Note]:
-    yield "asked", {**to_builtins(question), "answer": answer}
+    yield "asked", {"question": question, "answer": answer}
     if isinstance(question, LoadLatest):
         yield from (("saved", _saved(journal)) for journal in answer if journal)
 

@@ -1,0 +1,239 @@
+"""A recording as a protocol analyser would show it."""
+
+import codecs
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+from teled.daemon.replay.findings import counted, printable, show
+from teled.daemon.replay.format import Header, spell, unspell
+from teled.daemon.replay.reader import Line
+from teled.games import catalog
+from teled.games.protocol import GameError
+from teled.wire import events, messages
+from teled.wire.stuffing import FLAG
+from teled.wire.tap import Damaged, Seen, Tap, TapItem
+
+MAX_TEXT = 1024  # bytes kept of one line of AT dialogue, or of junk
+ESCAPE = b"+++"
+
+_Entry: TypeAlias = tuple[str, str]  # a row's `what` and `text`
+
+_PIECES = re.compile(rb"[^~\r]*[~\r]|[^~\r]+")  # no frame holds a raw flag or CR
+_TEXT = re.compile(rb"[\t\n -~]*")
+_BACK = {"in": "out", "out": "in"}
+_WORDS = {"parting": messages.Parting, "objection": messages.Objection}
+_EVENT_FIELDS = ("state", "message", "game", "ply", "result", "disputed")
+
+
+class Row(Struct, frozen=True):
+    """One thing that happened. `way` is in or out for what crossed the port."""
+
+    line: int
+    time: float  # seconds into the call
+    way: str | None
+    what: str
+    text: str
+
+    def __str__(self) -> str:
+        row = f"{self.line:>6} {self.time:>9.3f}  {self.way or '':<4} {self.what:<8} {self.text}"
+        return row.rstrip()
+
+
+class Quality(Struct):
+    """One direction's counts."""
+
+    bytes: int = 0
+    frames: int = 0  # undamaged
+    damaged: int = 0
+    resends: int = 0
+    messages: int = 0
+    chat: int = 0  # bytes
+
+
+@dataclass(slots=True)
+class _Way:
+    quality: Quality = field(default_factory=Quality)
+    pending: bytes = b""  # since the last flag or CR
+    spoke: bool = False  # there has been dialogue since the last flag, which is no damage
+    proposed: str = ""  # the name in the latest start
+    decoder: codecs.IncrementalDecoder = field(
+        default_factory=lambda: codecs.getincrementaldecoder("utf-8")(errors="replace")
+    )
+
+
+class Analyser:
+    """Takes a recording's lines in order."""
+
+    def __init__(self) -> None:
+        self._tap = Tap(("in", "out"))
+        self._ways = {"in": _Way(), "out": _Way()}
+        self._game = ""  # the name of the one in play
+        self._framed = 0  # bytes that came in frames, damaged or not
+        self._seconds = 0.0
+
+    def rows(self, line: Line) -> Iterator[Row]:
+        self._seconds = time = round(line.elapsed, 6)
+        if line.kind in self._ways:
+            for what, text in self._port(line.kind, unspell(line.value)):
+                yield Row(line.number, time, line.kind, what, printable(text))
+        elif line.kind not in ("tick", "asked"):
+            if line.kind == "saved":
+                self._game = self._game or line.value.game
+            if line.kind == "call" and line.value == "ended":
+                yield from self._leftovers(line.number, time)
+            yield Row(line.number, time, None, printable(line.kind), printable(_words(line)))
+
+    def summary(self) -> dict[str, Any]:
+        """The line's quality. Only damage to what came in can be seen from this end."""
+        heard = self._ways["in"].quality
+        rate = None
+        if heard.frames:  # each frame is a trial of its length in bits
+            trials = heard.frames + heard.damaged
+            rate = math.log(trials / heard.frames) * trials / (8 * self._framed)
+        qualities = {name: way.quality for name, way in self._ways.items()}
+        return {"seconds": self._seconds, **qualities, "bit_error_rate": rate}
+
+    def _leftovers(self, number: int, time: float) -> Iterator[Row]:
+        for name, way in self._ways.items():
+            yield from (Row(number, time, name, *entry) for entry in _dialogue(way))
+
+    def _port(self, name: str, data: bytes) -> Iterator[_Entry]:
+        way = self._ways[name]
+        way.quality.bytes += len(data)
+        for piece in _PIECES.findall(data):
+            items = self._tap.feed(name, piece)
+            way.pending += piece
+            if piece.endswith(FLAG):
+                if not way.spoke or any(isinstance(item, Seen) for item in items):
+                    self._framed += len(way.pending) if name == "in" else 0
+                    yield from (entry for item in items for entry in self._item(name, item))
+                else:
+                    way.pending = way.pending.removesuffix(FLAG)
+                    yield from _dialogue(way)
+                way.pending, way.spoke = b"", False
+            elif piece.endswith(b"\r") or piece == ESCAPE or len(way.pending) > MAX_TEXT:
+                yield from _dialogue(way)
+
+    def _item(self, name: str, item: TapItem) -> Iterator[_Entry]:
+        way = self._ways[name]
+        quality = way.quality
+        match item:
+            case Seen():
+                quality.frames += 1
+                quality.resends += item.resend
+                yield "resend" if item.resend else "frame", _frame(item)
+            case Damaged(data):
+                quality.damaged += 1
+                yield "damaged", f"{counted(len(data), 'byte')}: {show(spell(data))}"
+            case events.Message(data):
+                quality.messages += 1
+                yield "message", self._message(name, data)
+            case events.Stream(data):
+                quality.chat += len(data)
+                yield "chat", show(way.decoder.decode(data))
+            case events.Aborted(reason):
+                yield "link", f"aborted: {messages.Parting(reason).name.lower()}"
+            case events.Violation(why):
+                yield "link", f"broke the protocol: {why}"
+
+    def _message(self, name: str, data: bytes) -> str:
+        try:
+            message = messages.decode(data)
+        except messages.BadMessage as error:
+            return f"{error}: {data.hex()}"
+        match message:
+            case messages.Move(check, move):
+                return f"Move {self._move(move)} check={check:#06x}"
+            case messages.Start():
+                self._ways[name].proposed = message.name
+            case messages.Agree():
+                self._game = self._ways[_BACK[name]].proposed
+        values = (_value(f.name, getattr(message, f.name)) for f in fields(message))
+        return " ".join([type(message).__name__, *filter(None, values)])
+
+    def _move(self, data: bytes) -> str:
+        try:
+            rules = catalog.load(self._game)
+            return rules.format(rules.decode(data))
+        except GameError:
+            return f"0x{data.hex()}"
+
+
+def _dialogue(way: _Way) -> Iterator[_Entry]:
+    text, way.pending = way.pending.strip(b"\r\n"), b""
+    if not _TEXT.fullmatch(text):
+        yield "junk", f"{counted(len(text), 'byte')}: {show(spell(text))}"
+    elif text:
+        way.spoke = True
+        yield "text", printable(text.decode())
+
+
+def _frame(frame: Seen) -> str:
+    words = [frame.kind.name]
+    if frame.kind.sequenced:
+        words.append(f"seq {frame.seq}")
+    if not frame.kind.greets:
+        words.append(f"ack {frame.ack}")
+    words.append(
+        f"({counted(len(frame.payload), 'byte')})" if frame.kind.sequenced else frame.detail
+    )
+    return " ".join(words).rstrip()
+
+
+def _value(name: str, value: Any) -> str:
+    if value in (b"", "", ()):
+        return ""
+    if name in _WORDS:
+        return f"{name}={_WORDS[name](value).name.lower()}"
+    if name == "check":
+        return f"{name}={value:#010x}"
+    return f"{name}={value.hex() if isinstance(value, bytes) else show(value)}"
+
+
+def _words(line: Line) -> str:
+    """A line that is not bytes, with no more of a game or a status than says what changed."""
+    if not isinstance(line.raw, dict):
+        return line.raw if isinstance(line.raw, str) else "" if line.raw is None else show(line.raw)
+    words = []
+    for name, value in line.raw.items():
+        if name in ("type", "do"):
+            words.append(str(value))
+        elif name == "ticket":
+            words.append(f"#{value}")
+        elif name in ("game", "status") and isinstance(value, dict):
+            words += [f"{k}={show(value[k])}" for k in _EVENT_FIELDS if value.get(k) is not None]
+        elif value is not None:
+            words.append(f"{name}={show(value)}")
+    return " ".join(words)
+
+
+def heading(header: Header) -> str:
+    line = "a cable" if header.direct else "a modem"
+    return (
+        printable(
+            f"{header.name or 'A station'} on {header.port}, {line} at {header.baud} baud,"
+            f" {header.started}, teled {header.release}"
+        )
+        + f"\n\n{'line':>6} {'seconds':>9}  way  what"
+    )
+
+
+def describe_summary(summary: dict[str, Any]) -> str:
+    names = Quality.__struct_fields__
+    table = [f"{'':<4}" + "".join(f"{name:>10}" for name in names)]
+    for way in _BACK:
+        table.append(f"{way:<4}" + "".join(f"{getattr(summary[way], n):>10,}" for n in names))
+    heard, rate = summary["in"], summary["bit_error_rate"]
+    if rate is None:
+        verdict = "no frame came in whole"
+    elif heard.damaged:
+        share = heard.damaged / (heard.damaged + heard.frames)
+        verdict = f"{share:.0%} of frames came in damaged, a bit error rate of about {rate:.0e}"
+    else:
+        verdict = "no frame came in damaged"
+    return "\n".join(["", *table, "", f"{summary['seconds']:.1f} s; {verdict}"])
