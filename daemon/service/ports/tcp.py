@@ -15,6 +15,7 @@ from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError
 CONNECT_S = 10.0
 ACCEPT_RETRY_S = 0.1
 HANDOVER_S = 0.5  # a friend who reconnects may get here before the end of the old connection does
+SILENT_S = 30.0  # a call is never this quiet, so such a connection gives way to a new one
 
 # A peer that vanishes without closing is given up after half a minute, idle or not.
 _TCP_OPTIONS = {
@@ -32,6 +33,7 @@ class TcpConnection:
     def __init__(self, name: str, stream: trio.SocketStream) -> None:
         self._name = name
         self._stream = stream
+        self._heard_at = trio.current_time()
         with suppress(OSError):  # the peer may be gone already, which the first read will show
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             for option, value in _TCP_OPTIONS.items():
@@ -46,8 +48,15 @@ class TcpConnection:
     async def _receive(self) -> bytes:
         with suppress(trio.BrokenResourceError):
             if data := await self._stream.receive_some(READ_BYTES):
+                self._heard_at = trio.current_time()
                 return bytes(data)
         raise self._gone()
+
+    def end_if_silent(self) -> None:
+        """Make `read` fail, unless the other end has been heard lately."""
+        if trio.current_time() - self._heard_at >= SILENT_S:
+            with suppress(OSError):
+                self._stream.socket.shutdown(socket.SHUT_RDWR)
 
     async def read(self, deliver: Deliver) -> None:
         while True:
@@ -100,6 +109,7 @@ class Listener:
         self._name = name
         self._address = address
         self._hand_over, self._callers = trio.open_memory_channel[trio.SocketStream](0)
+        self._latest: TcpConnection | None = None
         self.bound = False
 
     async def bind(self, nursery: trio.Nursery) -> None:
@@ -123,7 +133,8 @@ class Listener:
 
     async def next_caller(self) -> TcpConnection:
         """Wait for a connection."""
-        return TcpConnection(self._name, await self._callers.receive())
+        self._latest = TcpConnection(self._name, await self._callers.receive())
+        return self._latest
 
     async def _accept(self, listener: trio.SocketListener) -> None:
         async with listener:
@@ -133,6 +144,8 @@ class Listener:
                 except OSError:  # out of descriptors
                     await trio.sleep(ACCEPT_RETRY_S)
                     continue
+                if self._latest is not None:
+                    self._latest.end_if_silent()
                 taken = False
                 try:
                     with trio.move_on_after(HANDOVER_S):
