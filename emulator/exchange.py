@@ -60,7 +60,7 @@ class Exchange(Clock):
         self.tick = tick
         self.modems: dict[str, Modem] = {}
         self.epoch = 0.0  # the local time at which `now` was 0, in Unix seconds, for caller ID
-        self.log: Callable[[str], None] = lambda message: None
+        self.log: Callable[[str], None] | None = None  # told of calls and of the AT dialogue
         self._personality = personality
         self._seed = seed
         self._haste = FAST_FACTOR if fast else 1.0
@@ -89,6 +89,10 @@ class Exchange(Clock):
         self.modems[number] = modem
         return modem
 
+    def _note(self, message: str) -> None:
+        if self.log:
+            self.log(message)
+
     def _add_outside(self, number: str, make_line: Callable[[], Subscriber]) -> None:
         """Give each call to `number` a new line of its own."""
         self._outside[self._vacant(number)] = make_line
@@ -103,11 +107,11 @@ class Exchange(Clock):
         """Ring the first of `numbers` that exists. Return whether the caller hears a busy tone."""
         number = next((n for n in numbers if n in self.modems or n in self._outside), None)
         if number is None:
-            self.log(f"{caller.number} has dialled no number that exists")
+            self._note(f"{caller.number} has dialled no number that exists")
             return False
         callee = self.modems.get(number) or self._outside[number]()
         busy = callee._off_hook or callee._call is not None
-        self.log(f"{caller.number} dials {number}{', which is busy' if busy else ''}")
+        self._note(f"{caller.number} dials {number}{', which is busy' if busy else ''}")
         if not busy and not callee.faults.no_dialtone:
             Call(self, caller, callee)
         return busy

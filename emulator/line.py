@@ -186,7 +186,7 @@ class Call:
                 on_room=sender._has_room,
             )
         self.set_faults(self.faults)
-        exchange.log(f"{self.caller.number} and {self.callee.number} connect at {self.baud} baud")
+        exchange._note(f"{self.caller.number} and {self.callee.number} connect at {self.baud} baud")
         self.callee._connected(self.baud)
         self.caller._connected(self.baud)
 

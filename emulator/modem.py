@@ -1,5 +1,6 @@
 """A Hayes modem: its states, and what moves it between them."""
 
+import re
 from collections.abc import Callable
 from enum import StrEnum
 from functools import partial
@@ -189,6 +190,7 @@ class Modem(Port, Subscriber):
             self._send_in_turn(bytes(self._typed[:count]))
         del self._typed[:count]
         if line is not None:
+            self._exchange._note(f"{self.number} > AT{line}")
             self._interpreter.run(line)
 
     def _transmit(self) -> None:
@@ -216,6 +218,9 @@ class Modem(Port, Subscriber):
             self._trickle.send(data)
 
     def _say(self, text: bytes) -> None:
+        if self._exchange.log:
+            for line in re.findall("[ -~]+", text.decode("ascii")):
+                self._exchange.log(f"{self.number} < {line}")
         self._send_in_turn(text.translate(self._editor.parity))
 
     def _report(self, words: str) -> None:
@@ -313,7 +318,7 @@ class Modem(Port, Subscriber):
 
     def _go_idle(self) -> None:
         if self._off_hook:
-            self._exchange.log(f"{self.number} hangs up")
+            self._exchange._note(f"{self.number} hangs up")
         self.state = State.IDLE
         self._sending, self._dialer.dialed, self._flow.xoff = None, "", False
         self._kept.clear()

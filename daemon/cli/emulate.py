@@ -4,7 +4,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +66,7 @@ def _address_option(name: str, meaning: str) -> Callable[[Any], Any]:
 @_address_option("--listen", "Ring that modem for each TCP connection.")
 @_address_option("--book", "Send calls to that number over TCP.")
 @click.option("--run", metavar="COMMAND", help="Run a shell command, then exit with its status.")
-@click.option("--verbose", "-v", is_flag=True, help="Report calls on standard error.")
+@click.option("--verbose", "-v", is_flag=True, help="Show calls and AT commands on standard error.")
 def emulate(
     folder: Path,
     numbers: tuple[str, ...],
@@ -107,11 +109,16 @@ def emulate(
     except ValueError as error:
         raise BadInput(str(error)) from None
     if verbose:
-        exchange.log = lambda message: click.echo(f"{exchange.now:9.3f}  {message}", err=True)
+        exchange.log = partial(_log, exchange)
     try:
         raise SystemExit(_serve(emulator, run))
     except EmulatorError as error:
         raise Failed(str(error)) from None
+
+
+def _log(exchange: "Exchange", message: str) -> None:
+    with suppress(BrokenPipeError):  # the calls outlive a reader such as head
+        click.echo(f"{exchange.now:9.3f}  {message}", err=True)
 
 
 def _add_modem(exchange: "Exchange", text: str, personalities: Iterable[str]) -> None:

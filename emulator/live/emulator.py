@@ -1,6 +1,5 @@
 """Runs an exchange in a thread of its own, with a pty for each modem and a control socket."""
 
-import fcntl
 import os
 import socket
 import tempfile
@@ -104,7 +103,10 @@ class Emulator:
         exchange = self._exchange
         exchange.epoch = time.time() + time.localtime().tm_gmtoff - exchange.now
         pump = Pump(exchange)
-        folder, folder_fd = self._claim_folder(cleanup)
+        given = self._folder or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="teled-"))
+        folder = Path(given).absolute()
+        self.control = folder / "control.sock"
+        control = _claim_folder(cleanup, self.control)
         watcher = cleanup.enter_context(closing(OpenWatcher()))
         for number, modem in exchange.modems.items():
             link = folder / number
@@ -124,23 +126,9 @@ class Emulator:
                 live.listening = network.url_of("socket", listener)
         for number, address in self._book.items():
             exchange._add_outside(number, network.phone_book_entry(pump, nursery, number, address))
-        self.control = folder / "control.sock"
-        listener = _listen_at_path(cleanup, self.control, folder_fd)
-        nursery.start_soon(trio.serve_listeners, Control(self.modems).serve, [listener])
+        nursery.start_soon(trio.serve_listeners, Control(self.modems).serve, [control])
         for task in (pump.run, watcher.run, self._poll_ptys):
             nursery.start_soon(task)
-
-    def _claim_folder(self, cleanup: ExitStack) -> tuple[Path, int]:
-        given = self._folder or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="teled-"))
-        folder = Path(given).absolute()
-        folder.mkdir(parents=True, exist_ok=True)
-        fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-        cleanup.callback(os.close, fd)
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise EmulatorError(f"another emulator is using {folder}") from None
-        return folder, fd
 
     async def _poll_ptys(self) -> None:
         while True:
@@ -171,13 +159,22 @@ async def _listen(
     return listeners[0]
 
 
-def _listen_at_path(cleanup: ExitStack, path: Path, folder_fd: int) -> trio.SocketListener:
-    if path.is_socket():
-        path.unlink()  # the folder's lock shows that nobody serves it
+def _claim_folder(cleanup: ExitStack, path: Path) -> trio.SocketListener:
+    """Listen at `path`. Whoever answers there owns the folder's links."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    address = str(path)
+    if len(bytes(path)) > SOCKET_PATH_BYTES:
+        folder_fd = os.open(path.parent, os.O_RDONLY)
+        cleanup.callback(os.close, folder_fd)
+        address = f"/proc/self/fd/{folder_fd}/{path.name}"
     listening = cleanup.enter_context(socket.socket(socket.AF_UNIX))
-    fits = len(bytes(path)) <= SOCKET_PATH_BYTES
     try:
-        listening.bind(str(path) if fits else f"/proc/self/fd/{folder_fd}/{path.name}")
+        if path.is_socket():
+            with socket.socket(socket.AF_UNIX) as probe, suppress(ConnectionRefusedError):
+                probe.connect(address)
+                raise EmulatorError(f"another emulator is using {path.parent}")
+            path.unlink()
+        listening.bind(address)
     except OSError as error:
         raise EmulatorError(f"cannot make {path}: {error.strerror or error}") from None
     cleanup.callback(path.unlink, missing_ok=True)

@@ -71,7 +71,7 @@ async def _call_out(pump: Pump, trunk: Trunk, address: tuple[str, int]) -> None:
         try:
             stream = await trio.open_tcp_stream(*address)
         except OSError:
-            pump.exchange.log(f"{address[0]}:{address[1]} cannot be reached")
+            pump.exchange._note(f"{address[0]}:{address[1]} cannot be reached")
             with pump:
                 trunk.hang_up()
             return

@@ -14,8 +14,8 @@ from tests.emulator.virtual import BUSY, CONNECT, ERROR, NO_CARRIER, OK, RING, P
 @pytest.mark.parametrize(
     "string",
     [
-        *"5550002 T5550002 P5550002 t555,0002 T9,5550002 9W5550002 *70,5550002".split(),
-        *"!5550002 5550002,,12 5550002@ 555X00?02 S=1 TS=1".split(),
+        *["5550002", "T5550002", "P5550002", "t555,0002", "T9,5550002", "9W5550002", "*70,5550002"],
+        *["!5550002", "5550002,,12", "5550002@", "555X00?02", "S=1", "TS=1"],
         "T (555) 000-2",
     ],
 )
@@ -355,6 +355,20 @@ def test_hardware_flow_control(pair, mode, while_low):
 def test_a_number_must_be_new_and_dialable(pair, number):
     with pytest.raises(ValueError, match=r"not a telephone number|given twice"):
         pair.exchange.add(number)
+
+
+def test_the_log_has_the_dialogue(pair):
+    lines = []
+    pair.exchange.log = lines.append
+    ask(pair.a, "AT\x1bS7?D5550001")
+    pair.next_words(pair.a)
+    assert lines == [
+        "5550001 > ATS7?D5550001",
+        "5550001 < 050",
+        "5550001 dials 5550001, which is busy",
+        "5550001 hangs up",
+        "5550001 < BUSY",
+    ]
 
 
 def test_a_day_of_calls_on_ten_lines():

@@ -67,23 +67,18 @@ def test_command_line(pair, typed, said, piece):
     assert pair.a.read() == said
 
 
-@pytest.mark.parametrize(
-    "body",
-    "J &J9 E2 V2 Q2 X5 &C2 &D4 &K1 H2 O O1 A1 Z2 &W2 &F2 I10 S100? S100=1 S0=256 S3=128 S4=128 "
-    "S5=128 S7=0 &Z4=1 DS=4 DS=X +FCLASS=2 +FCLASS=2.0 +VCID +NOPE +GMI? +IFC=1,1,1 & \\ /".split(),
-)
+REFUSED = r"""J &J9 E2 V2 Q2 X5 &C2 &D4 &K1 H2 O O1 A1 Z2 &W2 &F2 I10 S100? S100=1 S0=256 S3=128
+S4=128 S5=128 S7=0 &Z4=1 DS=4 DS=X +FCLASS=2 +FCLASS=2.0 +VCID +NOPE +GMI? +IFC=1,1,1 & \ /"""
+ACCEPTED = "B0 B1 L3 M0 N1 W2 Y0 &Q0 &Q5 &K0 &K3 &K4 H H0 P T Z Z1 &F &W #CID=1 +GMM=?"
+INIT_STRINGS = "&F E1 V1 &C1 &D2 S0=0 S7=60", "S7=45 S0=0 L1 V1 X4 &c1 E1 Q0"
+
+
+@pytest.mark.parametrize("body", REFUSED.split())
 def test_refused(pair, body):
     assert ask(pair.a, f"AT{body}") == ERROR
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        *"B0 B1 L3 M0 N1 W2 Y0 &Q0 &Q5 &K0 &K3 &K4 H H0 P T Z Z1 &F &W #CID=1 +GMM=?".split(),
-        "&F E1 V1 &C1 &D2 S0=0 S7=60",
-        "S7=45 S0=0 L1 V1 X4 &c1 E1 Q0",
-    ],
-)
+@pytest.mark.parametrize("body", [*ACCEPTED.split(), *INIT_STRINGS])
 def test_accepted(pair, body):
     assert ask(pair.a, f"AT{body}") == OK
 

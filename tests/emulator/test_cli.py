@@ -1,0 +1,122 @@
+"""`teled emulate` and its control socket."""
+
+import json
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from teled.daemon.cli.emulate import emulate
+from tests.emulator.live import COMMAND, Client, connect, emulating
+from tests.emulator.virtual import NO_CARRIER
+
+
+def converse(folder, text):
+    """Send `text`, half-close, and return the replies."""
+    with socket.socket(socket.AF_UNIX) as control:
+        control.connect(str(folder / "control.sock"))
+        control.sendall(text)
+        control.shutdown(socket.SHUT_WR)
+        with control.makefile() as replies:
+            return [json.loads(line) for line in replies]
+
+
+def request(method, **params):
+    return json.dumps({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).encode()
+
+
+def test_a_call_under_control(folder):
+    def control(method, **params):
+        [reply] = converse(folder, request(method, number="5550002", **params))
+        return reply["result"]
+
+    modems = "5550001", "555-0002,baud=1200,personality=reliable,delay=0.01"
+    with emulating(folder, *modems, "--fast", "--ber", "1") as process:
+        with Client(folder / "5550001") as a, Client(folder / "5550002") as b:
+            connect(a, b)
+            state = control("modem.state")
+            assert [state[key] for key in ("state", "peer", "baud")] == ["online", "5550001", 1200]
+            assert state["faults"]["delay"] == 0.01
+            a.send(b"\x0f")
+            assert b.read() == b"\xf0"
+            control("line.noise", ber=0), control("line.gap", seconds=0)
+            a.send(b"\x0f")
+            assert b.read() == b"\x0f"
+            control("line.drop")
+            assert a.expect(NO_CARRIER) == b.expect(NO_CARRIER) == NO_CARRIER
+        assert control("line.faults", junk=3)["faults"]["junk"] == 3
+        assert control("modem.unplug")["state"] == "unplugged"
+        assert control("modem.plug")["state"] == "idle"
+        process.send_signal(signal.SIGTERM)
+        assert (process.wait(), list(folder.iterdir())) == (0, [])
+
+
+def test_a_killed_emulator_s_folder_is_reused(folder):
+    with emulating(folder):
+        pass
+    with emulating(folder) as process:
+        assert converse(folder, request("modem.state", number=5550001))[0]["result"]
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), list(folder.iterdir())) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        (b"{\n\r\n\xff\n" + b"[" * 100_000, [-32700] * 3),
+        (b"[]\n5\n{}", [-32600] * 3),
+        (request("line.cut", number="5550001"), [-32601]),
+        (request("line.drop"), [-32602]),
+        (request("line.drop", number="5550001", ber=0), [-32602]),
+        (request("line.noise", number="5550001"), [-32602]),
+        (request("line.noise", number="5550001", ber="much"), [-32602]),
+        (request("line.faults", number="5550001", self=1), [-32602]),
+        (request("line.gap", number="5550001", seconds=-1), [-32602]),
+        (request("line.drop", number="1"), [-32000]),
+        (b" " * (1024 * 1024 + 1), [-32000]),
+        (b'{"jsonrpc":"2.0","method":"nothing"}', []),
+    ],
+    ids=range(12),
+)
+def test_bad_requests(modem_pair, text, codes):
+    replies = converse(Path(modem_pair[0].path).parent, text)
+    assert [reply["error"]["code"] for reply in replies] == codes
+
+
+def test_a_batch(modem_pair):
+    batch = b"[%s,5]" % request("modem.state", number="5550001")
+    [[good, bad]] = converse(Path(modem_pair[0].path).parent, batch)
+    assert (good["id"], good["result"]["state"], bad["error"]["code"]) == (7, "idle", -32600)
+
+
+def test_run_gives_the_paths_and_its_status(folder):
+    script = 'test -c "$TELED_PORT_7" -a -S "$TELED_CONTROL" && echo $TELED_PORTS; exit 3'
+    done = subprocess.run([*COMMAND, folder, "7", "8", "--run", script], capture_output=True)
+    assert (done.returncode, done.stdout.decode()) == (3, f"{folder}/7 {folder}/8\n")
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    {
+        "--baud 0": "baud must be from",
+        "--ber 2": "ber must be a number from 0 to 1",
+        "--personality rude": "no personality 'rude'",
+        "../x": "not a telephone number",
+        "1 1": "1 is given twice",
+        "1,baud=fast": "'fast' is no value for baud",
+        "1,speed=3": "no fault 'speed'",
+        "1,name=\a": "printable",
+        "--listen 5550001": "--listen takes NUMBER=[HOST:]PORT",
+        "--listen 5550001=70000": "--listen takes",
+        "--rfc2217 9=0": "no modem 9",
+        "--book 5550001=1": "given twice",
+    }.items(),
+)
+def test_a_mistake_gets_one_line(folder, arguments, words):
+    result = CliRunner().invoke(emulate, [str(folder), *arguments.split()])
+    assert (result.exit_code, result.output.count("\n")) == (2, 1)
+    assert words in result.output
