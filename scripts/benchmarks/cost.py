@@ -1,0 +1,156 @@
+"""What teled costs in processor time and memory. The figures come from Linux's /proc."""
+
+import itertools
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+from benchmarks import emulator
+from benchmarks.rig import (
+    GAME,
+    TELED,
+    UNPACED,
+    BenchError,
+    Call,
+    Row,
+    call,
+    game_moves,
+    process,
+    side_by_side,
+)
+from teled.games import catalog
+
+QUIET_S = 30  # three keepalives
+GAMES = 1000
+SHORTEST_GAME = ("K10", "A1", "L10", "A3", "M10", "A5", "N10", "A7", "O10")
+FLAT_MB = 2  # growth that the allocator alone explains
+REPLAY_MOVES = 1000  # in the smaller recording
+
+
+def _cpu_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def _megabytes(pid: int, field: str = "VmRSS") -> float:
+    found = re.search(rf"{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0.0  # a process that has ended has none
+
+
+def quiet_call(seeds: Sequence[int]) -> Iterator[Row]:
+    def rest(rig: Call) -> tuple[float, float]:
+        rig.play(SHORTEST_GAME[:4])
+        time.sleep(1)
+        before = _cpu_seconds(rig.home.pid)
+        time.sleep(QUIET_S)
+        return (_cpu_seconds(rig.home.pid) - before) / QUIET_S, _megabytes(rig.home.pid)
+
+    runs = side_by_side((call(2400, seed) for seed in seeds), rest)
+    cpu, memory = (median(column) for column in zip(*runs, strict=True))
+    result = f"{cpu:.2%} of a core, {memory:.1f} MB"
+    yield Row("A daemon in a quiet call", result, "0.5%, 45 MB", cpu <= 0.005 and memory <= 45)
+
+
+def many_games(seeds: Sequence[int]) -> Iterator[Row]:
+    with call(UNPACED, seeds[0]) as rig:
+        sizes = []
+        for _ in range(10):
+            for _ in range(GAMES // 10):
+                rig.play(SHORTEST_GAME)
+            sizes.append(_megabytes(rig.home.pid))
+    yield Row(
+        f"Its memory after {GAMES // 10} and {GAMES:,} games",
+        f"{sizes[0]:.1f} MB, {sizes[-1]:.1f} MB",
+        "flat, 45 MB",
+        sizes[-1] <= min(45, sizes[0] + FLAT_MB),
+    )
+
+
+def _run(*arguments: object) -> tuple[float, float]:
+    """The seconds that a `teled` command takes, and the most megabytes that it holds."""
+    began, peak = time.monotonic(), 0.0
+    with process(*TELED, *arguments, stdout=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            with suppress(ProcessLookupError):
+                peak = _megabytes(child.pid, "VmHWM") or peak
+            time.sleep(0.002)
+        if child.returncode:
+            raise BenchError(f"teled {arguments[0]} exited with status {child.returncode}")
+        return time.monotonic() - began, peak
+
+
+def status_command(seeds: Sequence[int]) -> Iterator[Row]:
+    with call(UNPACED, seeds[0]) as rig:
+        taken = median(_run("status", "--socket", rig.home.client.path)[0] for _ in range(15))
+    yield Row("`teled status`, start to exit", f"{taken * 1000:.0f} ms", "200 ms", taken <= 0.2)
+
+
+def emulator_pacing(_seeds: Sequence[int]) -> Iterator[Row]:
+    error = max(abs(emulator.pacing(baud).error) for baud in emulator.SPEEDS)
+    name = f"Emulator pacing, {emulator.SPEEDS[0]} to {emulator.SPEEDS[-1]} baud"
+    yield Row(name, f"within {error:.2%}", "1%", error <= 0.01)
+    load = emulator.load(calls=50, baud=2400)
+    yield Row(
+        "50 calls at 2400 baud in one emulator",
+        f"within {abs(load.error):.2%}, {load.cpu:.0%} of a core",
+        "1%, one core",
+        abs(load.error) <= 0.01,
+    )
+
+
+def rules(seeds: Sequence[int]) -> Iterator[Row]:
+    game = catalog.load(GAME)
+    games = [[game.parse(move) for move in game_moves(seed)] for seed in range(50)] * 100
+
+    def rate() -> float:
+        began = time.monotonic()
+        for moves in games:
+            board = game.board()
+            for move in moves:
+                board.push(move)
+            if board.outcome is None:
+                raise BenchError("a game did not end")
+        return sum(map(len, games)) / (time.monotonic() - began)
+
+    speed = median(rate() for _ in seeds)
+    name = "Pente rules, with the win test"
+    yield Row(name, f"{round(speed, -3):,.0f} moves/s", "150,000", speed >= 150_000)
+
+
+def replay(seeds: Sequence[int]) -> Iterator[Row]:
+    def figures(size: int) -> tuple[int, float, float]:
+        with tempfile.TemporaryDirectory(prefix="teled-") as folder:
+            moves = _record(Path(folder), size)
+            runs = [_run("replay", folder) for _ in seeds]
+        return moves, median(taken for taken, _ in runs), median(peak for _, peak in runs)
+
+    _, start_up, _ = figures(1)
+    small, small_time, small_peak = figures(REPLAY_MOVES)
+    large, large_time, large_peak = figures(10 * REPLAY_MOVES)
+    speed = large / large_time
+    name = f"`teled replay` of a call of {large:,} moves, start to exit"
+    yield Row(name, f"{round(speed, -1):,.0f} moves/s", "3,000", speed >= 3000)
+    growth = (large_time - start_up) / large / ((small_time - start_up) / small)
+    yield Row(
+        "The same beside a call a tenth as long",
+        f"{growth:.2f} times the time a move; {large_peak:.1f} MB against {small_peak:.1f} MB",
+        "linear, flat",
+        growth <= 1.25 and large_peak <= small_peak + FLAT_MB,
+    )
+
+
+def _record(folder: Path, at_least: int) -> int:
+    """Record one call of whole games, and return how many moves it holds."""
+    moves = 0
+    with call(UNPACED, 1, record=folder) as rig:
+        for seed in itertools.cycle(range(50)):
+            moves += len(rig.play(game_moves(seed)))
+            if moves >= at_least:
+                break
+        rig.home.client.hangup()
+    return moves
