@@ -21,6 +21,6 @@ while game=$(rpc game.wait "$after") || exit; printf %s "$game" | jq -e .turn >/
     moves=$(rpc game.legal_moves) || continue
     move=$(printf '%s %s' "$game" "$moves" |
         jq -c --argjson dice "$dice" '{id, ply, move: (input | .[$dice % ([length, 1] | max)])}')
-    rpc game.move "$move" >/dev/null || continue
+    rpc game.move "$move" >/dev/null || sleep 1
 done
 printf %s "$game" | jq -r '.result | "\(.winner // "nobody") won: \(.reason)"'

@@ -4,7 +4,7 @@ import logging
 import math
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -15,13 +15,18 @@ from teled.daemon.api import jsonrpc
 from teled.daemon.api.backlog import Backlog
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.jsonrpc import Request
-from teled.daemon.api.methods import ListGames, Method, Subscribe
+from teled.daemon.api.methods import Command, ListGames, Method, Subscribe
 from teled.daemon.api.outbox import Outbox
 from teled.daemon.api.schema import Snapshot
 
-READ_BYTES = 16 << 10
+READ_BYTES = 4 << 10
 MAX_IN_FLIGHT = 64  # requests
 MAX_IN_FLIGHT_BYTES = 2 << 20
+# What a client may have, whatever the others do, once the server is short of memory.
+SPARE_IN_FLIGHT = 5
+SPARE_UNSENT_BYTES = 8 << 10
+REQUEST_BYTES = 200  # what a parsed request costs, beyond its text
+TASK_BYTES = 5 << 10  # what a request in flight costs, beyond that
 MAX_BATCH_REPLY_BYTES = 4 << 20  # once passed, the rest of the batch is refused
 MAX_JUNK = 100  # lines in a row that hold no request
 
@@ -38,6 +43,7 @@ class Host(Protocol):
     """What a connection needs of its server."""
 
     backlog: Backlog
+    turn: trio.StrictFIFOLock
 
     async def perform(self, method: Method) -> object: ...
 
@@ -45,7 +51,7 @@ class Host(Protocol):
 
     def account(self, connection: "Connection", held: int) -> None: ...
 
-    def allowance(self) -> int: ...
+    def is_short(self) -> bool: ...
 
 
 @dataclass(slots=True)
@@ -131,17 +137,23 @@ class Connection:
 
     async def _start(self, nursery: trio.Nursery, text: bytes) -> None:
         self.last_progress = trio.current_time()
-        parsed = jsonrpc.parse(text)
+        async with self._host.turn if len(text) > READ_BYTES else nullcontext():
+            parsed = jsonrpc.parse(text)
         requests = parsed if isinstance(parsed, list) else [parsed]
-        line = _Line(isinstance(parsed, list), len(text), len(requests))
+        parsed_bytes = REQUEST_BYTES * len(requests)
+        self._open_bytes += parsed_bytes
+        line = _Line(isinstance(parsed, list), len(text) + parsed_bytes, len(requests))
+        self._update()
         for request in requests:
             await self._wait_for_reader()
             if not await self._wait_for_slot(line):
-                message = f"a client may have {MAX_IN_FLIGHT} requests (2 MiB) in flight at most"
+                message = f"too many requests are in flight: {MAX_IN_FLIGHT} and 2 MiB at most"
                 request = Request(request.id, ApiError("too_large", message))
             # `start` returns only once the task has run up to its first checkpoint, where a
             # method has had its effect. Tasks that were merely spawned would run in any order.
-            await nursery.start(self._answer, request, line)
+            async with self._host.turn:
+                await nursery.start(self._answer, request, line)
+            self._update()
         junk = all(r.id is None and isinstance(r.action, ApiError) for r in requests)
         self._junk = self._junk + 1 if junk else 0
         if self._junk >= MAX_JUNK:
@@ -149,15 +161,17 @@ class Connection:
 
     async def _wait_for_reader(self) -> None:
         """Back-pressure: a client that is slow to read gets no more work done."""
-        while (unsent := self._outbox.held) > self._host.allowance():
-            if not await self._until(lambda: self._outbox.held < unsent, STALL_SECONDS):
+        while (unsent := self._outbox.held) > SPARE_UNSENT_BYTES and self._host.is_short():
+            read = await self._until(lambda: self._outbox.held < unsent, STALL_SECONDS)
+            if not read and self._host.is_short():
                 self.drop(ApiError("timeout", "dropped: this client does not read its replies"))
                 await trio.lowlevel.checkpoint()
 
     async def _wait_for_slot(self, line: _Line) -> bool:
         def free() -> bool:
             others = 0 if self._gone else self._open_bytes - line.size - line.reply_bytes
-            return len(self._in_flight) < MAX_IN_FLIGHT and others < MAX_IN_FLIGHT_BYTES
+            slots = SPARE_IN_FLIGHT if self._host.is_short() else MAX_IN_FLIGHT
+            return len(self._in_flight) < slots and others < MAX_IN_FLIGHT_BYTES
 
         if not await self._until(free, 0 if self._jammed else SLOT_SECONDS):
             self._probe()
@@ -191,6 +205,8 @@ class Connection:
             result: object
             if isinstance(method, ApiError):
                 result = method
+            elif self._gone and not isinstance(method, Command):
+                result = None  # it would only look, and for nobody
             elif line.reply_bytes > MAX_BATCH_REPLY_BYTES:
                 result = ApiError("too_large", "the batch's replies passed 4 MiB")
             elif isinstance(method, Subscribe):
@@ -296,7 +312,8 @@ class Connection:
     def _update(self) -> None:
         self._changed.unpark_all()
         if not self._dropped:
-            self._host.account(self, self._lines.held + self._open_bytes + self._outbox.held)
+            requests = self._lines.held + self._open_bytes + TASK_BYTES * len(self._in_flight)
+            self._host.account(self, requests + self._outbox.held)
 
     async def _until(self, ready: Callable[[], object], seconds: float = math.inf) -> bool:
         if not ready():

@@ -14,7 +14,7 @@ from teled.daemon.api.schema import AnyEvent, Chat, Game, Snapshot, Status
 
 MAX_CLIENTS = 256
 MAX_PARTING = 64  # connections beyond that, while they are being told so
-MAX_HELD_BYTES = 8 << 20  # unfinished requests and unsent replies, of all clients together
+MAX_HELD_BYTES = 8 << 20  # requests and unsent replies, of all clients together
 SHARE_BYTES = MAX_HELD_BYTES // MAX_CLIENTS  # what each may hold whatever the others do
 ACCEPT_RETRY_SECONDS = 0.1
 
@@ -39,6 +39,8 @@ class Server:
 
     def __init__(self, backend: Backend, run: str) -> None:
         self.backlog = Backlog()
+        # Requests start one at a time, so that the call gets a turn between any two of them.
+        self.turn = trio.StrictFIFOLock()
         self._backend = backend
         self._run = run
         self._held: dict[Connection, int] = {}  # bytes, for each admitted client
@@ -85,9 +87,9 @@ class Server:
             raise ApiError("events_lost", "those events are not held; subscribe without `since`")
         return Snapshot(self._run, self.backlog.seq, *self._backend.view())
 
-    def allowance(self) -> int:
-        """How many unsent bytes a client may have before its next request must wait."""
-        return MAX_HELD_BYTES if self._total < MAX_HELD_BYTES // 2 else SHARE_BYTES // 2
+    def is_short(self) -> bool:
+        """Whether clients that hold more than a little must wait before they get more."""
+        return self._total > MAX_HELD_BYTES // 2
 
     def account(self, connection: Connection, held: int) -> None:
         """Note what a client holds. When memory is short, the greedy and idle are dropped."""

@@ -114,7 +114,7 @@ async def test_a_subscriber_that_stops_reading_is_dropped_and_the_rest_miss_noth
 
 async def test_unfinished_requests_share_one_budget(connect, autojump_clock):
     honest, hoard = connect(), b"x" * (MIB - 1)
-    hoarders = [connect() for _ in range(30)]
+    hoarders = [connect() for _ in range(14)]
     tracemalloc.start()
     for hoarder in hoarders:
         await pour(hoarder, hoard)
@@ -161,4 +161,12 @@ async def test_one_client_too_many_is_told_so_and_a_place_comes_free(connect, au
     assert "256 clients" in refusal["error"]["message"]
     clients[0].close()
     await wait_all_tasks_blocked()
+    assert "result" in await connect().ask("status")
+
+
+async def test_requests_in_flight_share_the_budget_too(daemon, connect, autojump_clock):
+    for _ in range(40):
+        await connect().send(line("game.wait") * connection.MAX_IN_FLIGHT)
+    await trio.sleep(10)
+    assert 0 < daemon.waiting * connection.TASK_BYTES < server.MAX_HELD_BYTES
     assert "result" in await connect().ask("status")

@@ -81,7 +81,8 @@ async def test_commands_sent_just_before_a_close_take_effect(
     await client.send(line("game.wait") * waits + says.strip())
     client.close()
     await trio.sleep(10)
-    assert daemon.calls[1 + waits :] == [methods.SendChat(str(n)) for n in range(500)]
+    said = [call.text for call in daemon.calls if isinstance(call, methods.SendChat)]
+    assert said == [str(n) for n in range(500)]
     assert daemon.waiting == 0
 
 

@@ -1,0 +1,83 @@
+"""docs/scripting.md, the example clients and `teled bot`, against real daemons."""
+
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+from subprocess import PIPE
+from typing import get_args
+
+from teled.daemon.api import errors, methods, schema
+from teled.daemon.client.bot import choose_move
+from teled.daemon.client.stubs import Stubs
+from teled.games import pgn
+from tests.support.processes import PATIENCE, TELED
+
+ROOT = Path(__file__).parents[3]
+PAGE = (ROOT / "docs" / "scripting.md").read_text()
+
+
+def test_every_example_runs_as_written(lab, program):
+    program("socat"), program("jq")
+    (_, serve), *examples = re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL)
+    (lab.folder / "scripts").symlink_to(ROOT / "scripts")
+    env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    demo = lab.spawn(["sh", "-c", f"exec {serve}"], env, stdout=PIPE, text=True)
+    env["TELED_SOCKET"] = demo.stdout.readline().strip()
+    printed = ""
+    for language, code in examples:
+        shell = {"sh": ["bash", "-eo", "pipefail"], "python": [sys.executable]}[language]
+        # `set -e` overlooks a failure on the left of &&.
+        code = re.sub(" && ", "\n", code)
+        run = lab.spawn([*shell, "-c", code], env, cwd=lab.folder, stdout=PIPE, text=True)
+        printed += run.communicate(timeout=PATIENCE)[0]
+        assert run.returncode == 0, code
+    assert "illegal_move" in printed
+    assert '"state":"connected"' in printed
+    assert len(re.findall(r"^(home|away|nobody) won: \w+$", printed, re.MULTILINE)) == 2
+    (record,) = pgn.referee((lab.folder / "game.pgn").read_text())
+    assert (record.fault, len(record.moves), record.result) == (None, 4, "0-1")
+
+
+def test_the_page_names_every_method_field_event_and_error():
+    for name, stub in vars(Stubs).items():
+        if not name.startswith("_"):
+            row = re.search(rf"\| `{stub.kind.__struct_config__.tag}` \| `{name}` \|.*", PAGE)[0]
+            assert all(f"`{field}`" in row for field in stub.kind.__struct_fields__)
+    names = [
+        *methods.METHODS,
+        *errors.ERRORS,
+        *errors.FAULTS,
+        *schema.Status.__struct_fields__,
+        *schema.Game.__struct_fields__,
+        *(event.__struct_config__.tag for event in get_args(schema.AnyEvent)),
+    ]
+    assert [name for name in names if f"`{name}`" not in PAGE] == []
+    assert len((ROOT / "scripts" / "example_bot.py").read_text().splitlines()) < 25
+
+
+def test_a_seeded_bot_plays_on_after_its_daemon_is_killed(lab, program):
+    ends = zip(("home", "away"), lab.cable(program("socat")), strict=True)
+    home, away = (lab.daemon(name, end, "--direct", "--baud", 115200) for name, end in ends)
+    home.reach("connected")
+    away.reach("connected")
+    bot = lab.spawn(
+        [*TELED, "bot", "--socket", away.socket, "--level", 1, "--seed", 7], stdout=PIPE
+    )
+
+    def exchange():
+        game = home.client.move(home.client.legal_moves()[0])
+        assert home.client.wait(PATIENCE).last.move == choose_move(game, 1, 7)
+
+    home.event(schema.ChatText, lambda event: "bot" in event.text)
+    home.client.start("pente")
+    exchange()
+    away.stop(signal.SIGKILL)
+    away.start()
+    home.event(schema.GameResumed)
+    exchange()
+    home.client.resign()
+    home.client.start("laser-chess")
+    exchange()
+    assert bot.poll() is None
