@@ -20,13 +20,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teled.games.pente import GAME
+from teled.games.pente import GAME, SIZE
 from teled.games.pente.shapes import (
     ASSETS,
+    FIVE,
     LINES,
     TACTICS,
     WINDOW,
-    Tactic,
     as_seen_by_opponent,
     both_ways,
 )
@@ -35,7 +35,7 @@ Array = np.ndarray[Any, Any]
 
 HELD_OUT = 10  # one game in this many
 HOPELESS_PLIES = 6  # the loser's moves this near the end teach nothing
-EPOCHS = 5
+EPOCHS = 4
 BATCH = 256
 LEARNING_RATE = 0.02
 SHRINKAGE = 30.0  # pulls the worth of a rare shape towards nothing
@@ -52,7 +52,7 @@ Cropley in github.com/cropleyb/pentai (MIT licence).
 
 _GETTERS = [itemgetter(*line) for line in LINES]
 _SHAPES = [both_ways(shapes) for shapes in ASSETS.values()]
-_FIVES = [shape.replace("*", ".") for shape in both_ways(TACTICS[Tactic.FIVE])]
+_FIVES = [shape.replace("*", ".") for shape in both_ways(TACTICS[FIVE])]
 _ATTACKED = list(ASSETS).index("pair under attack")
 _WINDOWS = np.array([line[i : i + WINDOW] for line in LINES for i in range(len(line) - WINDOW + 1)])
 
@@ -72,7 +72,7 @@ def line_counts(line: tuple[int, ...]) -> bytes:
     """For the mover and then the opponent: each asset's count, and whether a five threatens."""
     text = "".join(".XO"[cell] for cell in line)
     return bytes(
-        sum(view.startswith(shape, at) for shape in shapes if shape in view for at in range(19))
+        sum(view.startswith(shape, at) for shape in shapes if shape in view for at in range(SIZE))
         for view in (text, as_seen_by_opponent(text))
         for shapes in (*_SHAPES, _FIVES)
     )
@@ -83,10 +83,9 @@ def features(cells: bytes, pairs: tuple[int, int]) -> Array | None:
     sides = np.frombuffer(counts, np.uint8).reshape(len(LINES), 2, -1).sum(axis=0)
     row = [1]
     for side in (0, 1):
-        prey = int(sides[1 - side, _ATTACKED])
-        if sides[side, -1] or (pairs[side] == 4 and prey):
+        if sides[side, -1] or (pairs[side] == 4 and sides[1 - side, _ATTACKED]):
             return None
-        row += [*sides[side, :-1], *(pairs[side] == n for n in (1, 2, 3, 4)), prey * pairs[side]]
+        row += [*sides[side, :-1], *(pairs[side] == n for n in (1, 2, 3, 4))]
     return np.array(row, np.float32)
 
 
@@ -184,8 +183,7 @@ def module(worth: Array, urges: dict[str, float]) -> Iterator[str]:
     yield "ASSETS = {"
     yield from (f'    "{name}": {pair},' for name, pair in zip(ASSETS, both, strict=False))
     yield "}"
-    yield f"PAIRS_TAKEN = {((0, 0), *both[len(ASSETS) : -1])}"
-    yield f"CAPTURE_FOR_EACH_PAIR_TAKEN = {both[-1]}"
+    yield f"PAIRS_TAKEN = {((0, 0), *both[len(ASSETS) :])}"
     yield ""
     yield "# How much a window draws X to play at the star, in fortieths of a logit."
     yield "URGES = {"

@@ -1,0 +1,79 @@
+"""Finding games, teled's own and other packages'."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from teled.games import catalog, pgn
+from teled.games.protocol import Seat, UnknownGame
+
+TINY = Path(__file__).parent / "tiny"
+
+
+@pytest.fixture
+def install(monkeypatch, tmp_path):
+    """Put Nim on the path, and with it a package that has these entry points."""
+
+    def add(entries=""):
+        info = tmp_path / "other-1.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text("Name: other\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[teled.games]\n{entries}\n")
+        monkeypatch.syspath_prepend(TINY)
+        monkeypatch.syspath_prepend(tmp_path)
+        catalog._plugins.cache_clear()
+
+    yield add
+    catalog._plugins.cache_clear()
+    sys.modules.pop("teled_nim", None)
+
+
+def test_the_built_in_games_come_first():
+    assert catalog.names()[:2] == (catalog.DEFAULT, "laser-chess") == ("pente", "laser-chess")
+    assert [catalog.load(name).name for name in ("PENTE", "Laser-Chess")] == [
+        "pente",
+        "laser-chess",
+    ]
+
+
+def test_an_unknown_game_names_those_installed():
+    with pytest.raises(UnknownGame, match="'go'; installed: pente, laser-chess"):
+        catalog.load("go")
+
+
+def test_a_third_game_is_found_played_and_refereed(install):
+    install()
+    assert catalog.names() == ("pente", "laser-chess", "nim")
+    game = catalog.load("Nim")
+    board, player, moves = game.board(), game.player(1, 0), []
+    while not board.outcome:
+        move = game.decode(game.encode(player.choose(board)))
+        board.push(move)
+        moves.append(game.format(move))
+    (record,) = pgn.referee(pgn.write(game, moves, winner=Seat.FIRST))
+    assert (record.fault, record.moves, record.result) == (None, ["2", "1", "3", "1", "3"], "1-0")
+
+
+@pytest.mark.parametrize(
+    ("entry", "why"),
+    [
+        ("go = no_such_module:GAME", "No module named"),
+        ("go = teled_nim:GAME", "calls itself 'nim'"),
+        ("go = teled_nim:Nim", "a class"),
+        ("go = teled_nim:STICKS", "it has no name"),
+        ("Go_9 = teled_nim:GAME", "a name is"),
+        ("pente = teled_nim:GAME", "another game has that name"),
+    ],
+)
+def test_a_bad_plug_in_is_logged_and_the_others_work(install, caplog, entry, why):
+    install(entry)
+    assert catalog.names() == ("pente", "laser-chess", "nim")
+    assert catalog.load("pente").title == "Pente"
+    assert why in caplog.text
+
+
+def test_a_damaged_list_of_entry_points_leaves_the_built_in_games(install, caplog):
+    install("no equals sign")
+    assert catalog.names()[:2] == ("pente", "laser-chess")
+    assert "cannot look for games" in caplog.text

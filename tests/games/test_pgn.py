@@ -1,0 +1,166 @@
+"""Writing and refereeing PGN."""
+
+from datetime import datetime
+from io import BufferedReader, BytesIO
+from itertools import cycle, islice
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from teled.games import pgn
+from teled.games.laser_chess import GAME as LASER_CHESS
+from teled.games.pente import GAME as PENTE
+from teled.games.protocol import Seat
+
+MOVES = ["K10", "A1", "L10", "A3", "M10", "A5", "N10", "A7", "O10"]
+WON = """\
+[Game "Pente"]
+[Player 1 Name "Zoë"]
+[Result "1-0"]
+
+1. K10 A1 2. L10 A3 3. M10 A5
+4. N10 A7 5. O10 1-0
+
+"""
+
+
+def read(data):
+    return list(pgn.referee(pgn.read_lines(BufferedReader(BytesIO(data)))))
+
+
+def test_real_exports_pass_and_are_written_back_the_same(test_data):
+    path = test_data / "pente-sample.pgn"
+    records = read(path.read_bytes())
+    assert [record.fault for record in records] == [None] * 40
+    written = [pgn.write(PENTE, r.moves, winner=Seat(r.result == "0-1")) for r in records]
+    assert "".join(written).split("\n\n")[1::2] == path.read_text().strip().split("\n\n")[1::2]
+
+
+def test_a_written_game():
+    text = pgn.write(
+        LASER_CHESS,
+        ["e1@E e1*", "pass", "e1@N e1*"],
+        players=("home", "away"),
+        started=datetime(2001, 2, 3, 4, 5, 6),
+        position="Ka1 Le1@N ke9",
+        winner=Seat.FIRST,
+        reason="king_shot",
+    )
+    assert '[Date "02/03/2001"]\n[Time "04:05:06"]\n' in text
+    assert text.endswith('[Result "1-0"]\n\n1. "e1@E e1*" pass 2. "e1@N e1*" 1-0\n\n')
+    (record,) = pgn.referee(text)
+    assert (record.fault, record.game, record.board.outcome.reason) == (
+        None,
+        LASER_CHESS,
+        "king_shot",
+    )
+
+
+def test_options_round_trip():
+    (record,) = pgn.referee(pgn.write(PENTE, ["K10", "L10", "K11"], options={"tournament": True}))
+    assert "tournament rule" in record.fault.message
+    assert "Options" not in pgn.write(PENTE, [], options={"tournament": False}, position="")
+
+
+@pytest.mark.parametrize(
+    ("winner", "reason", "result"),
+    [
+        (None, None, "*"),
+        (None, "abandoned", "*"),
+        (None, "resignation", "1/2-1/2"),
+        (Seat.SECOND, "resignation", "0-1"),
+    ],
+)
+@pytest.mark.parametrize("moves", [[], ["K10"]])
+def test_results_off_the_board(moves, winner, reason, result):
+    (record,) = pgn.referee(pgn.write(PENTE, moves, winner=winner, reason=reason))
+    assert (record.fault, record.moves, record.result) == (None, moves, result)
+
+
+@given(st.text() | st.text('"\\[]{}; \nx', max_size=12))
+def test_a_name_stays_a_name(name):
+    text = pgn.write(PENTE, MOVES, players=(name, name), winner=Seat.FIRST)
+    (record,) = pgn.referee(text)
+    assert (record.fault, record.moves) == (None, MOVES)
+    assert text.replace("\n", "").isprintable()
+    assert record.tags["player 2 name"] == "".join(c if c.isprintable() else "?" for c in name)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        WON.encode("utf-8-sig"),
+        WON.encode("utf-16"),
+        WON.encode("cp1252") + b"\x1a",
+        WON.replace("\n", "\r\n").encode(),
+        WON.replace("\n", "\r").encode(),
+        WON.replace("\n", " \n\n\t").encode(),
+        WON.replace("\n", " ").encode(),
+        WON.lower().encode(),
+        WON.replace(". ", ".").encode(),
+        WON.replace("1-0", "1–0").encode(),
+        WON.replace("Zoë", 'a "b" c').encode(),
+        WON.replace("A1", "{a\n[long] note} 1... A1?! $2 (1... B2 (1... C3)) ; more\n").encode(),
+        WON.replace("O10 1-0", "O10").encode(),
+        WON[WON.index("1. K10") :].encode(),
+        f"My games\n% 1. A1\n{WON}The end".encode(),
+    ],
+)
+def test_files_as_people_save_them(data):
+    (record,) = read(data)
+    assert (record.fault, record.moves, record.result) == (None, MOVES, "1-0")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "why"),
+    [
+        ("A7", "A5", 6, "move 4... 'A5': A5 already holds a stone"),
+        ("L10", "I10", 5, "move 2. 'I10': 'I10' is not a point"),
+        ("O10", "O10 B2", 6, "move 5... 'B2': the game is over"),
+        ("A3 ", "", 5, "found move number 3. where 2... is due"),
+        ('"1-0"', '"0-1"', 3, "the result is given as 0-1, but move 5. makes it 1-0"),
+        ("O10 1-0", "O10 *", 6, "the result is given as *, but move 5. makes it 1-0"),
+        ("O10 1-0", "0-1", 6, "the result is given as 0-1, but the Result tag says 1-0"),
+        ("5. O10 1-0", "", 6, "the moves stop short of the result, 1-0"),
+        ('"1-0"', '"won"', 3, "the Result 'won' is not"),
+        ('"Pente"', '"Keryo-Pente"', 1, "no game is called 'keryo-pente'"),
+        ('"Zoë"]', '"Zoë"', 2, "'[Player 1 Name \"Zoë\"' is not a tag"),
+        ('"Zoë"', f'"{"x" * 9000}"', 2, "a game has at most"),
+        ("Player 1 Name", "Options", 2, "the Options 'Zoë' are not a JSON object"),
+        ("Player 1 Name", "Position", 2, "Pente always starts from the empty board"),
+        ("Player 1 Name", "RulesVersion", 2, "it was played by version 'Zoë' of the rules"),
+        ("A3", "A3 (", 5, "the '(' on this line is never closed"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_fault_is_placed_and_spares_the_other_games(old, new, line, why):
+    before, faulty, after = pgn.referee(WON + WON.replace(old, new) + WON)
+    assert (before.fault, after.fault, after.moves) == (None, None, MOVES)
+    assert (faulty.number, faulty.line, faulty.fault.line) == (2, 8, 7 + line)
+    assert faulty.fault.message.startswith(why)
+
+
+def test_an_unclosed_comment_cannot_hide_the_rest():
+    _, rest = pgn.referee(WON + "{" + WON)
+    assert rest.fault == pgn.Fault(8, "the '{' on this line is never closed")
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"Dear Sir,\n", b'{"version": 1}\n', b"[" * (2 << 20)], ids=len
+)
+def test_what_is_not_pgn(data):
+    with pytest.raises(pgn.NotPgn):
+        read(data)
+
+
+def test_games_are_read_as_they_come():
+    endless = cycle(WON.splitlines())
+    assert [record.number for record in islice(pgn.referee(endless), 3)] == [1, 2, 3]
+
+
+@given(st.integers(0, len(WON)), st.integers(0, 9), st.text('[]{}()";\\.$%*1 \n\x1b', max_size=4))
+def test_any_damage_gives_a_printable_verdict(at, cut, junk):
+    records = list(pgn.referee(WON + WON[:at] + junk + WON[at + cut :]))
+    assert records[0].fault is None
+    assert all(record.fault.message.isprintable() for record in records if record.fault)
