@@ -20,13 +20,12 @@ class Phone(Line):
     _redial: Redial | None
     _dialled: methods.Dial | None  # this call's, if home made it
     _commanding: int | None  # the ticket of a modem.command under way
-    _reply: Reply | Refusal | None  # its outcome, held until the modem can take another
 
     def _restore(self, rest: LineRest) -> None:
         settings = self._settings
         self._driver = modem.Driver(settings.modem, settings.baud, settings.flow, rest.driver)
         self._redial = rest.redial
-        self._dialled = self._commanding = self._reply = None
+        self._dialled = self._commanding = None
 
     def rest(self) -> LineRest | None:
         if self.in_call or self._commanding is not None or self.stopping:
@@ -84,7 +83,7 @@ class Phone(Line):
             self._state, self._message = "starting", None
         elif isinstance(item, PortLost):
             self._dialled = self._redial = None
-            self._finish_command(item.message)
+            self._fail_command(item.message)
         self._take(self._driver.feed(item, now), now)
 
     def _tick(self, now: float) -> None:
@@ -137,10 +136,10 @@ class Phone(Line):
         self._dialled = None
         self._free("redialing" if self._redial else "idle")
 
-    def _finish_command(self, why_not: str = "the command was cut short") -> None:
+    def _fail_command(self, message: str) -> None:
         if self._commanding is not None:
-            self._out.append(self._reply or Refusal(self._commanding, "modem_error", why_not))
-            self._commanding = self._reply = None
+            self._out.append(Refusal(self._commanding, "modem_error", message))
+            self._commanding = None
 
     def _take(self, outputs: list[modem.DriverOutput], now: float) -> None:
         for output in outputs:
@@ -154,10 +153,10 @@ class Phone(Line):
     def _hear(self, event: modem.DriverOutput, now: float) -> None:
         match event:
             case modem.Ready():
-                self._finish_command()
+                self._fail_command("a hang-up cut the command short")
                 self._on_hook_again(now)
             case modem.Unready(message):
-                self._finish_command(message)
+                self._fail_command(message)
                 self._dialled = self._redial = None
                 self._warn(message)
                 self._free("starting")
@@ -167,16 +166,16 @@ class Phone(Line):
                 self._end(Ending("missed", "the caller gave up"))
                 self._on_hook_again(now)
             case modem.Connected(baud):
-                self._finish_command()
                 self._online(baud, now)
-            case modem.Failed(name, message) if self._commanding is not None:
-                self._reply = Refusal(self._commanding, name, message)
+            case modem.Failed(_, message) if self._commanding is not None:
+                self._fail_command(message)
             case modem.Failed(name, message):
                 self._offline(Ending(name, message))
             case modem.CarrierLost():
                 self._offline(endings.CARRIER_LOST)
             case modem.Replied(lines, result) if self._commanding is not None:
-                self._reply = Reply(self._commanding, schema.ModemReply(lines, result))
+                self._out.append(Reply(self._commanding, schema.ModemReply(lines, result)))
+                self._commanding = None
             case modem.Warned(message):
                 self._out.append(Log("warning", message))
 

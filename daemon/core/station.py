@@ -59,6 +59,10 @@ class Station:
         """Between a CallBegan and its CallEnded."""
         return self._line.in_call
 
+    @property
+    def state(self) -> str:
+        return self._line.state
+
     def status(self) -> schema.Status:
         return self._line.status()
 

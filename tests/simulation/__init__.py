@@ -1,0 +1,1 @@
+"""Two whole stations, their journals and the emulator, on virtual time."""

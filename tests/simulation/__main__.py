@@ -1,0 +1,61 @@
+"""Runs any number of seeds: `scripts/simulate`."""
+
+import logging
+import os
+import sys
+import traceback
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
+from functools import partial
+
+import click
+
+from tests.simulation.planted import BUGS
+from tests.simulation.scenario import simulate
+
+FAILURES_SHOWN = 3
+
+
+def attempt(plant, seed):
+    logging.disable()  # full disks and torn entries are what the seeds are for
+    try:
+        with BUGS[plant]() if plant else nullcontext():
+            return seed, simulate(seed), None
+    except Exception:
+        return seed, Counter(), traceback.format_exc(limit=-2)
+
+
+@click.command()
+@click.argument("count", type=click.IntRange(1), default=1000)
+@click.option("--first", default=0, help="The first seed.")
+@click.option("--jobs", default=os.cpu_count(), type=click.IntRange(1), help="Processes to use.")
+@click.option("--plant", type=click.Choice(list(BUGS)), help="Run with this bug planted.")
+def main(count, first, jobs, plant):
+    """Simulate COUNT seeds of calls on faulty lines.
+
+    Example: scripts/simulate 10000
+    """
+    total, failures = Counter(), {}
+    with ProcessPoolExecutor(jobs) as pool:
+        results = pool.map(partial(attempt, plant), range(first, first + count), chunksize=10)
+        for done, (seed, tally, failure) in enumerate(results, 1):
+            total += tally
+            if failure:
+                failures[seed] = failure
+            if done % 100 == 0:
+                click.echo(f"{done} of {count} seeds, {len(failures)} failed", err=True)
+    for failure in list(failures.values())[:FAILURES_SHOWN]:
+        click.echo(failure)
+    if failures:
+        click.echo(f"failing seeds: {' '.join(map(str, failures))}")
+    click.echo(
+        f"{total['games']} games, {total['moves']} moves and {total['resumes']} resumes"
+        f" in {total['seconds'] / 3600:.0f} hours of virtual time"
+    )
+    click.echo(f"{count - len(failures)} passed, {len(failures)} failed")
+    sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    main(prog_name="scripts/simulate")

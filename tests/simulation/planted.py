@@ -1,0 +1,60 @@
+"""Bugs to plant, which show that the simulation can fail."""
+
+from contextlib import suppress
+from unittest.mock import patch
+
+from teled.daemon.core import referee
+from teled.daemon.core.entries import Moved
+from teled.daemon.core.starts import Starts
+from teled.daemon.core.table import StorageFailed, Table
+from teled.daemon.core.text import ChatReader
+from teled.daemon.service.archive import Archive
+
+
+def unsaved_move():
+    """A move stands although the disk refused it."""
+    save = Table.save
+
+    def careless(table, match, entry):
+        if not isinstance(entry, Moved):
+            return save(table, match, entry)
+        with suppress(StorageFailed):
+            return save(table, match, entry)
+        return match.apply(entry)
+
+    return patch.object(Table, "save", careless)
+
+
+def nothing_repeated():
+    """A new call does not repeat a resignation that the last one lost."""
+    return patch.object(referee, "_REPEATS", {})
+
+
+def forgotten_proposal():
+    """A start that the peer agreed to, unheard, is not looked for."""
+    latest = Archive.latest
+    return patch.object(Archive, "latest", lambda archive, peer: (latest(archive, peer)[0], None))
+
+
+def both_give_way():
+    """When two starts cross, each end takes the other's."""
+    consider = Starts._consider
+
+    def polite(starts, new_id, start):
+        if starts._proposal:
+            starts._withdraw("game_in_progress", "crossed")
+        return consider(starts, new_id, start)
+
+    return patch.object(Starts, "_consider", polite)
+
+
+def split_character():
+    """Chat is decoded a frame at a time."""
+    read = ChatReader.read
+    return patch.object(ChatReader, "read", lambda _, data: read(ChatReader("away"), data))
+
+
+BUGS = {
+    bug.__name__.replace("_", "-"): bug
+    for bug in (unsaved_move, nothing_repeated, forgotten_proposal, both_give_way, split_character)
+}

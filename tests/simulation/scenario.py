@@ -1,0 +1,176 @@
+"""One seed: two players at odds with everything, then calm."""
+
+from collections import Counter
+from random import Random
+
+from teled.daemon.api import methods, schema
+from teled.daemon.core.traffic import Stop
+from teled.emulator.faults import PERFECT
+from tests.simulation import liveness
+from tests.simulation.safety import Safety
+from tests.simulation.world import GAMES, World
+
+ACTIONS = 120
+BAUDS = (300, 1200, 2400, 9600, 115200)
+QUIRKS = ("plain", "numeric", "double-ok", "picky", "chatty", "junk", "no-dtr", "no-guard", "v34")
+PHRASES = ("h", "i\n", "\b", "+++ATH\r", "\r\nNO CARRIER\r\n", "ゲーム ♞", "~}\x11", "paste " * 30)
+
+# How often each thing is tried. Whatever is tried at the wrong moment must be refused.
+WEIGHTS = {
+    "move": 50,
+    "start": 8,
+    "chat": 10,
+    "clear": 1,
+    "resign": 1.5,
+    "reset": 1,
+    "abandon": 0.5,
+    "hang_up": 1,
+    "dial": 2,
+    "ask_modem": 0.5,
+    "lose_carrier": 1.5,
+    "crash": 0.7,
+    "cut_power": 1,
+    "stop": 0.3,
+    "unplug": 0.4,
+    "fill_disk": 0.4,
+}
+
+
+class Scenario:
+    def __init__(self, seed):
+        self.random = random = Random(seed)
+        direct = random.random() < 0.25
+        baud = random.choice(BAUDS)
+        line = {} if direct else {"fast": random.random() < 0.7}
+        self.world = World(seed, baud=baud, direct=direct, tick=0.25, **line)
+        secret = random.choice((None, b"open sesame"))
+        for name in ("one", "other"):
+            quirk, has_dcd = random.choice(QUIRKS), random.random() < 0.5
+            self.world.add(name, quirk, secret=secret, has_dcd=has_dcd)
+        self.world.set_faults(
+            ber=random.choice((0, 0, 1e-4, 1e-3, 3e-3)),
+            burst=random.choice((0, 0, 2e-3)),
+            drop=random.choice((0, 0, 2e-3)),
+            insert=random.choice((0, 0, 2e-3)),
+            delay=random.choice((0, 0, 0.1, 1)),
+            junk=random.choice((0, 20)),
+            gap_every=random.choice((0, 0, 30)),
+        )
+        self.pause = (200 / baud + 0.2) * random.choice((0.3, 1, 3))
+        self.safety = Safety(*self.world.hosts)
+
+    def run(self):
+        """Raises AssertionError, or gives a count of what happened."""
+        random, world = self.random, self.world
+        for _ in range(ACTIONS):
+            self._mend(0.3)
+            action = getattr(self, random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0])
+            hosts = random.sample(world.hosts, 2)
+            both = action == self.move or random.random() < 0.3  # at once, so that they cross
+            for host in hosts if both else hosts[:1]:
+                if host.station:
+                    action(host)
+            if random.random() < 0.8:
+                world.run(random.expovariate(1 / self.pause))
+            if not self._connected() and random.random() < 0.4:
+                self._mend(1)
+                self.dial(hosts[0])
+                world.run(random.uniform(0, 60), self._connected)
+        self._mend(1)
+        for host in world.hosts:
+            host.disk.cut_after = None
+        world.set_faults(**vars(PERFECT))
+        liveness.check(world, self.safety, self.move)
+        return self._tally()
+
+    def _connected(self):
+        return all(host.state == "connected" for host in self.world.hosts)
+
+    def _mend(self, chance):
+        for host in self.world.hosts:
+            if self.random.random() < chance:
+                host.disk.full = False
+                if host.station is None:
+                    host.boot()
+                if not host.port.plugged:
+                    host.plug()
+
+    def _tally(self):
+        events = [event for host in self.world.hosts for event in host.events]
+        tally = Counter(moves=sum(map(len, self.safety.moves.values())))
+        tally["games"] = len(self.safety.moves)
+        tally["resumes"] = sum(isinstance(event, schema.GameResumed) for event in events) // 2
+        tally["seconds"] = round(self.world.now)
+        return tally
+
+    def move(self, host):
+        match = host.station.table.match
+        if not host.station.table.awaits_home(None) or match.result:
+            return False
+        player = match.rules.player(1, self.random.getrandbits(32))
+        host.send(methods.MakeMove(match.rules.format(player.choose(match.board))))
+        return True
+
+    def start(self, host):
+        name = self.random.choice(GAMES)
+        # Two kings within reach of both lasers make for games that end on the board.
+        duel = name == "laser-chess" and self.random.random() < 0.6
+        position = "Ka1 Lc2@N Qe2@N ke4 la4@E" if duel else None
+        host.send(methods.StartGame(name, self.random.choice(("home", "away")), position))
+
+    def chat(self, host):
+        host.send(methods.SendChat(self.random.choice(PHRASES)))
+
+    def clear(self, host):
+        host.send(methods.ClearChat())
+
+    def resign(self, host):
+        host.send(methods.Resign())
+
+    def reset(self, host):
+        host.send(methods.ResetGame())
+
+    def abandon(self, host):
+        if host.game:
+            host.send(methods.Abandon(host.game.id))
+
+    def hang_up(self, host):
+        host.send(methods.HangUp())
+
+    def dial(self, host):
+        if host.station:
+            host.send(methods.Dial(self.safety.peer[host].number))
+
+    def ask_modem(self, host):
+        host.send(methods.ModemCommand(self.random.choice(("ATI", "ATZ", "ATV0"))))
+
+    def lose_carrier(self, host):
+        if not self.world.direct:
+            host.port.drop_carrier()
+
+    def crash(self, host):
+        host.crash()
+
+    def cut_power(self, host):
+        host.disk.cut_after = self.random.choice((0, self.random.random(), 1))
+
+    def stop(self, host):
+        host.feed(Stop())
+        self.world.run(4, lambda: not (host.station and host.station.in_call))
+        host.crash()
+
+    def unplug(self, host):
+        if host.port.plugged:
+            host.unplug()
+
+    def fill_disk(self, host):
+        host.disk.full = True
+
+
+def simulate(seed):
+    """Run one seed. Whatever it raises says which."""
+    try:
+        return Scenario(seed).run()
+    except Exception as error:
+        error.add_note(f"seed {seed}: repeat it with `scripts/simulate --first {seed} 1`")
+        raise

@@ -1,0 +1,25 @@
+from collections import Counter
+
+import pytest
+
+from tests.simulation.planted import BUGS
+from tests.simulation.scenario import simulate
+
+SEEDS = 200
+BATCH = 20
+
+
+@pytest.mark.parametrize("first", range(0, SEEDS, BATCH))
+def test_seeds(first):
+    total = sum(map(simulate, range(first, first + BATCH)), Counter())
+    assert min(total["games"], total["resumes"]) >= BATCH, "the seeds did too little to matter"
+
+
+def test_a_seed_repeats_itself():
+    assert simulate(7) == simulate(7)
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_planted_bug_is_caught_and_its_seed_named(bug):
+    with BUGS[bug](), pytest.raises(AssertionError, match=r"scripts/simulate --first \d+ 1"):
+        list(map(simulate, range(SEEDS)))
