@@ -1,0 +1,69 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from teled.daemon.api.methods import ClearChat, HangUp, MakeMove, SendChat
+from teled.daemon.api.schema import ChatCleared, ChatText
+from teled.daemon.core.text import ChatReader, clean_line
+from tests.daemon.core.steps import read, refused
+
+CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0)]))
+
+
+@pytest.mark.parametrize("text", ["+++ATH\n", "\nNO CARRIER\n", "שלום 你好 👩‍🚀 e\u0301\t\b"])
+def test_chat_arrives_as_typed(world, call, text):
+    one, other = call
+    for key in text:
+        one.do(SendChat(key))
+        world.run(1.5 if key == "+" else 0)
+    one.do(SendChat(text))
+    world.wait(lambda: read(other) == text * 2)
+    assert one.state == other.state == "connected"
+
+
+def test_control_characters_are_not_sent(world, call):
+    one, other = call
+    one.do(SendChat(f"a{CONTROLS}z"))
+    one.do(HangUp())
+    assert read(other) == one.heard(ChatText)[0].text == "a\b\t\nz"
+    assert not other.heard(ChatCleared)
+
+
+@given(st.lists(st.binary(max_size=8) | st.sampled_from([b"\x1b[2J", b"\xc2", b"\x9b", b"\f"])))
+def test_no_control_character_from_a_peer_reaches_a_client(pieces):
+    reader = ChatReader("away")
+    events = [event for piece in pieces for event in reader.read(piece)]
+    text = "".join(event.text for event in events if isinstance(event, ChatText))
+    assert set(text) & set(CONTROLS) <= set("\b\t\n")
+
+
+@given(st.text())
+def test_a_name_is_one_printable_line(text):
+    assert clean_line(text + CONTROLS + "\u202e").isprintable()
+
+
+def test_clearing_keeps_its_place_in_the_stream(call):
+    one, other = call
+    for command in (SendChat("old" * 50), ClearChat(), SendChat("new"), HangUp()):
+        one.do(command)
+    chat = [getattr(event, "text", "|") for event in other.heard(ChatText | ChatCleared)]
+    assert "".join(chat) == "old" * 50 + "|new"
+
+
+def test_too_much_chat_is_refused_whole(call):
+    one, _ = call
+    with refused("too_large", "nothing was queued"):
+        one.do(SendChat("é" * 40_000))
+    assert not one.heard(ChatText)
+
+
+def test_a_move_overtakes_a_paste(world, game):
+    one, other = game
+    one.do(SendChat("x" * 10_000))
+    one.do(MakeMove("K10"))
+    assert world.run(1.5, lambda: other.game.ply == 1)
+
+
+def test_chat_needs_a_call(pair):
+    with refused("not_connected"):
+        pair[0].do(SendChat("hello"))

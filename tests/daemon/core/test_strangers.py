@@ -1,0 +1,141 @@
+"""Secrets, and callers who are not the opponent."""
+
+from unittest.mock import patch
+
+import pytest
+from msgspec import structs
+
+from teled.daemon.api import schema
+from teled.daemon.api.methods import Dial, HangUp, Resign, StartGame
+from teled.daemon.core import session
+from teled.daemon.core.handshake import Handshake, NotAuthorized
+from teled.daemon.service.keys import Keys
+from teled.wire import messages
+from teled.wire.greeting import Feature, Greeting
+from tests.daemon.core.steps import forge, play, reason, refused, states
+
+
+def test_the_same_secret_connects(world):
+    one, other = world.add("one", secret=b"s3cret"), world.add("other", secret=b"s3cret")
+    world.connect(one, other)
+    assert one.station.status().peer.name == "other"
+
+
+@pytest.mark.parametrize("secrets", [(b"a", b"b"), (b"a", None), (None, b"b")])
+def test_without_the_same_secret_nothing_crosses(world, secrets):
+    one, other = world.add("one", secret=secrets[0]), world.add("other", secret=secrets[1])
+    world.reach("idle")
+    with refused("not_authorized", "--secret-file"):
+        one.do(Dial(other.number))
+    world.reach("idle")
+    assert reason(other) == "not_authorized"
+    assert "connected" not in states(one) + states(other)
+
+
+@pytest.mark.parametrize("early", [messages.Start("pente", True, 0, (), ""), b"chat"])
+def test_a_caller_cannot_skip_the_proof(world, early):
+    one, other = world.add("one", secret=b"a"), world.add("other", secret=b"a")
+    world.reach("idle")
+    other.send(Dial(one.number))
+    world.wait(lambda: other.station._line.session)
+    if isinstance(early, bytes):
+        other.station._line.session._link.write(early)
+    else:
+        forge(other, early)
+    world.wait(lambda: not one.station.in_call)
+    assert reason(one) == "protocol_error"
+    assert not one.heard(schema.ChatText | schema.GameStarted)
+
+
+def test_a_proof_cannot_be_reflected_or_used_again(world):
+    one = world.add("one", secret=b"a")
+    greeting = Greeting("x", one.keys.public_key, (), Feature.SECRET)
+
+    def handshake(nonce, peer_nonce):
+        return Handshake(one.answers, greeting, nonce, greeting, peer_nonce)
+
+    honest = handshake(b"B" * 8, b"A" * 8).proof()
+    assert handshake(b"A" * 8, b"B" * 8).verify(honest).peer.name == "x"
+    for victim in (handshake(b"B" * 8, b"A" * 8), handshake(b"C" * 8, b"B" * 8)):
+        with pytest.raises(NotAuthorized):
+            victim.verify(honest)
+
+
+@pytest.fixture
+def suspended(world, game):
+    play(game, "K10 L10")
+    game[0].do(HangUp())
+    world.reach("idle")
+    return game
+
+
+def test_a_namesake_plays_a_new_game_and_the_old_one_waits(world, suspended):
+    one, other = suspended
+    old, stranger = one.game, world.add("other")
+    world.connect(stranger, one)
+    assert one.game is None
+    stranger.do(HangUp())
+    world.reach("idle")
+    assert one.game == old
+    world.connect(stranger, one)
+    stranger.do(StartGame("pente"))
+    for message in (messages.Resign, messages.Abandon):
+        forge(stranger, message(bytes.fromhex(old.id)))
+    stranger.do(Resign())
+    stranger.do(HangUp())
+    world.connect(other, one)
+    assert one.game == structs.replace(old, suspended=False)
+
+
+@pytest.mark.parametrize("key", ["the opponent's", bytes(32)])
+def test_a_key_must_be_proved(world, suspended, key):
+    one, other = suspended
+    stranger, old = world.add("other"), one.game
+    claimed = key if isinstance(key, bytes) else other.keys.public_key
+    stranger.settings = structs.replace(stranger.settings, key=claimed)
+    stranger.boot()
+    world.reach("idle")
+    with refused("not_authorized"):
+        stranger.do(Dial(one.number))
+    assert "claims" in one.station.status().message
+    assert one.game == old
+
+
+def test_a_peer_with_no_key_plays_as_a_stranger_each_time(world, pair):
+    one, other = pair
+    own = session.own_greeting
+    keyless = Greeting("DOS\x1b[2J", None, (("pente", 1),))
+    peers = []
+    with (
+        patch.object(session, "own_greeting", lambda s: keyless if s.name == "other" else own(s)),
+        patch.object(Handshake, "verify", _trusting(Handshake.verify)),
+    ):
+        for _ in range(2):
+            world.connect(other, one)
+            peers.append(one.station.status().peer)
+            one.do(HangUp())
+    assert peers[0].id != peers[1].id
+    assert peers[0].name == "DOS[2J"
+
+
+def _trusting(verify):
+    """A station with no key can check none, so it takes any key proof."""
+
+    def check(handshake, proof):
+        if handshake._own.key is None:
+            proof = handshake._sign(b"teled proof" + handshake._peer_nonce + handshake._nonce)
+        return verify(handshake, messages.Proof(proof.key, b""))
+
+    return check
+
+
+def test_a_redial_that_reaches_another_station_stops(world, game):
+    one, other = game
+    other.crash()
+    other.keys = Keys(b"n" * 32, None)
+    other.settings = structs.replace(other.settings, key=other.keys.public_key)
+    other.boot()
+    world.reach("redialing", one)
+    world.reach("idle")
+    assert (reason(one), one.game.suspended) == ("wrong_peer", True)
+    assert not world.run(600, lambda: one.state != "idle")
