@@ -7,6 +7,7 @@ from pathlib import Path
 
 import trio
 
+NOTIFY_TIMEOUT_S = 0.5  # its queue is short, and a lost READY would fail the start
 TEMPLATE = Path(__file__).with_name("teled@.service")
 
 
@@ -26,7 +27,7 @@ def notify(message: str) -> None:
     address = os.environ.get("NOTIFY_SOCKET", "")
     if address.startswith(("/", "@")):
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-            manager.setblocking(False)
+            manager.settimeout(NOTIFY_TIMEOUT_S)
             abstract = address.startswith("@")
             manager.sendto(message.encode(), "\0" + address[1:] if abstract else address)
 

@@ -71,6 +71,8 @@ class _Daemon:
         with trio.move_on_after(START_TIMEOUT_S):
             while self.process.poll() is None:
                 with suppress(Disconnected):
+                    async with Client(self.socket) as probe:
+                        await probe.status()  # it listens a moment before it is sure to start
                     return Client(self.socket)
                 await trio.sleep(START_POLL_S)
         said = (await trio.Path(self.log).read_text()).strip().rpartition("\n")[2]

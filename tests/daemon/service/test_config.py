@@ -1,0 +1,119 @@
+"""The configuration file, the secret and the station's key."""
+
+import codecs
+
+import pytest
+
+from teled.daemon.service import config
+from teled.daemon.service.config import ConfigError, load
+from teled.daemon.service.disk import Folder
+from teled.daemon.service.keys import BadKeyFile, load_private_key, read_secret
+
+TEXT = 'port = "/dev/modem"\nbaud = 1200\nauto_answer = true\n[modem]\ninit = ["ATM0"]\n'
+
+
+@pytest.fixture
+def write(folder):
+    def write(content, name="teled.toml"):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return folder / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT,
+        codecs.BOM_UTF8 + TEXT.encode(),
+        TEXT.encode("utf-16"),
+        TEXT.replace("\n", "\r\n\r\n"),
+        TEXT.replace("auto_answer", "Auto-Answer").replace("[modem]\ninit", "[MODEM]\nInit"),
+        "version = 1\n" + TEXT.rstrip(),
+    ],
+)
+def test_a_file_reads_alike_however_it_was_saved(write, content):
+    read = load(write(content), {})
+    assert (read.port, read.baud, read.auto_answer) == ("/dev/modem", 1200, True)
+    assert read.modem.init == ("ATM0",)
+
+
+def test_flags_override_the_file(write):
+    read = load(write(TEXT), {"baud": 300, "auto_answer": False, "port": None})
+    assert (read.port, read.baud, read.auto_answer) == ("/dev/modem", 300, False)
+
+
+def test_paths_are_relative_to_the_file(write, folder):
+    assert load(write('secret_file = "secret"'), {}).secret_file == str(folder / "secret")
+
+
+def test_listening_needs_no_modem_unless_one_is_asked_for():
+    assert load(None, {"port": "listen://:2323"}).direct
+    assert not load(None, {"port": "listen://:2323", "direct": False}).direct
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("buad = 300", "unknown key 'buad'; did you mean baud?"),
+        ('baud = "fast"', "baud: expected int, got str"),
+        ("baud = 110", "baud: expected int >= 300"),
+        ("idle_timeout = nan", "idle_timeout"),
+        ('name = "a\\u001b[2J"', "name: must be"),
+        ('state_dir = ""', "state_dir"),
+        ('flow = "dtr"', "flow"),
+        ("[modem]\nrings = 2", "'modem.rings'; it belongs above [modem]"),
+        ('[modem]\ninit = ["AT\\rATH"]', "modem.init"),
+        ("[modem.results]\nconect = []", "modem.results"),
+        ("modem = 3", "modem: expected object"),
+        ("baud = 300\nBAUD = 300", "baud is given twice"),
+        ("version = 2\nnovelty = 1", "reads version 1, not 2"),
+        ("\n\nbaud 300", "line 3"),
+        (b'name = "\xe9"', "not UTF-8"),
+        ("#" * 70_000, "longer than"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_mistake_is_named_by_its_key(write, content, words):
+    path = write(content)
+    with pytest.raises(ConfigError) as caught:
+        load(path, {})
+    assert str(caught.value).startswith(f"{path}: ")
+    assert words in str(caught.value)
+
+
+def test_a_bad_flag_is_named_as_a_flag():
+    with pytest.raises(ConfigError, match=r"^--idle-timeout: expected"):
+        load(None, {"idle_timeout": -1.0})
+
+
+def test_the_default_file_is_the_instances_or_the_users(write, folder, monkeypatch):
+    monkeypatch.setattr(config, "SERVICE_FOLDER", folder)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder))
+    assert config.default_file("modem") is config.default_file(None) is None
+    shared, own = write(""), write("", "modem.toml")
+    assert (config.default_file("other"), config.default_file("serial/modem")) == (shared, own)
+    (folder / "teled").mkdir()
+    assert write("", "teled/teled.toml") == config.default_file(None)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n\r\n"])
+def test_a_secret_reads_alike_however_it_was_saved(write, encoding, ending):
+    assert read_secret(write(f"Sésame{ending}".encode(encoding))) == "Sésame".encode()
+
+
+@pytest.mark.parametrize(("content", "words"), [("\n", "is empty"), ("x" * 5000, "longer than")])
+def test_a_useless_secret_is_refused(write, content, words):
+    with pytest.raises(BadKeyFile, match=words):
+        read_secret(write(content))
+
+
+def test_a_station_keeps_its_key_and_never_replaces_a_damaged_one(write, folder):
+    write("", "station.json")  # as a crash can leave it
+    key = load_private_key(Folder(folder), lambda size: b"k" * size)
+    assert load_private_key(Folder(folder), None) == key
+    assert (folder / "station.json").stat().st_mode & 0o077 == 0
+    write("{", "station.json")
+    with pytest.raises(BadKeyFile, match=r"station\.json is damaged"):
+        load_private_key(Folder(folder), None)
