@@ -184,7 +184,9 @@ def _send_init(modem: Dialogue) -> Exchange[None]:
 def _apply(modem: Dialogue, commands: list[str]) -> Exchange[bool]:
     """Send commands as one line or, since an error ends a line (V.250 5.6), one by one."""
     commands = [command for command in commands if command not in modem.rejected]
-    result = yield from modem.ask("AT" + "".join(commands))
+    line = "AT" + "".join(commands)
+    # A modem may still be deaf from a reset, and starting afresh would only reset it again.
+    result = (yield from modem.ask(line)) or (yield from modem.ask(line))
     if result and result.kind is Kind.ERROR:
         for command in commands:
             result = yield from modem.ask(f"AT{command}")

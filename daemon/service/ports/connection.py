@@ -47,4 +47,4 @@ class Connection(Protocol):
         """Set the speed."""
 
     async def aclose(self) -> None:
-        """Drop DTR, close and unlock, in a moment and even when cancelled."""
+        """Drop DTR, close and unlock, even when cancelled, and then in a moment."""

@@ -5,6 +5,7 @@ import grp
 import os
 import stat
 import termios
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -141,11 +142,15 @@ class Device:
         await trio.to_thread.run_sync(setattr, self._serial, setting, value, abandon_on_cancel=True)
 
     async def aclose(self) -> None:
+        closed = threading.Event()
         with trio.move_on_after(CLOSE_S, shield=True):
-            await trio.to_thread.run_sync(self._close, abandon_on_cancel=True)
+            await trio.to_thread.run_sync(self._close, closed, abandon_on_cancel=True)
+        if not closed.is_set():  # unless cancelled, wait: reopening would meet our own locks
+            await trio.to_thread.run_sync(closed.wait, abandon_on_cancel=True)
 
-    def _close(self) -> None:
-        with suppress(*_FAULTS), self._resources:
+    def _close(self, closed: threading.Event) -> None:
+        with ExitStack() as last, suppress(*_FAULTS), self._resources:
+            last.callback(closed.set)
             if self._has_lines:
                 self._serial.reset_output_buffer()  # or close waits 30 s for stalled output
                 self._serial.dtr = False

@@ -76,6 +76,15 @@ def test_a_second_ok_and_an_echo_are_not_taken_for_the_next_result(modem):
     end.expect(Ready)
 
 
+def test_a_modem_that_is_deaf_for_a_while_after_a_reset():
+    end = Scripted({SET_UP: b""}, init=("ATZ",))
+    end.wait(1)
+    assert end.written[-1] == SET_UP
+    del end.replies[SET_UP]
+    assert end.expect(Ready | Unready) == Ready()
+    assert end.written.count(b"ATZ\r") == 1
+
+
 def test_a_command_waits_100_ms_after_a_result():
     end = Scripted().ready()
     end.says(verbose("RING"))
