@@ -69,7 +69,8 @@ class Modem(Port, Subscriber):
         self._abortable_at = 0.0
         self._consuming = False
         self._trickle: Channel | None = None  # carries the replies of a slow modem
-        self._interpreter.run(personality.left_with)
+        if personality.left_with:
+            self._interpreter.run(personality.left_with)
         self._update_signals()
         self.read()
         if personality.reply_baud:

@@ -150,7 +150,7 @@ def _addresses(option: str, entries: Iterable[str]) -> "dict[str, Address]":
     for entry in entries:
         number, _, address = entry.partition("=")
         host, _, port = address.rpartition(":")
-        if not (port.isdecimal() and int(port) < 65536):
+        if not port.isdecimal():
             raise ValueError(f"{option} takes NUMBER=[HOST:]PORT, not {entry!r}")
         if number in addresses:
             raise ValueError(f"{option} names {number} twice")

@@ -1,6 +1,7 @@
 """Runs an exchange in a thread of its own, with a pty for each modem and a control socket."""
 
 import os
+import re
 import socket
 import tempfile
 import threading
@@ -53,7 +54,7 @@ class Emulator:
     ) -> None:
         self.modems: dict[str, LiveModem] = {}
         self._exchange = exchange
-        self._folder = folder
+        self._folder = None if folder is None else Path(folder).absolute()
         self._rfc2217, self._listen, self._book = map(_addresses, (rfc2217, listen, book))
         for number in (*self._rfc2217, *self._listen):
             if number not in exchange.modems:
@@ -104,7 +105,7 @@ class Emulator:
         exchange.epoch = time.time() + time.localtime().tm_gmtoff - exchange.now
         pump = Pump(exchange)
         given = self._folder or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="teled-"))
-        folder = Path(given).absolute()
+        folder = Path(given)
         self.control = folder / "control.sock"
         control = _claim_folder(cleanup, self.control)
         watcher = cleanup.enter_context(closing(OpenWatcher()))
@@ -139,10 +140,13 @@ class Emulator:
 
 
 def _addresses(given: Mapping[str, Address] | None) -> dict[str, tuple[str, int]]:
-    return {
-        check_number(number): (LOOPBACK, address) if isinstance(address, int) else address
-        for number, address in (given or {}).items()
-    }
+    addresses = {}
+    for number, address in (given or {}).items():
+        host, port = (LOOPBACK, address) if isinstance(address, int) else address
+        if not (re.fullmatch(r"[\w.:%-]+", host, re.ASCII) and 0 <= port < 65536):
+            raise ValueError(f"{host!r}, port {port}, is not a network address")
+        addresses[check_number(number)] = host, port
+    return addresses
 
 
 async def _listen(

@@ -16,6 +16,7 @@ from teled.emulator.live.opens import CLOSE, OPEN, WRITE, OpenWatcher
 from teled.emulator.live.pump import Conduit
 
 LEFTOVER_BYTES = 128 * 1024  # more than any kernel keeps in a pty
+CLOSING_WAIT_S = 30.0  # as Linux gives a serial port whose output has stalled
 _OUTPUT_SPEED = 5  # in the list from tcgetattr
 
 
@@ -37,6 +38,7 @@ class Pty:
         self._poller.register(self._master, select.POLLIN)
         self._life = trio.CancelScope()
         self._visit: trio.CancelScope | None = None
+        self._while_dtr_holds = trio.CancelScope()
         self._conduit: Conduit | None = None
         self._arrival = trio.Event()
         self._clients = 0
@@ -79,17 +81,18 @@ class Pty:
         elif flags & select.POLLHUP:
             self._clients = 0
             self._visit.cancel()
-        else:
-            self._follow_speed()
+        elif self._speed_is_set() != self._jack.modem.dtr:
+            self._while_dtr_holds.cancel()
 
     def _flags(self) -> int:
         return sum(flags for _, flags in self._poller.poll(0))
 
-    def _follow_speed(self) -> None:
-        high = termios.tcgetattr(self._master)[_OUTPUT_SPEED] != termios.B0
-        if high != self._jack.modem.dtr:
-            with self._jack.pump:
-                self._jack.modem.set_dtr(high, at_once=True)
+    def _speed_is_set(self) -> bool:
+        return bool(termios.tcgetattr(self._master)[_OUTPUT_SPEED] != termios.B0)
+
+    def _set_dtr(self, high: bool) -> None:
+        with self._jack.pump:
+            self._jack.modem.set_dtr(high, at_once=True)
 
     def _noticed(self, events: list[int]) -> None:
         for event in events:
@@ -112,9 +115,8 @@ class Pty:
         try:
             async with trio.open_nursery() as nursery:
                 self._visit = nursery.cancel_scope
-                self._follow_speed()
                 nursery.start_soon(conduit.keep_flushing)
-                await self._read_client(conduit, typed)
+                await self._follow_client(conduit, typed)
                 self._visit.cancel()
         finally:
             self._visit = None
@@ -122,17 +124,30 @@ class Pty:
         self._watcher.poll()
         # What the last client left is still sent, unless the next one's bytes are mixed with it.
         if self._flags() & select.POLLHUP or (self._reopened and not self._written_since_reopen):
-            with suppress(OSError):
-                while len(typed) < LEFTOVER_BYTES and (data := os.read(self._master, BUFFER_BYTES)):
-                    typed += data
+            self._read_leftovers(typed)
         if conduit.wrote:
             self._forget_unread()
         conduit.discard_output()
-        await conduit.feed(typed)
+        await _send_leftovers(conduit, typed)
+
+    async def _follow_client(self, conduit: Conduit, typed: bytearray) -> None:
+        """Pass on the client's bytes and its changes of DTR, in their order, until it closes."""
+        while True:
+            await checkpoint_if_cancelled()
+            self._set_dtr(self._speed_is_set())
+            with trio.CancelScope() as self._while_dtr_holds:
+                await self._read_client(conduit, typed)
+                return
+            await checkpoint_if_cancelled()
+            if self._jack.modem.dtr:
+                self._read_leftovers(typed)
+                await _send_leftovers(conduit, typed)
+                self._set_dtr(False)
 
     async def _read_client(self, conduit: Conduit, typed: bytearray) -> None:
         # After each await the pty may be gone, and its descriptor's number in other use.
         while True:
+            await conduit.feed(typed)
             await checkpoint_if_cancelled()
             await trio.lowlevel.wait_readable(self._master)
             await checkpoint_if_cancelled()
@@ -145,8 +160,12 @@ class Pty:
             except OSError:
                 return
             if not self._jack.modem.dtr:
-                self._follow_speed()
-            await conduit.feed(typed)
+                self._set_dtr(self._speed_is_set())
+
+    def _read_leftovers(self, typed: bytearray) -> None:
+        with suppress(OSError):
+            while len(typed) < LEFTOVER_BYTES and (data := os.read(self._master, BUFFER_BYTES)):
+                typed += data
 
     def _forget_unread(self) -> None:
         """A pty keeps what one client did not read for the next, which a serial port does not."""
@@ -156,3 +175,13 @@ class Pty:
                 termios.tcflush(slave, termios.TCIFLUSH)
             finally:
                 os.close(slave)
+
+
+async def _send_leftovers(conduit: Conduit, typed: bytearray) -> None:
+    """Feed the modem for as long as it keeps taking bytes, and throw away the rest."""
+    before = None
+    while typed and len(typed) != before:
+        before = len(typed)
+        with trio.move_on_after(CLOSING_WAIT_S):
+            await conduit.feed(typed)
+    typed.clear()

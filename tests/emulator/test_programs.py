@@ -64,7 +64,10 @@ def test_sz_and_rz_move_a_binary_file(program, modem_pair, sent):
 def test_kermit_dials_with_its_hayes_driver_and_sends_a_file(program, modem_pair, sent):
     first, second = modem_pair
     kermit = program("kermit"), "-Y", "-B", "-C"
-    receive = f"set carrier-watch off,set line {second.path},if failure exit 1,receive,exit"
+    receive = (
+        f"set carrier-watch off,set line {second.path},if failure exit 1,"
+        "receive,input 60 CARRIER,exit"
+    )
     send = (
         f"set modem type hayes,set line {first.path},if failure exit 1,set speed 57600,"
         "set dial hangup off,set exit hangup off,"  # each would wait three seconds more

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import select
 import termios
 import threading
 import time
@@ -11,7 +12,7 @@ import pytest
 import trio
 
 from teled.emulator.exchange import Exchange
-from teled.emulator.live import opens
+from teled.emulator.live import opens, pty
 from teled.emulator.live.emulator import Emulator, EmulatorError
 from tests.emulator.live import Client, becomes, connect
 from tests.emulator.virtual import NO_CARRIER, OK
@@ -83,11 +84,13 @@ def test_under_d0_a_call_outlives_its_client(modem_pair):
             assert b.expect(b"back") == b"back"
 
 
-def test_speed_zero_drops_dtr(modem_pair, clients):
+@pytest.mark.modems(baud=230400)
+def test_speed_zero_drops_dtr_after_what_was_written(modem_pair, clients):
     a, b = clients
+    a.send(bytes(12_000))
     usual = termios.tcgetattr(a.fd)
     termios.tcsetattr(a.fd, termios.TCSANOW, [*usual[:4], termios.B0, termios.B0, usual[6]])
-    assert (a.expect(OK), b.expect(NO_CARRIER)) == (OK, NO_CARRIER)
+    assert (a.expect(OK), b.expect(NO_CARRIER)) == (OK, bytes(12_000) + NO_CARRIER)
     termios.tcsetattr(a.fd, termios.TCSANOW, usual)
     becomes(modem_pair[0], dtr=True)
 
@@ -122,6 +125,20 @@ def test_a_flood_blocks_the_writer(clients):
             taken += os.write(a.fd, bytes(65536))
         time.sleep(0.001)
     assert taken < 100_000
+
+
+@pytest.mark.modems(paced=False)
+def test_a_far_end_that_never_reads_cannot_keep_a_closed_port_in_its_call(
+    modem_pair, clients, monkeypatch
+):
+    monkeypatch.setattr(pty, "CLOSING_WAIT_S", 0)
+    a, _ = clients
+    os.set_blocking(a.fd, False)
+    while select.select([], [a.fd], [], 0.1)[1]:
+        with contextlib.suppress(BlockingIOError):
+            os.write(a.fd, bytes(4096))
+    a.close()
+    becomes(modem_pair[0], state="idle")
 
 
 def test_unplug_and_plug(modem_pair, clients):
