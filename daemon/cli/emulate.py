@@ -2,6 +2,7 @@
 
 import os
 import signal
+import textwrap
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -32,7 +33,9 @@ Examples:
   teled emulate /tmp/modems --rfc2217 5550001=2217 --book 5559000=localhost:2323
   teled emulate /tmp/modems --fast --run 'echo $TELED_PORTS'
 
-Personalities: {", ".join(PERSONALITIES)}.
+\b
+Personalities:
+{textwrap.indent(textwrap.fill(", ".join(PERSONALITIES), 74, break_on_hyphens=False), "  ")}
 """
 
 
@@ -181,6 +184,19 @@ def _serve(emulator: "Emulator", command: str | None) -> int:
         }
         with subprocess.Popen(command, shell=True, env=os.environ | environment) as child:
             for number in STOP_SIGNALS:
-                signal.signal(number, lambda received, _: child.send_signal(received))
+                signal.signal(number, lambda received, _: _signal_family(child.pid, received))
+            if stop.is_set():  # it came while the command was starting
+                _signal_family(child.pid, signal.SIGTERM)
             status = child.wait()
         return status if status >= 0 else 128 - status  # as a shell reports a signal
+
+
+def _signal_family(pid: int, number: int) -> None:
+    """Reach the shell's children too. A process group of their own would lose them the terminal."""
+    children = []
+    with suppress(OSError):
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    with suppress(OSError):
+        os.kill(pid, number)
+    for child in children:
+        _signal_family(int(child), number)

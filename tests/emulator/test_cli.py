@@ -99,6 +99,13 @@ def test_run_gives_the_paths_and_its_status(folder):
     assert not list(folder.iterdir())
 
 
+def test_a_signal_stops_the_command_and_its_children(folder):
+    script = "sh -c 'echo ready; exec sleep 600'; echo survived"
+    with emulating(folder, "--run", script) as process:
+        process.terminate()
+        assert (process.stdout.read(), process.wait()) == (b"", 128 + signal.SIGTERM)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     {
