@@ -1,6 +1,7 @@
 """Laser Chess as text: turns and positions."""
 
 import re
+from functools import lru_cache
 
 from teled.games.laser_chess.grid import NAMES, SQUARES, Facing, Square
 from teled.games.laser_chess.pieces import (
@@ -90,6 +91,7 @@ def write_position(cells: Cells) -> str:
     return " ".join([_LETTERS[code] + name + _SUFFIXES[code] for name, code in placed if code])
 
 
+@lru_cache(maxsize=8)  # nearly every game starts from the setup
 def parse_position(text: str) -> bytes:
     """Read pieces in any order; raises BadPosition naming the one at fault."""
     if len(text) > POSITION_CHARACTERS:

@@ -1,6 +1,7 @@
 """Pente as text: moves, positions and the diagram."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from teled.games.pente.grid import COLUMNS, NAMES, POINTS, SIZE, Point, point_at
 from teled.games.protocol import BadNotation, quote
@@ -26,7 +27,7 @@ def parse(text: str) -> Point:
 
 def position(cells: Sequence[int]) -> str:
     """The stones from A1 to T19, row by row: `OL9 XK10`."""
-    return " ".join([SYMBOLS[cells[point]] + NAMES[point] for point in POINTS if cells[point]])
+    return " ".join([SYMBOLS[cells[point]] + NAMES[point] for point in compress(POINTS, cells)])
 
 
 def diagram(cells: Sequence[int], last: Point | None, won: Sequence[str]) -> str:
