@@ -1,8 +1,8 @@
 """The entries of a game's journal. Each states a fact, and none undoes another."""
 
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from teled.daemon.api.schema import Options, Peer, Side
 
@@ -10,7 +10,7 @@ from teled.daemon.api.schema import Options, Peer, Side
 class Opening(Struct, frozen=True, kw_only=True, tag="opening"):
     """A game was proposed. Always the first entry."""
 
-    id: str
+    id: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
     game: str
     rules: int
     options: Options

@@ -1,0 +1,196 @@
+"""One function a parser. Each takes any bytes, and raises only if it finds a fault.
+
+Most targets cut their input into pieces at `CUT`, and mend checksums, so that the fuzzer gets
+past the outer check to the code behind it.
+"""
+
+import tempfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+
+from teled.daemon.api import jsonrpc
+from teled.daemon.api.errors import ApiError
+from teled.daemon.api.methods import MakeMove
+from teled.daemon.core.match import Match
+from teled.daemon.core.modem import Driver, DriverRest, ModemSettings
+from teled.daemon.core.port import Received
+from teled.daemon.core.session import Session
+from teled.daemon.core.settings import Settings
+from teled.daemon.core.table import Table, TableRest
+from teled.daemon.replay import files
+from teled.daemon.service import journal as journal_file
+from teled.daemon.service.answers import Answers
+from teled.daemon.service.archive import Archive
+from teled.daemon.service.keys import Keys
+from teled.emulator.exchange import Exchange
+from teled.games import catalog
+from teled.games.protocol import GameError
+from teled.wire import digests, events, frames, messages
+from teled.wire.greeting import Greeting
+from teled.wire.link import Link
+from teled.wire.stuffing import FLAG, stuff
+from teled.wire.tap import Tap
+from tests.simulation.disk import MemoryDisk
+from tests.simulation.world import GAMES
+
+CUT = b"\xfe\xfe"
+OURS, THEIRS = b"o" * 8, b"t" * 8
+GAME_ID = digests.game_id(THEIRS, OURS, 0)
+KEYS = Keys(bytes(32), None)
+TESTS = Path(__file__).parents[1]
+
+
+def _framed(body, seed):
+    return FLAG + stuff(body + frames.CRC.build(zlib.crc32(body, seed))) + FLAG
+
+
+def frame(data):
+    link, tap, now = Link(OURS, 2400, 0), Tap(), 0.0
+    link.send(b"message" * 9)
+    link.write(b"stream" * 40)
+    hello = frames.Frame(frames.Kind.HELLO, payload=frames.encode_hello(frames.Hello(THEIRS, OURS)))
+    seeds = (frames.crc_seed(THEIRS, OURS), 0)
+    for piece in [b"\2" + FLAG + stuff(frames.encode(hello, 0)) + FLAG, *data.split(CUT)]:
+        how, body = sum(piece[:1]), piece[1:]
+        now += (how >> 2) ** 2 / 100
+        line = _framed(body, seeds[how & 1]) if not how & 2 else body
+        link.receive(line, now)
+        link.tick(now)
+        tap.feed("in", line)
+        tap.feed("out", link.transmit(now))
+        assert link.deadline is None or link.deadline > now, "the link would spin"
+
+
+def message(data):
+    answers = Answers(Archive(MemoryDisk()), KEYS, lambda size: OURS, lambda: "1987")
+    settings, out = Settings(name="home", key=KEYS.public_key, games=GAMES), []
+    table = Table(answers, out, TableRest())
+    session = Session(settings, table, answers, out, 0, baud=2400, on_connect=lambda: None)
+    session._handle_all([events.Established(THEIRS)])
+    for piece in data.split(CUT):
+        with suppress(messages.BadMessage, GameError):
+            piece = messages.encode(_mended(messages.decode(piece), table.match))
+        session._handle_all([events.Message(piece)])
+        if session.connected and not session.ending and table.awaits_home(None):
+            with suppress(ApiError):
+                move = table.match.rules.player(1, 0).choose(table.unfinished().board)
+                session.command(0, MakeMove(table.match.rules.format(move)), 0)
+    table.view()
+
+
+def _mended(message, match):
+    if isinstance(message, messages.Move) and match and message.check == 0:
+        with match.trying(match.rules.decode(message.move)):
+            return messages.Move(match.check(), message.move)
+    return message
+
+
+def at(data):
+    """Both AT parsers: the driver's of replies, and the emulator's of commands."""
+    driver, now = Driver(ModemSettings(), 2400, rest=DriverRest()), 0.0
+    exchange = Exchange(fast=True)
+    modem, far = exchange.add("1"), exchange.add("2")
+    far.write(b"ATS0=1\r")
+    for piece in data.split(CUT):
+        how, body = sum(piece[:1]), piece[1:]
+        now += (how >> 2) ** 2 / 100
+        with suppress(ApiError):
+            if how & 3 == 1:
+                driver.dial(now, number=body.decode("latin-1"), command=None)
+            elif how & 3 == 2:
+                driver.command(now, body.decode("latin-1"))
+            elif how & 3 == 3:
+                driver.hang_up(now)
+        driver.tick(now)
+        assert driver.deadline is None or driver.deadline > now, "the driver would spin"
+        driver.feed(Received(body), now)
+        modem.write(body)
+        exchange.advance(now)
+        modem.read()
+        far.read()
+
+
+def request(data):
+    lines = jsonrpc.Lines()
+    for piece in [*filter(None, data.split(CUT)), b""]:
+        for line in lines.feed(piece):
+            parsed = jsonrpc.parse(line)
+            for each in parsed if isinstance(parsed, list) else [parsed]:
+                if each.id and isinstance(each.action, ApiError):
+                    assert b"\n" not in jsonrpc.reply(each.id, each.action).rstrip()
+
+
+def journal(data):
+    mended, crc = journal_file.HEADER, 0
+    for entry in data.split(CUT):
+        crc = zlib.crc32(entry, crc)
+        mended += b'{"entry":%s,"crc":%d}\n' % (entry, crc)
+    for content in (data, mended):
+        with suppress(journal_file.Damaged, GameError):
+            match = Match(journal_file.decode(content)[0])
+            match.view(live=False)
+            match.check()
+
+
+def recording(data):
+    with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
+        file.write(data)
+        file.flush()
+        for exact in (False, True):
+            assert files.replay(file.name, exact=exact).outcome in ("ok", "differs", "unreadable")
+
+
+def _calls():
+    greeting = Greeting("away", None, tuple((name, 1) for name in GAMES))
+    opening = [greeting, messages.Proof(b"", b""), messages.Standing(b"", 0, 0, b"")]
+    game_id = bytes.fromhex(GAME_ID)
+    for name in GAMES:
+        rules = catalog.load(name)
+        board = rules.board()
+        start = messages.Start(
+            name, True, digests.position_check(GAME_ID, 0, board.digest()), (), ""
+        )
+        move = messages.Move(0, rules.encode(Random(0).choice(list(board.legal_moves()))))
+        ending = [messages.Resign(game_id), messages.Reset(game_id), messages.Goodbye(0)]
+        call = [*opening, messages.Settled(), start, move, move, *ending]
+        yield CUT.join(map(messages.encode, call))
+
+
+def _journals():
+    for path in sorted(TESTS.glob("daemon/service/released/*/games/*")):
+        lines = path.read_bytes().splitlines()[1:]
+        yield path.read_bytes()
+        yield CUT.join(line[len('{"entry":') : line.rindex(b',"crc"')] for line in lines)
+
+
+def _recordings():
+    whole = (path.read_bytes() for path in sorted(TESTS.glob("recordings/current/*.jsonl")))
+    return [data[: data.rfind(b"\n", 0, 9000) + 1] for data in whole]
+
+
+# Each target, and what gives the inputs that it starts from.
+TARGETS = {
+    "frame": (frame, lambda: [CUT.join([b"\4\x80\0hi", b"\4\x01\1chat", b"\x20\xc1\2", b"\2~x~"])]),
+    "message": (message, lambda: list(_calls())),
+    "at": (
+        at,
+        lambda: [
+            CUT.join(
+                [b"\x19555", b"\x20\r\nCONNECT 2400/REL\r\nhi\r\nNO CARRIER\r\n", b"\x20OK\r"]
+            ),
+            CUT.join([b"\x1aATI3", b"\x20\r\nRING\r\nNMBR = 555\r\n0\r", b"\x23"]),
+            CUT.join([b"\0ATE0V1S7=9&Z0=2+VCID=1;&V\rATDT2\r", b"\x40+++", b"\x40ATO\rA/"]),
+        ],
+    ),
+    "request": (
+        request,
+        lambda: [
+            b'{"jsonrpc":"2.0","id":1,"method":"game.move","params":{"move":"K10","ply":0}}\n',
+            b'[{"jsonrpc":"2.0","id":"a","method":"game.start","params":{"options":{"a":1}}},7]',
+        ],
+    ),
+    "journal": (journal, lambda: list(_journals())),
+    "recording": (recording, _recordings),
+}
