@@ -44,7 +44,7 @@ class _Item(Struct):
         if kind == "out":
             return cls((kind, None), unspell(value), line)
         if kind == "event" and value["type"] == "chat.text":
-            return cls(("chat", value.get("side")), value.get("text", ""), line)
+            return cls((kind, value | {"text": ""}), value.get("text", ""), line)
         return cls((kind, value), None, line)
 
     def __str__(self) -> str:
@@ -52,7 +52,9 @@ class _Item(Struct):
         if self.run is None:
             return f"{kind} {show(value)}"
         return (
-            f"out {show(spell(self.run))}" if kind == "out" else f"{value}'s chat {show(self.run)}"
+            f"out {show(spell(self.run))}"
+            if kind == "out"
+            else f"{value.get('side')}'s chat {show(self.run)}"
         )
 
 
@@ -91,7 +93,7 @@ def _mismatch(expected: _Item, came: _Item) -> Mismatch:
     """Names the one field at fault, where two outputs are otherwise of a kind."""
     (kind, one), (other_kind, other) = expected.label, came.label
     path = ""
-    while kind == other_kind and isinstance(one, dict) and isinstance(other, dict):
+    while kind == other_kind and one != other and isinstance(one, dict) and isinstance(other, dict):
         name = next(key for key in (*one, *other) if one.get(key, ...) != other.get(key, ...))
         if name == "type":
             break

@@ -50,6 +50,8 @@ class RecordingFile(pytest.File):
 
 
 class Replay(pytest.Item):
+    obj = None  # in its trio mode, pytest-trio takes every test to have one
+
     def runtest(self) -> None:
         from teled.daemon.replay.files import replay
         from teled.daemon.replay.report import describe

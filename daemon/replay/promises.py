@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 from teled.daemon.replay.findings import Mismatch, show
 from teled.daemon.replay.format import Command
-from teled.daemon.replay.scoresheet import Scoresheet
+from teled.daemon.replay.scoresheet import Scoresheet, load_rules
 from teled.wire import messages
 
 
@@ -66,13 +67,17 @@ class Promises:
         if not self._starts:
             raise Mismatch("Start on the line", "no command that asks for one")
         command = self._starts.popleft()
-        asked = Scoresheet("", command.game, command.first, command.position, command.options)
-        sent = Scoresheet.proposed("", start, "home")
-        if sent.opening != asked.opening:
-            raise Mismatch(
-                f"a start with {show(sent.opening)}, as on the line",
-                f"{show(asked.opening)}, from the command",
+        rules = load_rules(command.game)
+        asked = replace(start, name=rules.name, sender_first=command.first == "home", position="")
+        if command.position is not None or command.options:  # they cross in the game's own form
+            board = rules.board(command.position, command.options)
+            asked = replace(
+                asked,
+                options=tuple((name, board.options.get(name, "")) for name, _ in start.options),
+                position="" if command.position is None else board.position(),
             )
+        if asked != start:
+            raise Mismatch(f"Start {show(start)} on the line", f"{show(asked)}, from the command")
 
 
 def _describe(move: messages.Move) -> str:

@@ -6,12 +6,20 @@ from teled.daemon.replay.findings import Mismatch, show
 from teled.daemon.replay.format import Options, Saved, Side
 from teled.daemon.replay.reader import RecordingError
 from teled.games import catalog
-from teled.games.protocol import GameError, IllegalMove, UnknownGame
+from teled.games.protocol import Game, GameError, IllegalMove, UnknownGame
 from teled.wire import messages
 from teled.wire.digests import position_check
 from teled.wire.messages import MOVE_CHECK_MASK
 
 OTHER: dict[Side, Side] = {"home": "away", "away": "home"}
+
+
+def load_rules(name: str) -> Game[Any]:
+    """A game that is not installed is no fault of the call's, so this raises RecordingError."""
+    try:
+        return catalog.load(name)
+    except UnknownGame as error:
+        raise RecordingError(f"it cannot be replayed here: {error}") from error
 
 
 class Scoresheet:
@@ -20,10 +28,7 @@ class Scoresheet:
     def __init__(
         self, game_id: str, name: str, first: Side, start: str | None, options: Options | None
     ) -> None:
-        try:
-            self.rules = catalog.load(name)
-        except UnknownGame as error:
-            raise RecordingError(f"it cannot be replayed here: {error}") from error
+        self.rules = load_rules(name)
         self.id = game_id
         self.first = first
         self.board = self.rules.board(start, options)
@@ -52,16 +57,6 @@ class Scoresheet:
     @property
     def ply(self) -> int:
         return len(self.moves)
-
-    @property
-    def opening(self) -> dict[str, object]:
-        options = dict(self.board.options)
-        return {
-            "game": self.rules.name,
-            "first": self.first,
-            "start": self.start,
-            "options": options,
-        }
 
     def side(self, ply: int) -> Side:
         """Who moves when `ply` moves have been made."""

@@ -1,0 +1,348 @@
+#!/usr/bin/env python3
+"""Remake tests/recordings/current from real daemons on emulated modems.
+
+    python scripts/remake_recordings.py
+    python scripts/remake_recordings.py --freeze
+
+Run it after a deliberate change to what a station does, and read the diff. For a release, --freeze
+also copies a few calls into tests/recordings/released/VERSION, which nothing else ever changes.
+Nothing is replaced unless every call replays in both modes. The call on a cable needs socat.
+"""
+
+import argparse
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from teled.daemon.api import schema
+from teled.daemon.client import ApiError
+from teled.daemon.replay import files, report
+from teled.games import catalog
+from teled.games.protocol import Board
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+
+from tests.support.processes import AWAY, HOME, PATIENCE, Daemon, Lab  # noqa: E402
+
+RECORDINGS = ROOT / "tests" / "recordings"
+FROZEN = (
+    "pente-captures",
+    "pente-resignation",
+    "laser-chess-king-shot",
+    "crossed-starts-caller",
+    "heavy-noise",
+    "lost-carrier",
+    "resumed-caller",
+    "resumed-callee",
+    "cable",
+)
+AT_ONCE = 5  # calls; each is three processes
+SEEDS_TRIED = 5000
+
+
+class Studio:
+    """Two daemons that record: ann calls, and bob answers."""
+
+    ann: Daemon
+    bob: Daemon
+
+    def __init__(self, lab: Lab, out: Path) -> None:
+        self.lab = lab
+        self._out = out
+
+    def daemon(self, name: str, port: Path, *flags: object) -> Daemon:
+        daemon: Daemon = self.lab.daemon(name, port, "--record", self.lab.folder / name, *flags)
+        return daemon
+
+    def ready(self, *faults: object, baud: int = 9600, both: Sequence[object] = ()) -> None:
+        one, other = self.lab.emulate("--baud", baud, *faults)
+        self.ann = self.daemon("ann", one, "--baud", baud, *both)
+        self.bob = self.daemon("bob", other, "--baud", baud, "--auto-answer", *both)
+        self.reach("idle")
+
+    def call(self, *faults: object, baud: int = 9600, both: Sequence[object] = ()) -> None:
+        self.ready(*faults, baud=baud, both=both)
+        self.ann.client.dial(AWAY)
+        self.reach("connected")
+
+    def reach(self, state: str) -> None:
+        self.ann.reach(state)
+        self.bob.reach(state)
+
+    def play(self, moves: Sequence[str], ply: int = 0) -> None:
+        """Ann has the first move of the game."""
+        for turn, move in enumerate(moves, ply):
+            client = (self.ann, self.bob)[turn % 2].client
+            client.wait(PATIENCE)
+            client.move(move)
+        (self.ann, self.bob)[(ply + len(moves)) % 2].client.wait(PATIENCE)
+
+    def game(self, name: str, moves: Sequence[str], **start: Any) -> None:
+        self.ann.client.start(name, **start)
+        self.play(moves)
+
+    def hang_up(self) -> None:
+        self.ann.client.hangup()
+        self.reach("idle")
+
+    def keep(self, name: str, station: str = "ann", call: int = 0) -> None:
+        made = sorted((self.lab.folder / station).iterdir())[call]
+        shutil.copyfile(made, self._out / f"{name}.jsonl")
+
+
+def game_of(name: str, ending: str, plies: int, also: Callable[[Board[Any]], object]) -> list[str]:
+    """The first short game between level 1 players that ends so, and in which `also` happens."""
+    rules = catalog.load(name)
+    for seed in range(SEEDS_TRIED):
+        board, player, moves, happened = rules.board(), rules.player(1, seed), [], False
+        while board.outcome is None and board.ply < plies:
+            board.push(move := player.choose(board))
+            moves.append(rules.format(move))
+            happened = happened or bool(also(board))
+        if board.outcome and board.outcome.reason == ending and happened:
+            return moves
+    raise LookupError(f"no game of {name} ended by {ending} within {plies} plies")
+
+
+def took(board: Board[Any]) -> bool:
+    return bool(board.report().removed)
+
+
+def bent(board: Board[Any]) -> bool:
+    """A mirror turned the beam."""
+    return any(way[0][0] != way[-1][0] and way[0][1:] != way[-1][1:] for way in board.report().beam)
+
+
+def short_pente() -> list[str]:
+    return game_of("pente", "five_in_a_row", 16, took)
+
+
+@contextmanager
+def refused(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.name != name:
+            raise
+    else:
+        raise AssertionError(f"expected {name}")
+
+
+def pente_five_in_a_row(studio: Studio) -> None:
+    studio.call()
+    studio.game("pente", short_pente())
+    studio.bob.client.reset()
+    studio.ann.event(schema.GameReset)
+    studio.ann.client.say("gg\n")
+    studio.hang_up()
+    studio.keep("pente-five-in-a-row")
+
+
+def pente_captures(studio: Studio) -> None:
+    studio.call()
+    studio.game("pente", game_of("pente", "captures", 36, took))
+    studio.hang_up()
+    studio.keep("pente-captures", "bob")
+
+
+def pente_resignation(studio: Studio) -> None:
+    studio.call()
+    studio.game("pente", ["K10", "L10"], options={"tournament": True})
+    for move, error in [("K10", "illegal_move"), ("K11", "illegal_move"), ("Z99", "bad_notation")]:
+        with refused(error):
+            studio.ann.client.move(move)
+    studio.play(["K13"], 2)
+    with refused("not_your_turn"):
+        studio.ann.client.move("A1")
+    studio.ann.client.resign()
+    studio.hang_up()
+    studio.keep("pente-resignation")
+
+
+def laser_chess_king_shot(studio: Studio) -> None:
+    studio.call()
+    studio.game("laser-chess", game_of("laser-chess", "king_shot", 16, bent))
+    studio.hang_up()
+    studio.keep("laser-chess-king-shot")
+
+
+def laser_chess_king_captured(studio: Studio) -> None:
+    studio.call()
+    studio.game("laser-chess", game_of("laser-chess", "king_captured", 16, took))
+    studio.hang_up()
+    studio.keep("laser-chess-king-captured", "bob")
+
+
+def laser_chess_repetition(studio: Studio) -> None:
+    studio.call()
+    studio.game("laser-chess", ["a1a2", "e4e5", "a2a1", "e5e4"] * 2, position="Ka1 Lc2@N ke4")
+    studio.hang_up()
+    studio.keep("laser-chess-repetition")
+
+
+def chat(studio: Studio) -> None:
+    studio.call("--personality", "chatty", baud=2400)
+    for key in "helo\blo\n":
+        studio.ann.client.say(key)
+        studio.bob.event(schema.ChatText, lambda event: event.side == "away")
+    studio.bob.client.say('+++ATH\r\nNO CARRIER\r\n\x1b[2J100% "ゲーム" ♞ ~}\n')
+    studio.bob.client.clear_chat()
+    studio.ann.event(schema.ChatCleared)
+    studio.ann.client.clear_chat()
+    studio.ann.client.say("bye\n")
+    studio.hang_up()
+    studio.keep("chat")
+
+
+def crossed_starts(studio: Studio) -> None:
+    studio.call("--delay", 0.5)
+    with ThreadPoolExecutor() as pool:
+        starts = [pool.submit(end.client.start, "pente") for end in (studio.ann, studio.bob)]
+    (winner,) = (place for place, start in enumerate(starts) if start.exception() is None)
+    studio.play(["K10"], winner)
+    with ThreadPoolExecutor() as pool:
+        pool.map(lambda end: end.client.resign(), (studio.ann, studio.bob))
+    studio.hang_up()
+    studio.keep("crossed-starts-caller")
+    studio.keep("crossed-starts-callee", "bob")
+
+
+def slow_line(studio: Studio) -> None:
+    studio.call(baud=300)
+    studio.bob.client.say("just like 1987\n")
+    studio.game("pente", short_pente()[:4])
+    studio.bob.client.resign()
+    studio.hang_up()
+    studio.keep("300-baud")
+
+
+def heavy_noise(studio: Studio) -> None:
+    studio.call("--ber", 2e-3, "--junk", 12, "--seed", 1, baud=2400)
+    studio.ann.client.say("is somebody running a vacuum cleaner?\n")
+    studio.bob.client.say("it is the thunderstorm, and it is getting closer\n")
+    studio.game("pente", short_pente())
+    studio.hang_up()
+    studio.keep("heavy-noise")
+
+
+def failed_calls(studio: Studio) -> None:
+    config = studio.lab.folder / "impatient.toml"
+    config.write_text("[modem]\ndial_timeout = 2\n")
+    one, other = studio.lab.emulate()
+    studio.ann = studio.daemon("ann", one, "--config", config)
+    studio.bob = studio.daemon("bob", other)
+    for call, (number, error) in enumerate([(HOME, "busy"), (AWAY, "no_answer")]):
+        studio.reach("idle")
+        with refused(error):
+            studio.ann.client.dial(number)
+        studio.keep(error.replace("_", "-"), call=call)
+    studio.reach("idle")
+    studio.keep("missed-call", "bob")
+
+
+def lost_carrier_and_resumed(studio: Studio) -> None:
+    moves = short_pente()
+    studio.call("--delay", 0.2)
+    studio.game("pente", moves[:6])
+    studio.ann.client.move(moves[6])  # these two are still on their way when the line drops
+    studio.ann.client.say("this may never arrive, since it takes a while to send. " * 8)
+    studio.lab.control("line.drop", number=HOME)
+    for end in (studio.ann, studio.bob):
+        end.event(schema.GameResumed)
+    studio.play(moves[7:], 7)
+    studio.hang_up()
+    studio.keep("lost-carrier")
+    studio.keep("resumed-caller", call=-1)
+    studio.keep("resumed-callee", "bob", call=-1)
+
+
+def cable(studio: Studio) -> None:
+    one, other = studio.lab.cable()
+    studio.ann = studio.daemon("ann", one, "--direct", "--baud", 19200)
+    studio.bob = studio.daemon("bob", other, "--direct", "--baud", 19200)
+    studio.reach("connected")
+    studio.bob.client.say("no modem needed\n")
+    studio.game("pente", short_pente())
+    studio.hang_up()
+    studio.keep("cable")
+
+
+def secret_then_killed(studio: Studio) -> None:
+    secret = studio.lab.folder / "secret"
+    secret.write_text("an example, and no good as a real secret\n")
+    studio.call(both=("--secret-file", secret))
+    studio.game("pente", short_pente()[:4])
+    studio.ann.stop(signal.SIGKILL)
+    studio.keep("killed-daemon")
+
+
+CALLS = (  # the slowest first
+    slow_line,
+    heavy_noise,
+    lost_carrier_and_resumed,
+    failed_calls,
+    crossed_starts,
+    chat,
+    pente_five_in_a_row,
+    pente_captures,
+    pente_resignation,
+    laser_chess_king_shot,
+    laser_chess_king_captured,
+    laser_chess_repetition,
+    cable,
+    secret_then_killed,
+)
+
+
+def make(call: Callable[[Studio], None], out: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix="teled-") as folder, closing(Lab(Path(folder))) as lab:
+        call(Studio(lab, out))
+
+
+def make_all(out: Path) -> Iterator[str]:
+    """Make every call, and yield whatever is wrong."""
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        making = {pool.submit(make, call, out): call.__name__ for call in CALLS}
+        for count, made in enumerate(as_completed(making), 1):
+            print(f"{count}/{len(CALLS)} {making[made]}", file=sys.stderr)
+            if error := made.exception():
+                yield f"{making[made]} failed: {error!r}"
+    for path in files.find(out):
+        for verdict in (files.replay(path), files.replay(path, exact=True)):
+            if verdict.outcome != "ok":
+                yield report.describe(verdict)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--freeze", action="store_true", help="keep a few for this release")
+    freeze = parser.parse_args().freeze
+    current, released = RECORDINGS / "current", RECORDINGS / "released" / version("teled")
+    if freeze and released.exists():
+        sys.exit(f"{released} is frozen already; remove it only if that release never went out")
+    with tempfile.TemporaryDirectory(prefix="teled-") as folder:
+        if faults := list(make_all(Path(folder))):
+            sys.exit("\n".join([*faults, "The recordings are as they were."]))
+        current.mkdir(parents=True, exist_ok=True)
+        for made in Path(folder).iterdir():  # calls that were added by hand stay
+            shutil.copyfile(made, current / made.name)
+    print(f"remade {current}")
+    if freeze:
+        released.mkdir(parents=True)
+        for name in FROZEN:
+            shutil.copy(current / f"{name}.jsonl", released)
+        print(f"froze {released}")
+
+
+if __name__ == "__main__":
+    main()
