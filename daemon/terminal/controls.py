@@ -50,7 +50,7 @@ def _press_without_a_call(desk: Desk, key: str) -> None:
     desk.modem_reply = ()
     if key == "esc" and desk.state in CALLING:
         desk.send(methods.HangUp())
-    elif key == "enter" and desk.state == "ringing" and not desk.dialer.text:
+    elif key == "enter" and desk.can_answer and not desk.dialer.text:
         desk.send(methods.Answer())
     elif desk.can_dial and (command := desk.dialer.press(key)):
         desk.send(command)

@@ -48,6 +48,7 @@ class Desk:
         self.dialer = Dialer()
         self.modem_reply: tuple[str, ...] = ()
         self.caller = ""
+        self.peer_hung_up = False
         self.notice = ""  # why the last thing failed; the next key dismisses it
         self.asking = ""  # the key that has been pressed once, and must be again
         self.chatting = False  # letters go to chat although the view takes them
@@ -99,6 +100,11 @@ class Desk:
     @property
     def can_dial(self) -> bool:
         return self.state in ON_HOOK and self.status is not None and not self.status.direct
+
+    @property
+    def can_answer(self) -> bool:
+        """A cable never rings: after a goodbye, answering greets the other end again."""
+        return self.state == ("idle" if self.status and self.status.direct else "ringing")
 
     @property
     def shares_letters(self) -> bool:
@@ -155,7 +161,8 @@ class Desk:
 
     def hear(self, event: schema.Event) -> None:
         match event:
-            case schema.StatusChanged(status=status):
+            case schema.StatusChanged(status=status, reason=reason):
+                self.peer_hung_up = reason == "peer_hangup"
                 self._hear_status(status)
             case schema.Ring(number=number, name=name):
                 self.caller = " ".join(part for part in (name, number) if part is not UNSET)

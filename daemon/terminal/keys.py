@@ -30,9 +30,11 @@ def label(key: str) -> str:
     return _LABELS.get(key, key.capitalize())
 
 
-def hint(key: str, meaning: str, paper: Hue = Hue.SCREEN) -> Row:
+def hint(key: str, meaning: str, paper: Hue = Hue.SCREEN, *, alternative: bool = False) -> Row:
     """A key and what it does. A click on either presses it."""
+    other = f" {label(ALTERNATIVES[key])}" if alternative and key in ALTERNATIVES else ""
     return [
         Span(label(key), Hue.YELLOW, paper, bold=True, key=key),
+        Span(other, Hue.DIM, paper, key=key),
         Span(f" {meaning}", Hue.TEXT, paper, key=key),
     ]

@@ -82,8 +82,9 @@ def _key_line(desk: Desk) -> Row:
 def _margin(desk: Desk, scene: Scene, columns: int, height: int, lit: bool) -> list[Row]:
     inner = columns - 4
     message = messages.system_message(desk, scene.prompt)
-    text = "" if message.flashes and not lit else message.text
-    said = wrap(text, inner, message.ink, bold=message.ink != Hue.TEXT)
+    said = wrap(message.text, inner, message.ink, bold=message.ink != Hue.TEXT)
+    if message.banner:
+        said.insert(0, [Span(message.banner if lit else "", Hue.YELLOW, bold=True)])
     middle = [_call_box(desk, inner, lit)] if desk.can_dial else [_keys_box(desk, scene, inner)]
     if desk.connected:
         middle += [Box(title, rows) for title, rows in scene.panels]
@@ -137,10 +138,12 @@ def _keys_box(desk: Desk, scene: Scene, columns: int) -> Box:
     available: list[tuple[str, str]] = []
     if desk.state in CALLING:
         available = [("esc", "give up")]
+    elif desk.can_answer:
+        available = [("enter", "connect")]
     elif desk.can_start:
-        available = [("f3", "go first"), ("f4", "go second")]
+        available = [("f3", "first"), ("f4", "second")]
         available += [("f8", "reset")] if desk.game else []
-        available += [("tab", views.title(desk.choice))] if desk.games else []
+        available += [("tab", views.title(desk.choice))] if desk.game and desk.games else []
     elif desk.playing:
         if not desk.move_sent and not (desk.shares_letters and desk.chatting):
             available = list(scene.keys)
@@ -153,7 +156,7 @@ def _keys_box(desk: Desk, scene: Scene, columns: int) -> Box:
 
 
 def _two_columns(available: Sequence[tuple[str, str]], columns: int, height: int) -> list[Row]:
-    hints = [keys.hint(key, meaning) for key, meaning in available]
+    hints = [keys.hint(key, meaning, alternative=True) for key, meaning in available]
     rows: list[Row] = []
     for at in range(0, len(hints), 2):
         second = hints[at + 1] if at + 1 < len(hints) else []

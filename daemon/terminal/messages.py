@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from teled.daemon.api.schema import Result
 from teled.daemon.terminal import views
-from teled.daemon.terminal.desk import Desk
+from teled.daemon.terminal.desk import ON_HOOK, Desk
 from teled.games.view import Hue
 
 
 class Message(NamedTuple):
     text: str
     ink: Hue = Hue.TEXT
-    flashes: bool = False
+    banner: str = ""  # flashes above the text
 
 
 _STATES = {
@@ -21,7 +21,6 @@ _STATES = {
     "idle": Message("Ready to dial, or to answer when the phone rings."),
     "dialing": Message("Dialing. Esc gives up."),
     "answering": Message("Answering. Esc gives up."),
-    "waiting": Message("WAITING FOR OPPONENT", Hue.YELLOW, flashes=True),
     "hanging_up": Message("Hanging up."),
     "redialing": Message("The line dropped. Redialing; Esc gives up.", Hue.YELLOW),
 }
@@ -55,15 +54,25 @@ def _without_a_call(desk: Desk) -> Message:
     if desk.state == "ringing":
         caller = f" {desk.caller} is calling." if desk.caller else ""
         return Message(f"RING!{caller} Press Enter to answer.", Hue.YELLOW)
+    fault = _sentence(desk.status.message) if desk.status and desk.status.message else ""
+    if desk.state == "waiting":
+        return Message(fault, banner="WAITING FOR OPPONENT")
     message = _STATES.get(desk.state, Message(_sentence(desk.state.replace("_", " "))))
-    if desk.status and desk.state in ("idle", "no_port", "starting"):
-        if desk.status.message:
-            message = Message(_sentence(desk.status.message), Hue.RED)
-        if desk.unfinished:
-            return message._replace(text=f"{message.text} {_KEPT}")
-        if desk.game and desk.game.result:
-            return message._replace(text=f"{_verdict(desk, desk.game.result).text} {message.text}")
-    return message
+    if desk.state not in ON_HOOK:
+        return message
+    if desk.peer_hung_up:
+        message = Message(fault or "The opponent hung up.", Hue.YELLOW)
+    elif fault:
+        message = Message(fault, Hue.RED)
+    elif desk.can_answer:
+        message = Message("The cable is idle.")
+    sentences = (
+        _verdict(desk, desk.game.result).text if desk.game and desk.game.result else "",
+        message.text,
+        _KEPT if desk.unfinished else "",
+        "Press Enter to connect." if desk.can_answer else "",
+    )
+    return message._replace(text=" ".join(filter(None, sentences)))
 
 
 def _in_a_call(desk: Desk, prompt: str) -> Message:

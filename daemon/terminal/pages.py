@@ -110,7 +110,7 @@ def _welcome(desk: Desk) -> list[Row]:
         return []
     port = centred([Span(shorten(desk.status.port, PAGE_WIDTH), Hue.DIM)], PAGE_WIDTH)
     if desk.status.direct:
-        advice = "There is nothing to dial: the call begins as soon as the other end is running."
+        advice = "This is a cable, so there is nothing to dial. The other end must run teled too."
         return [port, [], *wrap(advice, PAGE_WIDTH)]
     advice_rows = [
         [Span(f"{task:11}", Hue.CYAN, bold=True), Span(how, Hue.TEXT if task else Hue.DIM)]

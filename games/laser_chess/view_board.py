@@ -6,11 +6,12 @@ from typing import TypeAlias
 
 from teled.games.laser_chess import view_sprites as sprites
 from teled.games.laser_chess.grid import FILES, NAMES, SIZE, Facing, Square, square_at
-from teled.games.laser_chess.pieces import PIECES, Piece
+from teled.games.laser_chess.pieces import PIECES, Kind, Piece
 from teled.games.laser_chess.view_beam import Film
 from teled.games.view import Hue, Look, Row, Span
 
 INKS = (Hue.WHITE, Hue.CYAN)  # by seat
+_TRIMS = {Kind.KING: Hue.YELLOW, Kind.LASER: Hue.RED}  # the two pieces to find at a glance
 
 _Cell: TypeAlias = tuple[str, Hue, Hue]  # character, ink, paper
 
@@ -74,33 +75,33 @@ class _Tile:
             self._stamp(sprites.beam(arms, unicode=self._look.unicode), Hue.RED, paper=Hue.DEEP_RED)
 
     def add_piece(self, piece: Piece) -> None:
-        letter = badge(piece, self._look)
-        self._stamp(
-            sprites.sprite(piece, solid=self._solid),
-            INKS[piece.seat],
-            (piece.letter, letter.ink, letter.paper),
-        )
+        letter, body = badge(piece, self._look), INKS[piece.seat]
+        # Paper, because some fonts leave gaps around a full block.
+        parts = {
+            sprites.LETTER: (piece.letter, letter.ink, letter.paper),
+            sprites.BODY: (" ", body, body),
+        }
+        self._stamp(sprites.sprite(piece, solid=self._solid), _TRIMS.get(piece.kind, body), parts)
 
     def add_wreck(self, piece: Piece) -> None:
-        self._stamp(sprites.WRECK, Hue.YELLOW, (piece.letter, Hue.WHITE, Hue.DEEP_RED))
+        letter = (piece.letter, Hue.WHITE, Hue.DEEP_RED)
+        self._stamp(sprites.WRECK, Hue.YELLOW, {sprites.LETTER: letter})
 
     def _stamp(
         self,
         sprite: sprites.Sprite,
         ink: Hue,
-        letter: _Cell | None = None,
+        parts: Mapping[str, _Cell] | None = None,
         paper: Hue | None = None,
     ) -> None:
+        """Lay a sprite over the square. `parts` replaces the characters that stand for others."""
         self._dotted = False
         for cells, line in zip(self._cells, sprite, strict=True):
             for column, character in enumerate(line):
-                if letter and character == sprites.LETTER:
-                    cells[column] = letter
-                elif character == sprites.BODY:  # some fonts leave gaps around a full block
-                    cells[column] = (" ", ink, ink)
+                if parts and character in parts:
+                    cells[column] = parts[character]
                 elif character != sprites.CLEAR:
-                    hue = Hue.YELLOW if character == sprites.CROWN else ink
-                    cells[column] = (character, hue, paper or cells[column][2])
+                    cells[column] = (character, ink, paper or cells[column][2])
 
     def spans(self) -> list[list[Span]]:
         if self._dotted:

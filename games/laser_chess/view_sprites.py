@@ -10,7 +10,6 @@ Sprite: TypeAlias = tuple[str, str]
 COLUMNS, ROWS = 5, 2
 LETTER = "@"  # stands for the piece's letter
 BODY = "█"
-CROWN = "♦"
 CLEAR = " "
 
 N, NE, E, SE, S, SW, W, NW = Facing

@@ -1,6 +1,6 @@
 """Pente on a terminal: a wooden board, a flashing cursor and the tally of captures."""
 
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
 from teled.games.pente.rules import PAIRS_TO_WIN, Board
@@ -8,6 +8,8 @@ from teled.games.protocol import Seat
 from teled.games.view import KEYPAD, Guide, Hue, Row, Scene, Span, Table, View
 
 RECENT_MOVES = 6
+
+_Mark: TypeAlias = tuple[Point, tuple[str, str], Hue, Hue]  # brackets, their ink, and paper
 
 _PLACES = {point_at(column, row): (column, row) for column in range(SIZE) for row in range(SIZE)}
 _CLICKS = {f"click {name}": point for point, name in enumerate(NAMES)}
@@ -64,20 +66,21 @@ class PenteView:
         for column, letter in enumerate(COLUMNS):
             heading.append(self._label(f"{letter} ", self._aims_at(0, column)))
         heading.append(self._label("   "))
-        rows = [self._row(row, lit) for row in reversed(range(SIZE))]
+        marks = self._marks(lit)
+        rows = [self._row(row, marks) for row in reversed(range(SIZE))]
         board = [heading, *rows, heading, self._recent_moves()]
         panels = [("CAPTURES", [self._tally(seat) for seat in Seat])]
         if not self._table.can_move:
             return Scene(board, panels)
-        keys = [("arrows", "aim"), ("f1", f"place {NAMES[self._cursor]}")]
+        keys = [("arrows", "aim"), ("f1", "place")]
         return Scene(board, panels, keys, self._prompt())
 
     def _prompt(self) -> str:
         if self._board.ply == 0:
-            return "Your move. The first stone goes on the centre: press F1 or ^P."
+            return "Your move. The first stone goes on the centre: press F1."
         if self._clicked:
             return f"Your move. Click {NAMES[self._cursor]} again to place a stone."
-        return "Your move. Aim with the arrows, then press F1 or ^P."
+        return "Your move. Aim with the arrows, then press F1."
 
     def _aims_at(self, axis: int, index: int) -> bool:
         return self._table.can_move and _PLACES[self._cursor][axis] == index
@@ -85,7 +88,7 @@ class PenteView:
     def _label(self, text: str, aimed_at: bool = False) -> Span:
         return Span(text, Hue.WHITE if aimed_at else Hue.DARK_SQUARE, self._paper, bold=aimed_at)
 
-    def _row(self, row: int, lit: bool) -> Row:
+    def _row(self, row: int, marks: list[_Mark]) -> Row:
         """A point takes an odd cell. The even cells hold the grid's line, or a point's marks."""
         line = "─" if self._wooden else " "
         points = [point_at(column, row) for column in range(SIZE)]
@@ -93,7 +96,7 @@ class PenteView:
         for point in points:
             gap = " " if point == points[-1] else line
             cells += [(*self._glyph(point), self._paper), (gap, Hue.GRAIN, self._paper)]
-        for point, (left, right), ink, paper in self._marks(lit):
+        for point, (left, right), ink, paper in marks:
             if point in points:
                 at = 2 * points.index(point) + 1
                 stone = (*cells[at][:2], paper)
@@ -109,8 +112,8 @@ class PenteView:
             self._label(f"{row + 1:<3}", aimed_at),
         ]
 
-    def _marks(self, lit: bool) -> list[tuple[Point, tuple[str, str], Hue, Hue]]:
-        """(point, brackets, ink, paper); a later mark covers an earlier one."""
+    def _marks(self, lit: bool) -> list[_Mark]:
+        """A later mark covers an earlier one."""
         marks = [
             (point, ("*", "*"), Hue.YELLOW, Hue.DEEP_GREEN)
             for point in _PLACES

@@ -20,7 +20,7 @@ def view(position=None, *moves, look=PLAIN, can_move=True):
     for move in moves:
         board.push(GAME.parse(move))
     home = Seat((board.ply + (not can_move)) % 2)
-    return LaserChessView(Table(GAME, board, home, ("Ada", "Grace"), can_move, look))
+    return LaserChessView(Table(GAME, board, home, ("Attic", "Garage"), can_move, look))
 
 
 def press(view, *keys):

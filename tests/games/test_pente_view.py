@@ -16,7 +16,7 @@ def view(moves="", look=PLAIN, can_move=True):
     board = GAME.board()
     for move in moves.split():
         board.push(GAME.parse(move))
-    return PenteView(Table(GAME, board, Seat(board.ply % 2), ("Ada", "Grace"), can_move, look))
+    return PenteView(Table(GAME, board, Seat(board.ply % 2), ("Attic", "Garage"), can_move, look))
 
 
 def text(rows):
@@ -84,8 +84,8 @@ def test_a_capture_is_marked_and_counted():
     [(title, rows)] = pente.draw(True).panels
     assert title == "CAPTURES"
     assert [row.split() for row in text(rows)] == [
-        ["X", "1", "O", *"····", "Ada"],
-        ["O", "0", *"·····", "Grace"],
+        ["X", "1", "O", *"····", "Attic"],
+        ["O", "0", *"·····", "Garage"],
     ]
 
 

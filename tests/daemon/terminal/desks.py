@@ -6,12 +6,12 @@ from teled.daemon.terminal.desk import Console, Desk
 from teled.games import catalog
 from teled.games.view import Look
 
-GRACE = schema.Peer("g", "Grace")
+GARAGE = schema.Peer("g", "Garage")
 
 
 def status(state="connected", **fields):
-    peer = GRACE if state == "connected" else None
-    usual = {"peer": peer, "baud": 2400, "name": "Ada", "port": "modem", "games": catalog.names()}
+    peer = GARAGE if state == "connected" else None
+    usual = {"peer": peer, "baud": 2400, "name": "Attic", "port": "modem", "games": catalog.names()}
     return schema.Status(state=state, **usual | fields)
 
 
@@ -21,8 +21,8 @@ def game(name="pente", *moves, position=None, first="home", **fields):
         "id": "1",
         "options": {},
         "start": catalog.load(name).board(position).position(),
-        "peer": GRACE,
-        "name": "Ada",
+        "peer": GARAGE,
+        "name": "Attic",
         "suspended": False,
         "ply": len(moves),
         "turn": None if fields.get("result") else sides[len(moves) % 2],

@@ -44,9 +44,18 @@ def test_up_recalls_the_last_number():
 
 def test_a_ring_names_the_caller_and_enter_answers():
     ringing = desk(state="ringing")
-    ringing.hear(schema.Ring(1, "5550002", "GRACE"))
-    assert said(ringing) == "RING! GRACE 5550002 is calling. Press Enter to answer."
+    ringing.hear(schema.Ring(1, "5550002", "GARAGE"))
+    assert said(ringing) == "RING! GARAGE 5550002 is calling. Press Enter to answer."
     assert press(ringing, "enter", "ctrl a") == [methods.Answer()] * 2
+
+
+def test_on_a_cable_enter_connects_again_after_a_hang_up():
+    cabled = desk(game(suspended=True), direct=True)
+    cabled.hear(schema.StatusChanged(status("idle", direct=True), "peer_hangup"))
+    assert said(cabled) == (
+        "The opponent hung up. The game is kept for the next call. Press Enter to connect."
+    )
+    assert press(cabled, "5", "enter") == [methods.Answer()]
 
 
 @pytest.mark.parametrize("state", ["dialing", "answering", "waiting", "redialing"])
@@ -114,7 +123,7 @@ def test_a_move_is_sent_once_and_can_be_made_again_if_refused():
 def test_out_of_turn_nothing_is_sent():
     waiting = desk(game("laser-chess", first="away"))
     assert press(waiting, "f9", "esc", "y") == []
-    assert said(waiting) == "It is Grace's turn. F2 turns to chat."
+    assert said(waiting) == "It is Garage's turn. F2 turns to chat."
 
 
 def test_while_chat_has_the_focus_no_key_acts_on_the_game():
@@ -145,14 +154,14 @@ def test_a_paste_neither_steers_nor_dials():
 def test_quitting_without_a_call_says_that_the_game_is_kept():
     idle = desk(game(suspended=True), "idle")
     assert press(idle, "ctrl q") == []
-    assert idle.console.farewell == "The game with Grace is kept for the next call."
+    assert idle.console.farewell == "The game with Garage is kept for the next call."
 
 
 @pytest.mark.parametrize(
     ("state", "words"),
     [
         (game(result=WON), "YOU WIN: five in a row. F8 resets"),
-        (game(result=schema.Result("away", "captures")), "Grace WINS: captures."),
+        (game(result=schema.Result("away", "captures")), "Garage WINS: captures."),
         (game(result=schema.Result(None, "board_full")), "A DRAW: board full."),
         (game(suspended=True, disputed="the boards differ"), "The boards differ. F8 abandons"),
         (game("pente", "A1"), "cannot be shown here: the first move must be the centre"),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from teled.daemon.api import schema
 from teled.daemon.terminal import chat, keys, paint
-from teled.games.view import Hue, Look
+from teled.games.view import Hue, Look, Span
 from tests.daemon.terminal.desks import desk, game, press, shown
 
 AWKWARD = "a 日é\u0301\u200d\ufe0f👩🇩❤\x1b\x9b\u202e\t\nाक"
@@ -67,6 +67,30 @@ def test_every_character_of_our_own_has_an_ascii_form(name, keys):
     plain = desk(name and game(name), look=Look(unicode=False))
     press(plain, *keys)
     assert "?" not in paint.to_ascii("".join(shown(plain)))
+
+
+@pytest.mark.parametrize("colours", [16, 88, 256, 2**24])
+def test_every_hue_can_be_painted(colours):
+    canvas = paint.paint([[Span("x", hue, hue)] for hue in Hue], 1, colours, unicode=True)
+    styles = [style for [(style, _, _)] in canvas.content()]
+    assert len(styles) == len(Hue)
+    assert all(style.colors <= colours and style.background != "default" for style in styles)
+
+
+@pytest.mark.parametrize(
+    ("term", "encoding", "expected"),
+    [
+        ("xterm", "UTF-8", True),
+        ("vte", "UTF-8", True),
+        ("vt220", "UTF-8", False),
+        ("xterm", "ISO-8859-1", False),
+    ],
+)
+def test_unicode_needs_both_the_locale_and_the_terminal(monkeypatch, term, encoding, expected):
+    monkeypatch.setenv("TERM", term)
+    monkeypatch.delenv("LANG", raising=False)
+    monkeypatch.setattr("locale.getencoding", lambda: encoding)
+    assert paint.has_unicode() == expected
 
 
 def test_a_long_error_is_shown_whole():

@@ -3,11 +3,13 @@
 import contextlib
 import fcntl
 import os
+import queue
 import select
 import signal
 import struct
 import subprocess
 import termios
+import threading
 import time
 
 import pyte
@@ -64,6 +66,10 @@ class Window:
             start_new_session=True,
         )
         os.close(slave)
+        self._chunks = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._reader = threading.Thread(target=self._drain)
+        self._reader.start()
 
     def __enter__(self):
         return self
@@ -71,7 +77,13 @@ class Window:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
-        with contextlib.suppress(OSError):
+        self.close()
+
+    def close(self):
+        """As when the window is closed, but with no SIGHUP."""
+        if not self._closing.is_set():
+            self._closing.set()
+            self._reader.join()
             os.close(self.master)
 
     @property
@@ -129,6 +141,12 @@ class Window:
             if (not alive or time.monotonic() > deadline) and not condition():
                 raise AssertionError(f"the screen never got there:\n{self.text}")
 
+    def settled(self):
+        """Whether nothing more came for a moment, so that no frame is half drawn."""
+        before = len(self.output)
+        self._read(0.1)
+        return len(self.output) == before
+
     def see(self, text):
         self.until(lambda: text in self.text)
 
@@ -143,18 +161,23 @@ class Window:
         return self.process.wait(PATIENCE_SECONDS)
 
     def _read(self, timeout):
-        """Take all that is waiting. False once the program has closed its terminal."""
-        while select.select([self.master], [], [], timeout)[0]:
-            try:
-                data = os.read(self.master, 65536)
-            except OSError:
-                data = b""
-            if not data:
-                return False
-            self.output += data
-            self._stream.feed(data)
-            timeout = 0
+        """Show all that has come. False once the program has closed its terminal."""
+        with contextlib.suppress(queue.Empty):
+            while data := self._chunks.get(timeout=timeout):
+                self.output += data
+                self._stream.feed(data)
+                timeout = 0
+            self._chunks.put(b"")
+            return False
         return True
+
+    def _drain(self):
+        """A terminal never stops reading, and a program that writes to one counts on that."""
+        with contextlib.suppress(OSError):
+            while not self._closing.is_set():
+                if select.select([self.master], [], [], 0.02)[0]:
+                    self._chunks.put(os.read(self.master, 65536))
+        self._chunks.put(b"")
 
     def _set_size(self, columns, rows):
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
