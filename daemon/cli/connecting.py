@@ -44,13 +44,23 @@ def failing() -> Iterator[None]:
         raise Failed(printable(str(error))) from None
 
 
+def write(output: str | bytes) -> None:
+    try:
+        click.echo(output, nl=False)
+    except BrokenPipeError:
+        raise  # click ends the command quietly
+    except OSError as error:
+        sys.stdout = io.StringIO()  # or else Python would try again, and complain, as it exits
+        raise Failed(f"cannot write the output: {error.strerror}") from None
+
+
 def show(*lines: str) -> None:
-    click.echo("".join(f"{printable(line)}\n" for line in lines), nl=False)
+    write("".join(f"{printable(line)}\n" for line in lines))
 
 
 def show_json(value: object) -> None:
-    utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    click.echo(json.dumps(value, ensure_ascii=not utf8).translate(_JSON_ESCAPES))
+    text = json.dumps(value, ensure_ascii=False).translate(_JSON_ESCAPES)
+    write(f"{text}\n".encode())  # JSON is UTF-8, whatever the locale
 
 
 def perform(client: BlockingClient, method: Method, as_json: bool) -> None:

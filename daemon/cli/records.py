@@ -16,6 +16,7 @@ from teled.daemon.cli.connecting import (
     show,
     show_json,
     socket_option,
+    write,
 )
 from teled.daemon.cli.failure import BadInput, Failed
 from teled.daemon.client import ApiError, BlockingClient
@@ -77,7 +78,7 @@ def export(id: str | None, every: bool, socket: str | None, as_json: bool) -> No
             if as_json:
                 show_json(msgspec.to_builtins(game))
             else:
-                click.echo(_pgn(game).encode(), nl=False)  # UTF-8, whatever the locale
+                write(_pgn(game).encode())  # UTF-8, whatever the locale
 
 
 @click.command()

@@ -87,9 +87,13 @@ async def _host(client: Client, level: int | None, report: Callable[[str], None]
 
     async def greet(status: Status) -> None:
         if level is not None and status.state == "connected":
-            games = " or ".join(status.games)
+            game = await client.game()
+            if game is not None and game.result is None:
+                advice = "Our game goes on."
+            else:
+                advice = f"Start a game to play: {' or '.join(status.games)}."
             with suppress(ApiError):  # the call may be over already
-                await client.say(f"Level {level} bot here. Start a game to play: {games}.\n")
+                await client.say(f"Level {level} bot here. {advice}\n")
 
     snapshot = await client.subscribe()
     state = snapshot.status.state

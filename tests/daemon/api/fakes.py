@@ -3,7 +3,7 @@
 import json
 import socket
 import threading
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import trio
 
@@ -92,8 +92,13 @@ def serving_in_thread(path):
     async def main():
         token, stopped = trio.lowlevel.current_trio_token(), trio.Event()
         async with serving(path) as daemon:
-            daemon.publish = lambda event: token.run_sync_soon(daemon.server.publish, event)
-            daemon.stop = lambda: stopped.is_set() or token.run_sync_soon(stopped.set)
+
+            def soon(function):
+                with suppress(trio.RunFinishedError):
+                    token.run_sync_soon(function)
+
+            daemon.publish = lambda *events: soon(lambda: list(map(daemon.server.publish, events)))
+            daemon.stop = lambda: soon(stopped.set)
             made.append(daemon)
             ready.set()
             await stopped.wait()

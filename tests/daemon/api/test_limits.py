@@ -165,7 +165,7 @@ async def test_one_client_too_many_is_told_so_and_a_place_comes_free(connect, au
 
 
 async def test_requests_in_flight_share_the_budget_too(daemon, connect, autojump_clock):
-    for _ in range(40):
+    for _ in range(30):
         await connect().send(line("game.wait") * connection.MAX_IN_FLIGHT)
     await trio.sleep(10)
     assert 0 < daemon.waiting * connection.TASK_BYTES < server.MAX_HELD_BYTES

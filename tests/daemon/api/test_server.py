@@ -33,7 +33,7 @@ async def test_a_batch_gets_one_reply_and_notifications_get_none(daemon, connect
 
 
 async def test_thousands_of_requests_start_in_order_though_none_is_read_till_the_end(
-    daemon, connect
+    daemon, connect, autojump_clock
 ):
     client, count = connect(), 3000
     await client.send(b"".join(line("chat.send", n, text=f"{n:200}") for n in range(count)))
@@ -96,7 +96,9 @@ async def test_a_bug_in_a_method_is_logged_and_answered(daemon, connect, caplog,
     assert "result" in await client.ask("status")
 
 
-async def test_lists_larger_than_every_limit_reach_a_client_that_reads(daemon, connect):
+async def test_lists_larger_than_every_limit_reach_a_client_that_reads(
+    daemon, connect, autojump_clock
+):
     daemon.answers[methods.ListGames] = [a_game(position="x" * 9000)] * 1000
     client = connect()
     await client.send(line("games.list") * 3)

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -42,10 +43,10 @@ def teled(*args):
     return CliRunner().invoke(main, args, catch_exceptions=False)
 
 
-def spawn(*args, code=MAIN, **environment):
+def spawn(*args, code=MAIN, stdout=PIPE, **environment):
     command = [sys.executable, "-c", code, *args]
     return subprocess.Popen(
-        command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | environment
+        command, stdin=PIPE, stdout=stdout, stderr=PIPE, env=os.environ | environment
     )
 
 
@@ -256,8 +257,7 @@ def test_one_shot_commands_load_neither_trio_nor_construct(daemon):
 def test_watch_joins_keys_into_lines_and_ends_quietly_on_ctrl_c(daemon):
     with spawn("watch", PYTHONIOENCODING="latin-1") as watch:
         assert watch.stdout.readline() == b"idle\n"
-        daemon.publish(ChatText("away", "hx"))
-        daemon.publish(ChatText("away", "\bi 世\nso"))
+        daemon.publish(ChatText("away", "hx"), ChatText("away", "\bi 世\nso"))
         daemon.publish(schema.Ring(2, "5550001", "\x1b"))
         lines = [watch.stdout.readline() for _ in range(3)]
         watch.send_signal(signal.SIGINT)
@@ -274,6 +274,16 @@ def test_watch_ends_quietly_when_its_pipe_closes(daemon):
         watch.stdout.close()
         daemon.publish(schema.Ring(2))
         assert watch.stderr.read() == b""
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_one_line(daemon):
+    daemon.game = a_game()
+    with Path("/dev/full").open("wb") as full:
+        export = spawn("export", stdout=full, PYTHONUNBUFFERED="")
+    complaint = export.communicate()[1]
+    assert complaint == b"Error: cannot write the output: No space left on device\n"
+    assert export.returncode == 1
 
 
 def test_the_bot_ends_quietly_on_ctrl_c(daemon):

@@ -99,11 +99,13 @@ async def test_each_caller_is_greeted_once(daemon, nursery, autojump_clock):
     await start_bot(nursery, daemon.path, [])
     for state in ("ringing", "connected", "connected", "idle", "connected"):
         await trio.sleep(1)
+        if state == "idle":
+            daemon.game = a_game()
         status = replace(daemon.status, state=state, peer=PEER, games=("chess", "go"))
         daemon.server.publish(StatusChanged(status))
     await trio.sleep(1)
     first, second = calls(daemon, methods.SendChat)
-    assert first == second
+    assert "goes on" in second.text
     assert "chess or go" in first.text
 
 
