@@ -8,7 +8,7 @@ from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core import endings
 from teled.daemon.core.line import Line, LineRest
-from teled.daemon.core.port import PortInput, PortLost, PortOpened, Received, Write
+from teled.daemon.core.port import PortInput, PortLost, PortOpened, Received, SetDtr, Write
 from teled.daemon.core.session import Session
 from teled.daemon.core.traffic import Reply
 
@@ -71,6 +71,8 @@ class Cable(Line):
         unplanned = ending in (endings.SILENCE, endings.RESTARTED)
         unanswered = ending is not None and ending.reason == "no_opponent"
         again = (unplanned or unanswered) and not self._hanging_up and not self.stopping
+        if session and session.babbled:  # over a network, this frees the port for another caller
+            self._out += [SetDtr(False), SetDtr(True)]
         self._greet_at = now if again else None  # by the next input, so as to rest in between
         portless = session is None and self._state in ("no_port", "starting")
         self._free(self._state if portless else "waiting" if again else "idle")

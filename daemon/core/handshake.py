@@ -48,6 +48,7 @@ class Handshake:
         self._ask = ask
         self._own, self._nonce = own, nonce
         self._theirs, self._peer_nonce = theirs, peer_nonce
+        self._shared_with = own.key and theirs.key  # a shared key takes one from each end
 
     def proof(self) -> Proof:
         """This end's proof."""
@@ -58,11 +59,10 @@ class Handshake:
         expected = self._sign(challenge(self._peer_nonce, self._nonce))
         if not compare_digest(proof.secret, expected.secret):
             raise NotAuthorized("the two ends hold different secrets: compare their --secret-file")
-        key = self._theirs.key
-        if key is not None and not (expected.key and compare_digest(proof.key, expected.key)):
+        if self._shared_with and not (expected.key and compare_digest(proof.key, expected.key)):
             raise NotAuthorized("the other end is not the station that it claims to be")
         # With no key it gets an id that no other call will have, and so can resume nothing.
-        peer_id = station_id(key or self._nonce + self._peer_nonce)
+        peer_id = station_id(self._shared_with or self._nonce + self._peer_nonce)
         return Parties(
             name=self._own.name,
             nonce=self._nonce,
@@ -72,7 +72,7 @@ class Handshake:
         )
 
     def _sign(self, text: bytes) -> Proof:
-        key = self._theirs.key
+        key = self._shared_with
         return Proof(
             key=b"" if key is None else self._ask(ProveKey(key, text)),
             secret=self._ask(ProveSecret(text)) if self._own.features & Feature.SECRET else b"",

@@ -23,6 +23,7 @@ from teled.wire.messages import BadMessage, Parting
 
 HELLO_TIMEOUT_S = 20.0  # for the peer to show that it is teled
 GREETING_TIMEOUT_S = 90.0  # from then until all is settled; 300 baud and heavy noise need 30
+STRAY_BYTES = 300
 
 InCall = (
     methods.SendChat | methods.ClearChat | methods.StartGame | methods.MakeMove | methods.Resign
@@ -90,6 +91,12 @@ class Session:
     @property
     def greeted(self) -> bool:
         return self._phase is not Phase.HELLO
+
+    @property
+    def babbled(self) -> bool:
+        """Its time ran out while the other end said more than a late goodbye could account for."""
+        timed_out = self.ending is not None and self.ending.reason == "no_opponent"
+        return timed_out and self._link.stats.bytes_received > (STRAY_BYTES if self.passive else 0)
 
     @property
     def stats(self) -> schema.LinkStats:

@@ -45,7 +45,9 @@ async def serve(config: Config, port: str) -> None:
         answers = stack.enter_context(holding(state, secret))
         runner = _make_runner(_settings(config, port, answers), config.record, answers, stack)
         server = Server(StationBackend(runner, answers.archive), run=os.urandom(8).hex())
-        keeper = PortKeeper(PortSettings(port, config.baud, config.flow), runner.feed)
+        keeper = PortKeeper(
+            PortSettings(port, config.baud, config.flow, config.direct), runner.feed
+        )
         runner.put = keeper.put
         runner.publish = partial(_publish, server.publish)
         async with trio.open_nursery() as nursery:

@@ -18,6 +18,7 @@ class PortSettings(Struct, frozen=True):
     port: str
     baud: int
     flow: str = "none"
+    direct: bool = False  # a cable, with no modem to hang up
 
 
 class PortError(Exception):

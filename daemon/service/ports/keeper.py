@@ -94,7 +94,7 @@ class PortKeeper:
             if not self._listener.bound:
                 await self._listener.bind(nursery)
                 self._complain(f"nobody has connected to {name} yet")
-            return await self._listener.next_caller()
+            return await self._listener.next_caller(obeys_dtr=self._settings.direct)
         if self._address.scheme == "rfc2217":
             return await open_rfc2217(self._settings, self._address)
         return TcpConnection(name, await connect(name, self._address))

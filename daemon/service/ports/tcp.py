@@ -28,9 +28,10 @@ _TCP_OPTIONS = {
 
 
 class TcpConnection:
-    """A byte stream with no speed and no modem lines."""
+    """A byte stream with no speed and no modem lines. With `obeys_dtr`, a drop closes it."""
 
-    def __init__(self, name: str, stream: trio.SocketStream) -> None:
+    def __init__(self, name: str, stream: trio.SocketStream, *, obeys_dtr: bool = False) -> None:
+        self._obeys_dtr = obeys_dtr
         self._name = name
         self._stream = stream
         self._heard_at = trio.current_time()
@@ -55,8 +56,11 @@ class TcpConnection:
     def end_if_silent(self) -> None:
         """Make `read` fail, unless the other end has been heard lately."""
         if trio.current_time() - self._heard_at >= SILENT_S:
-            with suppress(OSError):
-                self._stream.socket.shutdown(socket.SHUT_RDWR)
+            self._end()
+
+    def _end(self) -> None:
+        with suppress(OSError):
+            self._stream.socket.shutdown(socket.SHUT_RDWR)
 
     async def read(self, deliver: Deliver) -> None:
         while True:
@@ -77,7 +81,9 @@ class TcpConnection:
             raise self._gone() from None
 
     async def set_dtr(self, high: bool) -> None:
-        """Do nothing, so that the driver goes on to hang up by the escape."""
+        """A modem's connection stays up, and the driver goes on to hang up by the escape."""
+        if self._obeys_dtr and not high:
+            self._end()
 
     async def set_baud(self, baud: int) -> None:
         """Do nothing."""
@@ -131,9 +137,10 @@ class Listener:
         for listener in listeners:
             nursery.start_soon(self._accept, listener)
 
-    async def next_caller(self) -> TcpConnection:
+    async def next_caller(self, *, obeys_dtr: bool) -> TcpConnection:
         """Wait for a connection."""
-        self._latest = TcpConnection(self._name, await self._callers.receive())
+        stream = await self._callers.receive()
+        self._latest = TcpConnection(self._name, stream, obeys_dtr=obeys_dtr)
         return self._latest
 
     async def _accept(self, listener: trio.SocketListener) -> None:

@@ -106,27 +106,13 @@ def test_a_peer_with_no_key_plays_as_a_stranger_each_time(world, pair):
     own = session.own_greeting
     keyless = Greeting("DOS\x1b[2J", None, (("pente", 1),))
     peers = []
-    with (
-        patch.object(session, "own_greeting", lambda s: keyless if s.name == "other" else own(s)),
-        patch.object(Handshake, "verify", _trusting(Handshake.verify)),
-    ):
+    with patch.object(session, "own_greeting", lambda s: keyless if s.name == "other" else own(s)):
         for _ in range(2):
             world.connect(other, one)
             peers.append(one.station.status().peer)
             one.do(HangUp())
     assert peers[0].id != peers[1].id
     assert peers[0].name == "DOS[2J"
-
-
-def _trusting(verify):
-    """A station with no key can check none, so it takes any key proof."""
-
-    def check(handshake, proof):
-        if handshake._own.key is None:
-            proof = handshake._sign(b"teled proof" + handshake._peer_nonce + handshake._nonce)
-        return verify(handshake, messages.Proof(proof.key, b""))
-
-    return check
 
 
 def test_a_redial_that_reaches_another_station_stops(world, game):

@@ -14,9 +14,11 @@ from teled.daemon.service.ports import PortKeeper, PortSettings
 class Kept:
     """A running keeper and what it delivers."""
 
-    def __init__(self, port, baud, flow):
+    def __init__(self, port, baud, flow, direct=False):
         self._send, self._receive = trio.open_memory_channel(float("inf"))
-        self.keeper = PortKeeper(PortSettings(str(port), baud, flow), self._send.send_nowait)
+        self.keeper = PortKeeper(
+            PortSettings(str(port), baud, flow, direct), self._send.send_nowait
+        )
         self.put = self.keeper.put
         self.next = self._receive.receive
 
@@ -39,8 +41,8 @@ class Kept:
 
 
 @asynccontextmanager
-async def keeping(port, baud=2400, flow="none"):
-    kept = Kept(port, baud, flow)
+async def keeping(port, baud=2400, flow="none", direct=False):
+    kept = Kept(port, baud, flow, direct)
     async with trio.open_nursery() as nursery:
         await nursery.start(kept.keeper.run)
         yield kept

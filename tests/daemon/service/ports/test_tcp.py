@@ -55,6 +55,16 @@ async def test_a_silent_caller_cannot_keep_others_out(tcp_port, monkeypatch):
                 assert await port.next() == PortOpened()
 
 
+async def test_with_no_modem_dropping_dtr_hangs_up_on_the_caller(tcp_port):
+    async with keeping(f"listen://127.0.0.1:{tcp_port}", direct=True) as port:
+        await port.lost()
+        async with await trio.open_tcp_stream("127.0.0.1", tcp_port) as caller:
+            assert await port.next() == PortOpened()
+            port.put(SetDtr(False))
+            assert await caller.receive_some() == b""
+        assert "has closed" in await port.lost()
+
+
 async def test_an_address_in_use_names_its_holder(tcp_port):
     url = f"listen://127.0.0.1:{tcp_port}"
     async with keeping(url):
