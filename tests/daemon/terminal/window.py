@@ -106,7 +106,7 @@ class Window:
             if line[0] not in "│|":
                 break
             inside.append(line[1:].split(line[0])[0].strip())
-        return inside
+        return inside or [""]  # the first frame may be only half drawn
 
     @property
     def message(self):
