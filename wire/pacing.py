@@ -48,6 +48,8 @@ class Pacer:
         self._shortest = (0.0, 0, now)  # the best round trip: its time, its bytes, and when
         self._clear_at = now  # the next frame written after this replaces it, better or not
         self._arrived = (now, 0)  # the last timed acknowledgement, and the `end` that it proved
+        self._held_back_at = -math.inf  # when we last waited for a queue to drain
+        self._suspected = 0.0  # the byte time that the last long frame implied
         self._reads: deque[tuple[float, int]] = deque(maxlen=TIMED_READS + 1)  # time and bytes
 
     @property
@@ -97,22 +99,23 @@ class Pacer:
             self._fastest = FASTEST_BYTE_S
         self.byte_time = min(self.byte_time, max(trip / flight.size, self._fastest))
         behind = self.written - flight.end
-        if now < flight.left:
+        if self._clear_at == math.inf:
             self.idle_at = min(self.idle_at, now + behind * self.byte_time)
-        elif flight.size >= PROMPT_PAYLOAD + OVERHEAD:
+        if now >= flight.left and flight.size >= PROMPT_PAYLOAD + OVERHEAD:
             self._learn_rate(flight, reply + ahead, now)
         self._arrived = (now, flight.end)
 
     def _learn_path(self, flight: Flight, size: int, now: float) -> None:
         trip = now - flight.written
+        *_, since = self._shortest
         if flight.written >= self._clear_at or trip - size * self.byte_time <= self.path:
             self._shortest = (trip, size, now)
             self._clear_at = math.inf
-        elif now - self._shortest[2] > PATH_MEMORY_S and self._clear_at == math.inf:
+        elif now - since > PATH_MEMORY_S and self._clear_at == math.inf:
             # The path may have grown, which looks just like a slower line with a queue on it.
             # Only a frame that meets no queue can tell, so pause for one if we have slowed down.
             behind = self.written - flight.end
-            if not behind or self.byte_time > self._stated:
+            if not behind or self.byte_time > self._stated or self._held_back_at > since:
                 self._clear_at = now + behind * self.byte_time
                 self.idle_at = max(self.idle_at, self._clear_at)
 
@@ -124,10 +127,13 @@ class Pacer:
         if last_time > flight.written + self.path:
             size -= min(excused, 2 * OVERHEAD)  # bare replies delayed both ends of the interval
         at_least = taken / size
-        self.byte_time = max(self.byte_time, min(at_least, SLOWEST_BYTE_S))
+        # One late answer may be a stalled process. A slower line makes the next one late too.
+        confirmed, self._suspected = min(at_least, self._suspected), at_least
+        self.byte_time = max(self.byte_time, min(confirmed, SLOWEST_BYTE_S))
         left = now - self.path - excused * self.byte_time - JITTER_S
         if left > flight.left:
             # Bytes are queued somewhere on the way. Let them drain before adding more.
+            self._held_back_at = now
             behind = self.written - flight.end
             self.idle_at = max(self.idle_at, left + behind * self.byte_time)
         else:

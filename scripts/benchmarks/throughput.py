@@ -46,10 +46,10 @@ def _zmodem(transfer: Transfer) -> Iterator[None]:
         {"stdin": each, "stdout": each, "stderr": subprocess.DEVNULL}
         for each in transfer.descriptors
     )
-    common = ("--binary", "--quiet", "--timeout", 10)  # tenths of a second, and the least allowed
-    with process("rz", *common, cwd=transfer.inbox, **far):
+    sender, _, receiver = transfer.setting.partition("; rz ")
+    with process("rz", "-bq", *receiver.split(), cwd=transfer.inbox, **far):
         time.sleep(1)
-        with process("sz", *common, *transfer.setting.split(), transfer.source, **near):
+        with process("sz", "-bq", *sender.split(), transfer.source, **near):
             yield
 
 
@@ -86,6 +86,11 @@ def _kermit(transfer: Transfer) -> Iterator[None]:
         yield
 
 
+def _subpackets(*settings: tuple[int, int]) -> list[str]:
+    # A second is the shortest timeout that rz takes. Giving it to sz as well does harm.
+    return [f"-L {size} -w {window}; rz -t 10" for size, window in settings]
+
+
 def _packets(*settings: tuple[int, int]) -> list[str]:
     return [f"window {window}, receive packet-length {size}" for window, size in settings]
 
@@ -97,8 +102,8 @@ PEERS: dict[str, tuple[str, Program, dict[float, list[str]]]] = {
         _zmodem,
         {
             0: ["", "-8"],
-            1e-4: ["", "-L 128 -w 512", "-L 256 -w 1024"],
-            1e-3: ["-L 128 -w 512", "-L 64 -w 256", "-L 32 -w 256"],
+            1e-4: _subpackets((128, 512), (256, 1024), (256, 512)),
+            1e-3: _subpackets((128, 512), (64, 256), (32, 256)),
         },
     ),
     "Kermit": (

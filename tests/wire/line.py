@@ -17,6 +17,7 @@ class Wire:
         self.delay = delay
         self.ber, self.drop, self.insert, self.burst = ber, drop, insert, burst
         self.cut = False
+        self.stalled_until = 0.0  # nothing is read before this, as when a process is not scheduled
         self.idle_at = 0.0
         self.arrivals = deque()
         self.written = bytearray()
@@ -30,7 +31,9 @@ class Wire:
             piece += self._damage(byte)
             # Whole frames would hide that bytes are arriving, and single bytes are slow to run.
             if piece and (byte == 0x7E or count == len(data) or len(piece) * self.byte_time > 0.02):
-                self.arrivals.append((self.idle_at + self.delay, bytes(piece)))
+                self.arrivals.append(
+                    (max(self.idle_at + self.delay, self.stalled_until), bytes(piece))
+                )
                 piece.clear()
 
     def _damage(self, byte):

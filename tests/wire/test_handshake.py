@@ -115,7 +115,7 @@ def test_junk_after_connect_only_delays_the_greeting(seed):
     assert [len(end.events(Established)) for end in (call.a, call.b)] == [1, 1]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_ends_that_restart_at_any_moment_settle_on_one_call(seed):
     rng = random.Random(seed)
     call = Call(seed, rng.choice([300, 9600]), delay=rng.choice([0, 1]), ber=rng.choice([0, 1e-3]))

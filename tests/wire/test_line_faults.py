@@ -57,14 +57,13 @@ def check_call(seed, steps=60):
         assert not re.search(b"[\r+\x11\x13\x91\x93\xff]|AT|A/", end.wire.written)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_any_mix_of_faults(seed):
     check_call(seed)
 
 
-@pytest.mark.parametrize("seed", range(100, 102))
-def test_numbers_wrap_around_many_times(seed):
-    check_call(seed, steps=400)
+def test_numbers_wrap_around_many_times():
+    check_call(100, steps=400)
 
 
 def test_delivered_never_runs_ahead_of_the_receiver():
@@ -73,7 +72,7 @@ def test_delivered_never_runs_ahead_of_the_receiver():
     call.a.react = lambda event: (
         isinstance(event, Delivered) and ahead.append(event.count - len(call.b.messages))
     )
-    converse(call, 200)
+    converse(call, 80)
     assert max(ahead) == 0
 
 

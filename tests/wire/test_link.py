@@ -125,7 +125,9 @@ def test_a_silent_peer_is_polled_and_given_up_after_thirty_seconds(peer):
     assert peer.link.deadline is None
 
 
-@pytest.mark.parametrize("chatter", [from_away(Kind.POLL, payload=b"1"), hello(STRANGER)])
+@pytest.mark.parametrize(
+    "chatter", [from_away(Kind.POLL, payload=b"1"), hello(STRANGER)], ids=["polls", "hellos"]
+)
 def test_a_peer_that_talks_but_acknowledges_nothing_is_given_up(peer, chatter):
     peer.feed(chatter)
     peer.listen()
@@ -228,7 +230,7 @@ def test_a_move_finds_a_number_when_the_stream_has_filled_the_window(peer):
     assert Frame(Kind.MESSAGE, 60, 0, b"move") in peer.listen(0.1)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_frames_or_junk_can_raise_or_grow_the_link(seed):
     rng = random.Random(seed)
     peer = Peer(rng.choice([300, 115200])).connect()

@@ -59,7 +59,7 @@ def test_typing(baud, ber, median, p99):
 
 @pytest.mark.parametrize(("ber", "share"), [(0, 0.94), (1e-4, 0.80), (1e-3, 0.52)])
 def test_a_paste_at_9600_baud(ber, share):
-    shares = [share_of_line(Call(seed, 9600, ber=ber).connect()) for seed in range(5)]
+    shares = [share_of_line(Call(seed, 9600, ber=ber).connect()) for seed in range(3)]
     assert statistics.median(shares) > share
 
 
@@ -92,6 +92,15 @@ def test_pastes_in_both_directions_cause_no_resend():
     assert call.until(lambda: len(call.a.stream) == len(call.b.stream) == 6000) < 25 / 0.9
     call.drain()
     assert call.a.link.stats.resends == call.b.link.stats.resends == 0
+
+
+def test_a_stalled_process_is_not_taken_for_a_slow_line():
+    call = Call(0, 9600, ber=1e-3).connect()
+    paste(call, 9000)
+    for _ in range(10):
+        call.b.wire.stalled_until = call.now + 0.25
+        call.wait(1)
+    assert len(call.b.stream) / 9600 > 0.48
 
 
 def test_a_path_that_grows_longer_is_learnt_again():

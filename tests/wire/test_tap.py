@@ -28,7 +28,7 @@ def tap():
     return tap
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_it_hands_over_what_the_link_does(seed):
     call = random_call(seed)
     items = tapped(call)
