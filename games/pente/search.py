@@ -13,27 +13,29 @@ from teled.games.pente.rules import PAIRS_TO_WIN, Board
 from teled.games.pente.shapes import CAPTURE, CAPTURE_THREAT, FIVE, FOUR, OPEN_FOUR
 from teled.games.players import Effort, OutOfNodes
 
-EFFORTS = {2: Effort(nodes=600, whim=40), 3: Effort(nodes=40_000, whim=6)}
+EFFORTS = {2: Effort(nodes=600, whim=40), 3: Effort(nodes=42_000, whim=6)}
 
 WIN = 100_000
 DECIDED = WIN - 1000  # beyond this a score counts the plies to the end
 
-# Depths and costs are in tenths of a logit.
+# Depths and costs are in tenths of a logit. The horizon is at depth 0.
 COST_A_LOGIT = 10
-DEEPENING = 12
+DEEPENING = 12  # from one iteration to the next
 DEEPEST = 600
-LEAST_COST = 4
+LEAST_COST = 4  # of a move that is all but certain
 BEST_COST = 8  # the most that a move costs once it has proved good
-FORCED_COST = 2
-THREAT_COST = 8  # of each move past the horizon
-THREAT_DEPTH = -32
-DEFENCE_DEPTH = -8
-LATE_MARGIN = 24  # a move that costs this much more than the depth left is a last resort
+FORCED_COST = 2  # of stopping a win
+THREAT_COST = 8  # of a four or a capture past the horizon
+THREAT_DEPTH = -16  # where even those end
+DEFENCE_DEPTH = -8  # down to here an open three must still be answered
+LATE_MARGIN = 40  # a move that costs this much more than the depth left is a last resort
 
+# The most moves tried in a position.
 ROOT_WIDTH = 24
 WIDTH = 14
-THREAT_WIDTH = 3
+THREAT_WIDTH = 2
 DEFENCE_WIDTH = 3
+
 NODES_A_LISTING = 3  # ranking a position's moves takes as long as visiting this many
 
 _ODDS = [exp(-cooler / HEAT_A_LOGIT) for cooler in range(256)]
