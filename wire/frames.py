@@ -4,20 +4,8 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
 
-from construct import (
-    BitsInteger,
-    BitStruct,
-    Bytes,
-    Const,
-    ConstructError,
-    If,
-    Int8ub,
-    Int32ul,
-    Struct,
-    this,
-)
+from construct import Bytes, Const, ConstructError, If, Int8ub, Int16ub, Int32ul, Struct, this
 
 from teled.wire.errors import PeerError
 
@@ -29,7 +17,8 @@ SEGMENT_SIZE = 32  # bytes of payload that one sequence number covers, at most
 MAX_PAYLOAD = 8 * SEGMENT_SIZE  # bytes
 MAX_MESSAGE = 4096  # bytes
 
-HEADER = BitStruct("type" / BitsInteger(2), "number" / BitsInteger(7), "ack" / BitsInteger(7))
+# Two bits of type, seven of number and seven of ack. A BitStruct took a seventh of a replay's time.
+HEADER = Int16ub
 CRC = Int32ul
 HELLO_PREFIX = Struct("magic" / Const(b"tl"), "version" / Int8ub)  # the same in every version
 HELLO_NONCES = Struct(
@@ -123,19 +112,17 @@ def decode(data: bytes, seed: int | None) -> Frame | None:
     return Frame(kind, seq, ack, body[HEADER_SIZE:])
 
 
-# Bit fields are most of the cost of a frame, and a call goes round the same few hundred headers.
-@lru_cache(maxsize=1024)
 def _build_header(kind: Kind, seq: int, ack: int) -> bytes:
     number = seq if kind.sequenced else kind - _CONTROL
-    return HEADER.build({"type": min(kind, _CONTROL), "number": number, "ack": ack})
+    return HEADER.build((min(kind, _CONTROL) * MODULUS + number) * MODULUS + ack)
 
 
-@lru_cache(maxsize=1024)
 def _parse_header(data: bytes) -> tuple[Kind, int, int]:
-    header = HEADER.parse(data)
-    if header.type == _CONTROL:
-        return Kind(min(_CONTROL + header.number, Kind.RESERVED)), 0, header.ack
-    return Kind(header.type), header.number, header.ack
+    rest, ack = divmod(HEADER.parse(data), MODULUS)
+    type_, number = divmod(rest, MODULUS)
+    if type_ == _CONTROL:
+        return Kind(min(_CONTROL + number, Kind.RESERVED)), 0, ack
+    return Kind(type_), number, ack
 
 
 def segments(kind: Kind, payload: bytes) -> list[Segment]:

@@ -6,7 +6,6 @@ import zlib
 
 import pytest
 
-from teled.wire import frames
 from teled.wire.events import Aborted, Delivered, Message, Silent, Stream, Violation
 from teled.wire.frames import Frame, Kind
 from teled.wire.link import MAX_MESSAGE, LinkFull
@@ -167,7 +166,7 @@ def test_flush_sends_at_once_and_wakes_the_owner_when_the_line_is_quiet(peer):
 
 @pytest.mark.parametrize("number", [7, 8, 64, 127])
 def test_a_reserved_frame_is_ignored_whole(peer, number):
-    body = frames.HEADER.build({"type": 3, "number": number, "ack": 99}) + b"from the future"
+    body = (3 << 14 | number << 7 | 99).to_bytes(2) + b"from the future"
     crc = zlib.crc32(AWAY + HOME + body).to_bytes(4, "little")
     assert peer.feed(stuff(body + crc) + b"~") == []
     assert peer.listen(1) == []
