@@ -71,6 +71,8 @@ class _Call:
             case "refusal" if self._obeying(line.value.ticket):
                 self._chat.refused()
                 self._umpire.refused(line.value)
+            case "refusal":
+                self._umpire.refused_later(line.value)
             case "saved":
                 self._umpire.load(line.value)
             case "call" if line.value == "ended":

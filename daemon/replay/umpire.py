@@ -45,6 +45,7 @@ class Umpire:
         self._promises = promises
         self._tally = tally
         self._causes: deque[Cause] = deque()
+        self._starting: int | None = None  # the ticket of a start that awaits its answer
         self._shown: dict[str, Any] = {}  # the game as clients last saw it
         self._proposal: Scoresheet | None = None  # from an earlier call
         self._peer_ply: int | None = None  # while settling a game that both ends have
@@ -60,6 +61,11 @@ class Umpire:
 
     def add(self, cause: Cause) -> None:
         self._causes.append(cause)
+
+    def refused_later(self, refusal: Refusal) -> None:
+        """A command of an earlier step came to nothing."""
+        if refusal.ticket == self._starting:
+            self._starting = None
 
     def refused(self, refusal: Refusal) -> None:
         """This step's command came to nothing. If the rules were blamed, they must agree."""
@@ -147,7 +153,7 @@ class Umpire:
             case Offer(game_id):
                 return STARTED if coming == STARTED and self._shown.get("id") == game_id else None
             case messages.Agree(game) if self.offered and self.offered.id == game.hex():
-                return STARTED
+                return None if self._starting is None else STARTED
             case messages.Standing(game) if self._proposal and self._proposal.id == game.hex():
                 return STARTED
             case _ if self.sheet:
@@ -197,6 +203,7 @@ class Umpire:
         if due == STARTED:
             self._start(cause)
         elif isinstance(cause, Command) and cause.do == "game.start":
+            self._starting = cause.ticket
             self._promises.propose(cause)
         elif self.sheet and due == DISPUTED:
             self.sheet.disputed = True

@@ -251,6 +251,17 @@ def test_a_disputed_move(tapes, move, plies):
     )
 
 
+def test_a_peer_that_agrees_to_a_start_that_its_own_has_displaced(tapes):
+    world, *hosts = connected(**SLOW)
+    yielding, rogue = sorted(hosts, key=lambda host: host.station._line.session.parties.nonce)
+    rogue.station._line.session._send(messages.Start("unknown", True, 0, (), ""))
+    with pytest.raises(ApiError, match="at the same moment"):
+        yielding.do(methods.StartGame("pente"))
+    hang_up(world, rogue)
+    assert rogue.game
+    assert [verdict.games for verdict in replayed(tapes / yielding.name)] == [0]
+
+
 def test_boards_that_differ_when_a_game_is_resumed(tapes):
     world, home, away = connected()
     opening(world)
@@ -308,6 +319,6 @@ def test_a_file_grows_with_its_moves_and_a_replays_memory_does_not(folder):
         finally:
             tracemalloc.stop()
 
-    (size, peak), (later_size, later_peak) = measure(60), measure(400)
+    (size, peak), (later_size, later_peak) = measure(40), measure(250)
     assert later_size < size < 1000
-    assert later_peak < peak + 100_000
+    assert later_peak < peak + 60_000
