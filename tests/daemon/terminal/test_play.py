@@ -187,7 +187,7 @@ def test_laser_chess_in_the_hot_seat(lab):
         window.hear("Promote")
         window.type("l")
         window.click(*square(window, "b9"), button=2)
-        window.until(lambda: window.box("KEYS")[0].startswith("Esc end turn"))
+        window.see("Laser facing E")
         window.click(*window.find("end turn"))
         assert moved(away, 3) == "b8b9=L b9@E"
 
