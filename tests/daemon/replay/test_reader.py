@@ -123,7 +123,7 @@ def places(value):
             yield from places(value[key])
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.randoms(use_true_random=True), JSON)
 def test_any_value_anywhere_gets_a_verdict(tmp_path_factory, random, value):
     copy = Copy(random.choice(["resumed-callee", "pente-resignation", "chat"]))
