@@ -7,7 +7,7 @@ import trio
 
 from teled.daemon.api.errors import SocketError
 from teled.daemon.cli.failure import BadInput, Failed
-from teled.daemon.service import config, logs
+from teled.daemon.service import config, logs, systemd
 from teled.daemon.service.daemon import serve
 from teled.daemon.service.keys import BadKeyFile
 from teled.daemon.service.ports import PortHeld, check_port_name
@@ -17,9 +17,9 @@ from teled.daemon.service.state import StateError
 def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) -> None:
     """Serve until a signal, or fail with one line."""
     try:
-        settings = config.load(file or config.default_file(instance), flags)
-        port = settings.port or (instance and f"/dev/{instance}")
-        if not port:
+        defaults = systemd.instance_defaults(instance) if instance else {}
+        settings = config.load(file or config.default_file(instance), flags, defaults)
+        if (port := settings.port) is None:
             raise ValueError("no port: give --port, as in `teled --port /dev/ttyUSB0`")
         check_port_name(port)
     except ValueError as error:

@@ -54,7 +54,7 @@ PARTINGS = {
         "not_authorized", "the other end refused this one: compare their --secret-file"
     ),
     Parting.STORAGE_FAILED: Ending(
-        "storage_failed", "the other end could not save the game: its disk may be full"
+        "storage_failed", "the other end could not save or read the game: its disk may be full"
     ),
     Parting.PROTOCOL_ERROR: Ending("protocol_error", "the other end could not understand this one"),
 }

@@ -142,6 +142,9 @@ class Line(ABC):
         self._hanging_up.append(ticket)
         self._leave(endings.HANGUP, Parting.HANGUP, now, by)
 
+    def forget(self, peer: str) -> None:  # noqa: B027 - a cable has nothing to forget
+        """The game with this peer was abandoned, so there is no more cause to reach it."""
+
     def stop(self, now: float) -> None:
         self.stopping = True
         self._leave(endings.SHUTDOWN, Parting.SHUTDOWN, now, now + HASTY_GOODBYE_S)

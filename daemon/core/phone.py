@@ -116,8 +116,16 @@ class Phone(Line):
             self._take(self._driver.hang_up(now), now)
 
     def _connected(self) -> None:
-        self._redial = None
         super()._connected()
+        peer = self.status().peer
+        if self._redial and peer and peer.id == self._redial.peer:
+            self._redial = None
+
+    def forget(self, peer: str) -> None:
+        if self._redial and self._redial.peer == peer:
+            self._redial = None
+            if not self.in_call:
+                self._state = "idle"
 
     def _plan_redial(self, session: Session) -> None:
         if self._dialled and session.connected and session.parties and session.mid_game:

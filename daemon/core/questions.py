@@ -67,8 +67,8 @@ class LoadGame(Question[Journal | None], frozen=True):
     id: str
 
 
-class LoadLatest(Question[tuple[Journal | None, Journal | None]], frozen=True):
-    """The last agreed game with a peer, and any later proposal."""
+class LoadLatest(Question[tuple[Journal | None, Journal | None] | str], frozen=True):
+    """The last agreed game with a peer and any later proposal, or why the disk cannot say."""
 
     peer: str
 

@@ -21,7 +21,7 @@ from teled.daemon.core.entries import (
 )
 from teled.daemon.core.match import Match, refereed
 from teled.daemon.core.questions import Ask, Discard, LoadLatest
-from teled.daemon.core.table import Table
+from teled.daemon.core.table import StorageFailed, Table
 from teled.daemon.core.text import clean_line
 from teled.daemon.core.traffic import Log, Output, Refusal, Reply
 from teled.games.protocol import GameError
@@ -58,7 +58,10 @@ class Referee:
         self._undelivered: deque[tuple[int, schema.GameDelivered]] = deque()
         self._resignation: int | None = None  # the ticket of who awaits the result
         self._peer_ply: int | None = None  # while settling a game that both ends have
-        last, self._proposal = ask(LoadLatest(peer.id))
+        latest = ask(LoadLatest(peer.id))
+        if isinstance(latest, str):  # to claim no game would make the peer abandon it
+            raise StorageFailed(f"the saved games could not be read: {latest}")
+        last, self._proposal = latest
         table.seat(last)
         match = table.match
         send(
@@ -112,11 +115,12 @@ class Referee:
             check, later = match.since(peer_ply)
             if peer_check not in (check, None):
                 self._dispute(match, f"the boards differ at ply {peer_ply}")
-            elif later:
+            else:
                 for ply, (move, check) in enumerate(later, peer_ply + 1):
                     self._send_move(match, move, check, ply)
-            elif match.ply and match.side(match.ply - 1) == "home" and not match.cleared:
-                self._out.append(schema.GameDelivered(match.id, match.ply))
+        moved_last = match.ply and match.side(match.ply - 1) == "home"
+        if moved_last and peer_ply >= match.ply and not (match.cleared or match.dispute):
+            self._out.append(schema.GameDelivered(match.id, match.ply))
         for fact, message in _REPEATS.items():
             if fact in match:
                 self._send(message(bytes.fromhex(match.id)))
@@ -139,8 +143,6 @@ class Referee:
         if command.id not in (None, match.id) or command.ply not in (None, match.ply):
             raise ApiError("stale_ply", f"the board has moved on: game {match.id}, ply {match.ply}")
         self._playable()
-        if match.dispute:
-            raise ApiError("wrong_state", f"the game is disputed ({match.dispute}): abandon it")
         if match.side(match.ply) != "home":
             raise ApiError("not_your_turn", "it is the opponent's turn")
         with refereed(), match.trying(move := match.rules.parse(command.move)) as text:
@@ -159,6 +161,8 @@ class Referee:
 
     def _playable(self) -> Match:
         match = self._table.unfinished()
+        if match.dispute:
+            raise ApiError("wrong_state", f"the game is disputed ({match.dispute}): abandon it")
         if match.resigning:
             raise ApiError("wrong_state", "home has resigned, and awaits the opponent's answer")
         return match
@@ -182,9 +186,12 @@ class Referee:
             self._moved(match, message)
         elif match and match.id == message.game.hex():
             self._told(match, message)
-        if match and match.result and self._resignation is not None:
-            self._out.append(Reply(self._resignation, self._table.describe(match)))
-            self._resignation = None
+        if match and self._resignation is not None and (match.result or match.dispute):
+            ticket, self._resignation = self._resignation, None
+            if match.result:
+                self._out.append(Reply(ticket, self._table.describe(match)))
+            else:
+                self._out.append(Refusal(ticket, "wrong_state", f"disputed: {match.dispute}"))
 
     def _moved(self, match: Match, message: messages.Move) -> None:
         if match.dispute:
@@ -219,6 +226,7 @@ class Referee:
                 self._table.dispute(match, f"the opponent says: {clean_line(message.text)}")
 
     def _dispute(self, match: Match, reason: str) -> None:
-        if match.dispute is None:
+        # Settling a game that is over here is left to the peer, lest every call dispute it anew.
+        if match.dispute is None and not (match.result and self._peer_ply is not None):
             self._table.dispute(match, reason)
             self._send(messages.Dispute(bytes.fromhex(match.id), clean_line(reason)))

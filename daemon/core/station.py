@@ -82,6 +82,7 @@ class Station:
                 line.command(ticket, command.command, now)
             case methods.Abandon():
                 match = self.table.abandon(command.id)
+                line.forget(match.opening.peer.id)
                 self._out.append(Reply(ticket, self.table.describe(match)))
                 if session:
                     session.tell(messages.Abandon(bytes.fromhex(match.id)))

@@ -11,10 +11,10 @@ from teled.daemon.core.traffic import Log, Output
 
 
 class StorageFailed(ApiError):
-    """A journal could not be written, so what it was to hold has not happened."""
+    """The disk failed, so what needed it has not happened."""
 
-    def __init__(self, why: str) -> None:
-        super().__init__("storage_failed", f"the game could not be saved: {why}")
+    def __init__(self, message: str) -> None:
+        super().__init__("storage_failed", message)
 
 
 class TableRest(Struct, frozen=True):
@@ -34,6 +34,7 @@ class Table:
         if self.match:
             self.match.dispute = rest.dispute
         self._live = False
+        self._before: schema.Game | None = None  # what was on show when this call began
         self._shelved: Match | None = None  # another peer's suspended game, during this call
 
     def rest(self) -> TableRest:
@@ -86,6 +87,7 @@ class Table:
     def seat(self, journal: Journal | None) -> None:
         """A peer has proved who it is: bring out the last game played with it."""
         match, before = Match(journal) if journal else None, self.view()
+        self._before = before
         if before and (match is None or match.id != before.id or match.cleared):
             self._shelved = self.match if before.suspended else None
             self._out.append(schema.GameReset())
@@ -94,7 +96,7 @@ class Table:
     def resume(self) -> None:
         """Both ends agree on where things stand, and play may go on."""
         self._live = True
-        if game := self.view():
+        if (game := self.view()) and game != self._before:  # a finished game may be no news
             self._out.append(schema.GameResumed(game))
 
     def suspend(self) -> None:
@@ -115,11 +117,11 @@ class Table:
 
     def create(self, journal: Journal) -> None:
         if why := self._ask(Create(journal)):
-            raise StorageFailed(why)
+            raise StorageFailed(f"the game could not be saved: {why}")
 
     def save(self, match: Match, entry: Entry) -> None:
         if why := self._ask(Append(match.id, entry)):
-            raise StorageFailed(why)
+            raise StorageFailed(f"the game could not be saved: {why}")
         match.apply(entry)
 
     def begin(self, match: Match) -> schema.Game:

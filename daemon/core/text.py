@@ -9,6 +9,7 @@ from teled.wire.messages import CLEAR
 
 MAX_LINE = 200  # characters of a peer's explanation
 
+_JOINERS = "\u200c\u200d"  # invisible, but Persian, Indic scripts and emoji need them
 _NOT_CHAT = re.compile(r"[\x00-\x07\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -19,7 +20,8 @@ def clean_chat(text: str) -> str:
 
 def clean_line(text: str) -> str:
     """A name or an explanation as one bounded, printable line."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))[:MAX_LINE]
+    line = " ".join(text.split())
+    return "".join(each for each in line if each.isprintable() or each in _JOINERS)[:MAX_LINE]
 
 
 class ChatReader:

@@ -36,6 +36,9 @@ class Archive:
     def create(self, journal: Journal) -> str | None:
         """Begin a game's file. Gives the reason if that fails."""
         if self._count >= MAX_GAMES:
+            with suppress(OSError):
+                self._count = len(self._names())
+        if self._count >= MAX_GAMES:
             return f"{MAX_GAMES} games are saved: move some out of {self._disk.where('')}"
         opening = journal.opening
         self._serial += 1
@@ -47,8 +50,11 @@ class Archive:
 
     def append(self, game_id: str, entry: Entry) -> str | None:
         """Add to a game's file. Gives the reason if that fails."""
-        if game_id not in self._ends:
-            self._load(next(iter(self._names(id=game_id)), ""))
+        try:
+            for name in [] if game_id in self._ends else self._names(id=game_id):
+                self._load(name)
+        except OSError as error:
+            return self._report(error)
         if game_id not in self._ends:
             return f"its journal in {self._disk.where('')} is missing or damaged"
         name, end = self._ends[game_id]
@@ -57,8 +63,8 @@ class Archive:
 
     def discard(self, game_id: str) -> None:
         self._ends.pop(game_id, None)
-        for name in self._names(id=game_id):
-            with suppress(OSError):  # it is only a proposal, and the next call will try again
+        with suppress(OSError):  # it is only a proposal, and the next call will try again
+            for name in self._names(id=game_id):
                 self._disk.remove(name)
                 self._count -= 1
 
@@ -70,14 +76,16 @@ class Archive:
         """The last agreed game with anyone."""
         return next((match.journal for match in self._agreed()), None)
 
-    def latest(self, peer: str) -> tuple[Journal | None, Journal | None]:
-        """The last agreed game with a peer, and any later proposal."""
+    def latest(self, peer: str) -> tuple[Journal | None, Journal | None] | str:
+        """The last agreed game with a peer and any later proposal, or why they cannot be read."""
         proposal = None
-        for name in self._names(peer=peer):
-            if journal := self._load(name):
-                if journal.agreed:
+        try:
+            for name in self._names(peer=peer):
+                if (journal := self._load(name)) and journal.agreed:
                     return journal, proposal
                 proposal = proposal or journal
+        except OSError as error:
+            return self._report(error)
         return None, proposal
 
     def views(self, offset: int, limit: int) -> list[Game]:
@@ -87,14 +95,9 @@ class Archive:
 
     def _names(self, **wanted: str) -> list[str]:
         """File names, the newest first, whose parts are as wanted."""
-        try:
-            names = self._disk.names()
-        except OSError as error:
-            log.error("cannot list %s: %s", self._disk.where(""), error.strerror)
-            return []
         found = (
             name
-            for name in names
+            for name in self._disk.names()
             if all(value in name for value in wanted.values())
             and (parts := _NAME.fullmatch(name))
             and all(parts[key] == value for key, value in wanted.items())
@@ -102,13 +105,22 @@ class Archive:
         return sorted(found, key=lambda name: int(name.partition("-")[0]), reverse=True)
 
     def _agreed(self, **wanted: str) -> Iterator[Match]:
-        for name in self._names(**wanted):
-            if (read := self._read(name)) and read[0].journal.agreed:
-                yield read[0]
+        """Games to look at. What cannot be read just now is reported and left out."""
+        names = []
+        try:
+            names = self._names(**wanted)
+        except OSError as error:
+            self._report(error)
+        for name in names:
+            try:
+                if (read := self._read(name)) and read[0].journal.agreed:
+                    yield read[0]
+            except OSError as error:
+                self._report(error)
 
     def _load(self, name: str) -> Journal | None:
         """Read a journal that may be added to."""
-        if not name or (read := self._read(name)) is None:
+        if (read := self._read(name)) is None:
             return None
         match, end = read
         self._remember(match.id, name, end)
@@ -124,7 +136,7 @@ class Archive:
             return Match(journal), end
         except (Torn, FileNotFoundError):
             return None
-        except (Damaged, GameError, OSError) as error:
+        except (Damaged, GameError) as error:
             log.error("%s is damaged, and is left as it is: %s", self._disk.where(name), error)
             return None
 
@@ -132,10 +144,14 @@ class Archive:
         try:
             self._disk.write(name, offset, data)
         except OSError as error:
-            log.error("cannot write %s: %s", self._disk.where(name), error.strerror)
-            return error.strerror or str(error)
+            return self._report(error, name)
         self._remember(game_id, name, End(offset + len(data), crc))
         return None
+
+    def _report(self, error: OSError, name: str = "") -> str:
+        why = error.strerror or str(error)
+        log.error("cannot use %s: %s", error.filename or self._disk.where(name), why)
+        return why
 
     def _remember(self, game_id: str, name: str, end: End) -> None:
         self._ends.pop(game_id, None)

@@ -24,6 +24,7 @@ class StationBackend:
         self._table = runner.station.table
         self._archive = archive
         self._one_listing = trio.CapacityLimiter(1)
+        self._hang_ups = 0
 
     def view(self) -> tuple[Status, Game | None, Chat]:
         return self._station.status(), self._table.view(), self._runner.transcript.view()
@@ -49,23 +50,35 @@ class StationBackend:
             case methods.ListGames(limit, offset):
                 return await self._list(offset, limit)
             case methods.Dial() | methods.Answer() | methods.ModemCommand():
-                with trio.move_on_after(MODEM_READY_S):
-                    await self._runner.until(self._modem_has_settled)
+                await self._await_modem()
+            case methods.HangUp():
+                self._hang_ups += 1
         return await self._runner.request(cast(Command, method))
+
+    async def _await_modem(self) -> None:
+        hang_ups = self._hang_ups
+        with trio.move_on_after(MODEM_READY_S):
+            await self._runner.until(self._modem_has_settled)
+        if self._hang_ups != hang_ups:
+            raise ApiError("not_connected", "hung up")
 
     def _modem_has_settled(self) -> bool:
         status = self._station.status()
         return status.state != "hanging_up" and (status.state != "starting" or bool(status.message))
 
-    async def _wait(self, timeout: float | None, after: str | None) -> Game | None:
-        def ready() -> bool:
-            return self._table.awaits_home(after)
+    async def _wait(self, timeout: float | None, after: str | None) -> Game:
+        earlier = self._runner.last_ended
+
+        def news() -> Game | None:
+            # A reset or the next start can come in the same read as the last move.
+            ended = self._runner.last_ended
+            if ended and ended is not earlier and ended.id != after:
+                return ended
+            return self._table.view() if self._table.awaits_home(after) else None
 
         with trio.move_on_after(math.inf if timeout is None else timeout):
-            await self._runner.until(ready)
-        if not ready():
-            raise ApiError("timeout", f"it was not home's turn within {timeout:g} s")
-        return self._table.view()
+            return await self._runner.until(news)
+        raise ApiError("timeout", f"it was not home's turn within {timeout:g} s")
 
     async def _list(self, offset: int, limit: int) -> list[Game]:
         games = await trio.to_thread.run_sync(

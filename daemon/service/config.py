@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from teled.daemon.core.modem import ModemSettings
+from teled.daemon.core.text import clean_line
 from teled.wire.greeting import MAX_NAME
 
 VERSION = 1
@@ -47,8 +48,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     modem: ModemSettings = msgspec.field(default_factory=ModemSettings)
 
     def __post_init__(self) -> None:
-        if not self.name.isprintable() or not 0 < len(self.name.encode()) <= MAX_NAME:
-            raise ValueError(f"name: must be 1 to {MAX_NAME} bytes of printable text")
+        if (
+            clean_line(self.name) != self.name.strip()
+            or not 0 < len(self.name.encode()) <= MAX_NAME
+        ):
+            raise ValueError(
+                f"name: must be 1 to {MAX_NAME} bytes of printable text, singly spaced"
+            )
         for key in ("port", *_PATH_KEYS):
             if (value := getattr(self, key)) is not None and (not value or "\0" in value):
                 raise ValueError(f"{key}: {value!r} is no path")
@@ -61,16 +67,18 @@ def default_file(instance: str | None) -> Path | None:
     if instance is None:
         candidates = [user_config_path("teled") / FILE_NAME]
     else:
-        candidates = [SERVICE_FOLDER / f"{Path(instance).name}.toml", SERVICE_FOLDER / FILE_NAME]
+        candidates = [SERVICE_FOLDER / f"{instance}.toml", SERVICE_FOLDER / FILE_NAME]
     try:
         return next((path for path in candidates if path.exists()), None)
     except OSError as error:
         raise ConfigError(f"cannot read {error.filename}: {error.strerror}") from error
 
 
-def load(path: Path | None, overrides: Mapping[str, object]) -> Config:
-    """A file's settings, and over them each override that is not None. Raises ConfigError."""
-    values = _read(path) if path else {}
+def load(
+    path: Path | None, overrides: Mapping[str, object], defaults: Mapping[str, object] | None = None
+) -> Config:
+    """Defaults, then a file, then each override that is not None. Raises ConfigError."""
+    values = {**(defaults or {}), **(_read(path) if path else {})}
     _validate(values, f"{path}: ")
     given = {key: value for key, value in overrides.items() if value is not None}
     config = _validate(values | given, "--")

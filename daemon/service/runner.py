@@ -4,18 +4,21 @@ import logging
 import math
 from collections.abc import Callable
 from itertools import count
+from typing import TypeVar
 
 import trio
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Command
-from teled.daemon.api.schema import AnyEvent, Event, StatusChanged
+from teled.daemon.api.schema import AnyEvent, Event, Game, GameEnded, StatusChanged
 from teled.daemon.core.port import PortOutput, SetBaud, SetDtr, Write
 from teled.daemon.core.station import Station
 from teled.daemon.core.traffic import Input, Log, Output, Refusal, Reply, Request, Tick
 from teled.daemon.service.transcript import Transcript
 
 MICROSECONDS = 1_000_000  # the station's times are whole ones, so that recordings can be read
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +32,8 @@ class Runner:
     def __init__(self, station: Station, step: Callable[[Input, float], list[Output]]) -> None:
         self.station = station
         self.transcript = Transcript()
+        self.last_ended: Game | None = None
+        self._peer: str | None = None  # the id of the last one
         self._step = step
         self._epoch = trio.current_time()
         self._now = 0.0
@@ -57,10 +62,11 @@ class Runner:
             raise ApiError(answer.name, answer.message)
         return answer.result
 
-    async def until(self, condition: Callable[[], object]) -> None:
-        """Wait for something that only an event can bring about."""
-        while not condition():
+    async def until(self, condition: Callable[[], T | None]) -> T:
+        """Wait for a true value that only an event can bring about."""
+        while not (value := condition()):
             await self._news.wait()
+        return value
 
     async def keep_time(self) -> None:
         """Tick the station at its deadlines, until cancelled."""
@@ -83,10 +89,18 @@ class Runner:
             case Log(level, text):
                 log.log(logging.WARNING if level == "warning" else logging.INFO, "%s", text)
             case Event():
-                if isinstance(output, StatusChanged) and output.status.state == "connected":
-                    for cleared in self.transcript.wipe():  # the last caller's words are not theirs
-                        self._announce(cleared)
+                if isinstance(output, StatusChanged) and output.status.peer:
+                    self._meet(output.status.peer.id)
+                elif isinstance(output, GameEnded):
+                    self.last_ended = output.game
                 self._announce(output)
+
+    def _meet(self, peer: str) -> None:
+        """Chat outlasts a call, but is not left to look like another caller's."""
+        if peer != self._peer:
+            self._peer = peer
+            for cleared in self.transcript.wipe():
+                self._announce(cleared)
 
     def _announce(self, event: AnyEvent) -> None:
         self.transcript.follow(event)

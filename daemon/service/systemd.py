@@ -1,6 +1,7 @@
 """What the daemon says to systemd: its unit, its readiness and that it is alive."""
 
 import os
+import re
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,19 @@ def _quote(word: str) -> str:
     # systemd.syntax(7) and systemd.unit(5): quotes, backslashes and specifiers.
     escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     return escaped if escaped == word and " " not in word else f'"{escaped}"'
+
+
+def instance_defaults(instance: str) -> dict[str, str]:
+    """The settings of `teled@INSTANCE`. Its folders do not change when its port does."""
+    # systemd.unit(5): a dash stands for a slash, and \x2d for a dash.
+    path = instance.replace("-", "/")
+    device = re.sub(r"\\x([0-9a-f]{2})", lambda code: chr(int(code[1], 16)), path)
+    defaults = {"port": f"/dev/{device}", "socket_group": "dialout"}
+    if runtime := os.environ.get("RUNTIME_DIRECTORY"):
+        defaults["socket"] = f"{runtime}/teled.sock"
+    if state := os.environ.get("STATE_DIRECTORY"):
+        defaults["state_dir"] = state
+    return defaults
 
 
 def notify(message: str) -> None:

@@ -73,6 +73,7 @@ class Demo:
 
         seats = [stage.home, stage.away] if self.form == "hotseat" else [stage.home]
         await play([client.path for client in seats], game=self.game)
+        click.echo("The demo is over, and its games go with it.")
 
     async def _serve(self, stage: Stage) -> None:
         if self.game:

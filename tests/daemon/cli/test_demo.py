@@ -24,7 +24,15 @@ def test_the_demo_shows_a_whole_call(lab, scratch, game):
     result = lab.run("demo", "--fast", "--level", 1, "--game", game, "--record", lab.folder / "r")
     assert (result.returncode, result.stderr) == (0, "")
     text = result.stdout
-    steps = ["ATDT5550002", "RING", "CONNECT 2400", "Gladly", "1. home played", "(captures", "On hook"]
+    steps = [
+        "ATDT5550002",
+        "RING",
+        "CONNECT 2400",
+        "Gladly",
+        "1. home played",
+        "(captures",
+        "On hook",
+    ]
     assert [text.index(step) for step in steps] == sorted(text.index(step) for step in steps)
     assert lab.run("replay", "--exact", lab.folder / "r").returncode == 0
 

@@ -1,5 +1,8 @@
 """What one call leaves, and the next settles."""
 
+import errno
+from unittest.mock import patch
+
 import pytest
 
 from teled.daemon.api import schema
@@ -110,6 +113,49 @@ def test_an_old_backup_is_disputed_rather_than_played_on(world, game, lost):
     world.run(5)
     assert all(host.game.disputed and host.game.suspended for host in game)
     assert (one.game.ply, other.game.ply) == (2, 2 + lost)
+    with refused("wrong_state", "abandon it"):
+        one.do(Resign())
+    one.do(Abandon(one.game.id))
+    one.do(HangUp())
+    for host in game:
+        host.events.clear()
+    world.connect(one, other)
+    world.run(5)
+    assert not [host for host in game if host.heard(schema.GameDisputed)]
+
+
+def test_a_disk_that_cannot_be_read_just_now_costs_no_game(world, game):
+    one, other = game
+    play(game, "K10")
+    one.do(HangUp())
+    with (
+        patch.object(other.disk, "read", side_effect=OSError(errno.EMFILE, "Too many open files")),
+        refused("storage_failed"),
+    ):
+        world.connect(one, other)
+    world.connect(one, other)
+    play(game, "L10")
+
+
+def test_a_move_is_reported_delivered_though_only_its_reply_shows_it(world, game):
+    one, other = game
+    one.do(MakeMove("K10"))
+    world.wait(lambda: other.game.ply == 1)
+    world.set_faults(drop=1)
+    other.do(MakeMove("L10"))
+    restart(world, *game)
+    world.set_faults(drop=0)
+    assert not one.heard(schema.GameDelivered)
+    world.connect(one, other)
+    assert [event.ply for event in one.heard(schema.GameDelivered)] == [1]
+
+
+def test_a_finished_game_is_not_resumed(world, game):
+    one, other = game
+    one.do(Resign())
+    one.do(HangUp())
+    world.connect(one, other)
+    assert not one.heard(schema.GameResumed) + other.heard(schema.GameResumed)
 
 
 def test_on_a_full_disk_a_move_is_refused(game):
@@ -157,11 +203,23 @@ def test_redials_back_off_and_run_out(world, game):
     assert dials[2] - dials[1] > 2 * (dials[1] - dials[0])
 
 
-def test_a_hang_up_cancels_redialling(world, game):
+def test_a_strangers_call_only_puts_the_redial_off(world, game):
+    one, other = game
+    stranger = world.add("stranger")
+    world.reach("idle", stranger)
+    one.port.drop_carrier()
+    world.reach("redialing", one)
+    stranger.do(Dial(one.number))
+    stranger.do(HangUp())
+    world.reach("connected", one, other)
+
+
+@pytest.mark.parametrize("abandon", [False, True])
+def test_hanging_up_or_abandoning_cancels_redialling(world, game, abandon):
     one, _ = game
     one.port.drop_carrier()
     world.reach("redialing", one)
-    assert one.do(HangUp()).state == "idle"
+    one.do(Abandon(one.game.id) if abandon else HangUp())
     assert not world.run(600, lambda: one.state != "idle")
 
 

@@ -8,6 +8,7 @@ from teled.daemon.service import config
 from teled.daemon.service.config import ConfigError, load
 from teled.daemon.service.disk import Folder
 from teled.daemon.service.keys import BadKeyFile, load_private_key, read_secret
+from teled.daemon.service.systemd import instance_defaults
 
 TEXT = 'port = "/dev/modem"\nbaud = 1200\nauto_answer = true\n[modem]\ninit = ["ATM0"]\n'
 
@@ -60,6 +61,7 @@ def test_listening_needs_no_modem_unless_one_is_asked_for():
         ("baud = 110", "baud: expected int >= 300"),
         ("idle_timeout = nan", "idle_timeout"),
         ('name = "a\\u001b[2J"', "name: must be"),
+        ('name = "two\\nlines"', "name: must be"),
         ('state_dir = ""', "state_dir"),
         ('flow = "dtr"', "flow"),
         ("[modem]\nrings = 2", "'modem.rings'; it belongs above [modem]"),
@@ -87,12 +89,21 @@ def test_a_bad_flag_is_named_as_a_flag():
         load(None, {"idle_timeout": -1.0})
 
 
+def test_an_instance_has_defaults_that_its_file_overrides(write, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", "/var/lib/teled/a")
+    defaults = instance_defaults(r"serial-by\x2did-modem")
+    assert load(None, {}, defaults).port == "/dev/serial/by-id/modem"
+    read = load(write(TEXT), {}, defaults)
+    assert (read.port, read.state_dir) == ("/dev/modem", "/var/lib/teled/a")
+    assert read.socket_group == "dialout"
+
+
 def test_the_default_file_is_the_instances_or_the_users(write, folder, monkeypatch):
     monkeypatch.setattr(config, "SERVICE_FOLDER", folder)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder))
     assert config.default_file("modem") is config.default_file(None) is None
-    shared, own = write(""), write("", "modem.toml")
-    assert (config.default_file("other"), config.default_file("serial/modem")) == (shared, own)
+    shared, own = write(""), write("", "home-line.toml")
+    assert (config.default_file("other"), config.default_file("home-line")) == (shared, own)
     (folder / "teled").mkdir()
     assert write("", "teled/teled.toml") == config.default_file(None)
 

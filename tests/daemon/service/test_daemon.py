@@ -10,7 +10,7 @@ import pytest
 
 from teled.daemon.api.schema import Chat, ChatText, GameEnded, GameStarted, StatusChanged
 from tests.daemon.core.steps import refused
-from tests.support.processes import AWAY, PATIENCE, TELED, eventually
+from tests.support.processes import AWAY, HOME, PATIENCE, TELED, eventually
 
 TINY = Path(__file__).parents[2] / "games" / "tiny"
 
@@ -50,7 +50,7 @@ def test_a_script_can_look_at_everything(lab):
         client.wait(timeout=0)
 
 
-def test_a_goodbye_delivers_the_chat_and_the_next_call_begins_blank(lab):
+def test_a_goodbye_delivers_the_chat_which_stays_until_another_station_calls(lab):
     home, away = lab.call()
     home.client.say("gh\bg\n")
     home.client.hangup()
@@ -59,7 +59,12 @@ def test_a_goodbye_delivers_the_chat_and_the_next_call_begins_blank(lab):
     away.reach("idle")
     home.client.dial(AWAY)
     away.reach("connected")
-    assert home.client.chat() == away.client.chat() == Chat("", "")
+    assert away.client.chat() == Chat("", "gg\n")
+    home.stop()
+    away.reach("idle")
+    lab.daemon("stranger", lab.folder / "modems" / HOME, "--baud", 115200).client.dial(AWAY)
+    away.reach("connected")
+    assert away.client.chat() == Chat("", "")
 
 
 def test_a_game_from_an_entry_point_is_played_across_a_call(lab):

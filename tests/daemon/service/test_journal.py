@@ -137,6 +137,8 @@ def test_games_are_private_bounded_and_listed_newest_first(saved, monkeypatch):
     assert archive.latest("cd" * 12) == (Journal(opening(), ENTRIES), proposal)
     assert archive.game("ab") is None
     assert saved.stat().st_mode & 0o077 == 0
+    saved.unlink()
+    assert archive.create(Journal(opening("03" * 8))) is None
 
 
 def test_the_state_of_release_0_1_0_still_opens():
