@@ -15,13 +15,12 @@ from teled.wire.handshake import Handshake
 from teled.wire.inbox import Inbox
 from teled.wire.monitor import Heard, Monitor, Stats
 from teled.wire.outbox import Outbox
-from teled.wire.pacing import JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
+from teled.wire.pacing import ACK_DELAY_BYTES, JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
 from teled.wire.stuffing import FLAG, Splitter, stuff
 from teled.wire.timers import Timers
 
 __all__ = ["MAX_MESSAGE", "NONCE_SIZE", "Heard", "Link", "LinkFull", "Stats"]
 
-ACK_DELAY_BYTES = 12  # byte times for which an acknowledgement waits for a frame to ride on
 ABORT_COPIES = 3
 SHARED_FLAG_S = 5.0  # a line that has been idle for longer may have gathered junk
 DAMAGE_MEMORY_S = 60.0  # for this long after damage, an idle line is not trusted at all

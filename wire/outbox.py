@@ -51,7 +51,7 @@ class Outbox:
     @property
     def ready(self) -> bool:
         """Whether `take` has a frame to give."""
-        return self._first_lost() is not None or self._room() > 0
+        return self._room() > 0 or (self.unacknowledged and self._first_lost() is not None)
 
     def send(self, message: bytes) -> int:
         if not 1 <= len(message) <= MAX_MESSAGE:

@@ -9,7 +9,8 @@ from itertools import pairwise
 from teled.wire.frames import MAX_PAYLOAD, OVERHEAD, SEGMENT_SIZE
 
 BITS_PER_BYTE = 10  # with the start and stop bits
-SLOWEST_BYTE_S = BITS_PER_BYTE / 300
+SLOWEST_BAUD = 300
+SLOWEST_BYTE_S = BITS_PER_BYTE / SLOWEST_BAUD
 FASTEST_BYTE_S = BITS_PER_BYTE / 1_000_000
 
 LEAD_S = 0.010  # the line counts as free this early, so that waking late leaves no gap on it
@@ -23,6 +24,7 @@ TIMED_READS = 5  # a hello that took more reads than this to arrive shows the li
 
 MIN_PAYLOAD = 8  # bytes
 PROMPT_PAYLOAD = 16  # bytes; a frame with this many is acknowledged without delay
+ACK_DELAY_BYTES = 12  # byte times for which any other waits for a frame to ride on
 NOISE_MEMORY = 4000  # bytes over which a loss fades to 1/e
 PRIOR_LOSSES, PRIOR_BYTES = 0.4, 600  # an untried line is taken to be slightly noisy
 
@@ -41,7 +43,7 @@ class Pacer:
     """Says when the line is free. A port takes minutes of output at once and cannot tell us."""
 
     def __init__(self, baud: int, now: float) -> None:
-        self.byte_time = self._stated = BITS_PER_BYTE / baud
+        self.byte_time = self._stated = BITS_PER_BYTE / max(baud, SLOWEST_BAUD)
         self.idle_at = now  # when the last byte written will have left the wire
         self.written = 0  # bytes
         self._fastest = self.byte_time  # the stated rate is a ceiling until it is disproved
@@ -101,8 +103,10 @@ class Pacer:
         behind = self.written - flight.end
         if self._clear_at == math.inf:
             self.idle_at = min(self.idle_at, now + behind * self.byte_time)
-        if now >= flight.left and flight.size >= PROMPT_PAYLOAD + OVERHEAD:
-            self._learn_rate(flight, reply + ahead, now)
+        # A short frame's answer is delayed on purpose, and says little unless more are behind it.
+        prompt = flight.size >= PROMPT_PAYLOAD + OVERHEAD
+        if now >= flight.left and (prompt or behind >= PROMPT_PAYLOAD + OVERHEAD):
+            self._learn_rate(flight, reply + ahead + (0 if prompt else ACK_DELAY_BYTES), now)
         self._arrived = (now, flight.end)
 
     def _learn_path(self, flight: Flight, size: int, now: float) -> None:

@@ -17,6 +17,7 @@ class Wire:
         self.delay = delay
         self.ber, self.drop, self.insert, self.burst = ber, drop, insert, burst
         self.cut = False
+        self.read_time = 0.02  # how long bytes gather, within a frame, before they are read
         self.stalled_until = 0.0  # nothing is read before this, as when a process is not scheduled
         self.idle_at = 0.0
         self.arrivals = deque()
@@ -30,7 +31,9 @@ class Wire:
             self.idle_at = max(self.idle_at, now) + self.byte_time
             piece += self._damage(byte)
             # Whole frames would hide that bytes are arriving, and single bytes are slow to run.
-            if piece and (byte == 0x7E or count == len(data) or len(piece) * self.byte_time > 0.02):
+            if piece and (
+                byte == 0x7E or count == len(data) or len(piece) * self.byte_time > self.read_time
+            ):
                 self.arrivals.append(
                     (max(self.idle_at + self.delay, self.stalled_until), bytes(piece))
                 )

@@ -6,6 +6,7 @@ import statistics
 import pytest
 
 from teled.wire.events import Ending, Stream
+from teled.wire.link import Link
 from tests.wire.line import Call
 
 
@@ -83,6 +84,19 @@ def test_the_line_is_kept_full_but_a_move_never_waits_long(baud, stated, delay, 
     for _ in range(10):
         call.wait(call.rng.uniform(0.5, 2))
         assert move_delay(call, call.a, call.b) < wait
+
+
+def test_typing_does_not_swamp_a_slow_line_whose_bytes_come_in_blocks():
+    call = Call(0, 300, stated=2400)
+    call.set(read_time=10)  # so the hello does not show the rate
+    assert statistics.median(typing_delays(call.connect())) < 3
+
+
+@pytest.mark.parametrize("stated", [0, 75])
+def test_an_absurdly_low_rate_is_taken_as_300_baud(stated):
+    call = Call(0, 300)
+    call.a.link = Link(bytes(8), stated, call.now)
+    assert share_of_line(call.connect(), 400) > 0.7
 
 
 def test_pastes_in_both_directions_cause_no_resend():
