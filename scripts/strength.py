@@ -4,7 +4,7 @@
     python scripts/strength.py --games 20
 
 Each opening is four plies by level 1 and is played from both seats. The same arguments always
-give the same scores. Level 3 thinks for a second a move, so expect half a minute a game.
+give the same scores. Level 3 thinks for a second a move, so expect up to a minute a game.
 """
 
 import argparse
