@@ -15,6 +15,7 @@ class Promises:
 
     def __init__(self) -> None:
         self._moves: deque[tuple[Scoresheet, int]] = deque()  # with the ply that each led to
+        self._repeats: deque[tuple[Scoresheet, int]] = deque()  # until home has settled
         self._starts: deque[Command] = deque()
         self._allowed: set[messages.Message] = set()
         self._standing = "", 0, 0
@@ -28,6 +29,10 @@ class Promises:
     def owe(self, sheet: Scoresheet, ply: int) -> None:
         self._moves.append((sheet, ply))
 
+    def repeat(self, sheet: Scoresheet, peer_ply: int) -> None:
+        """Home may send again the moves that the peer's standing lacks."""
+        self._repeats = deque((sheet, ply) for ply in range(peer_ply + 1, sheet.ply + 1))
+
     def propose(self, command: Command) -> None:
         self._starts.append(command)
 
@@ -38,6 +43,8 @@ class Promises:
         match message:
             case messages.Move():
                 self._sent_move(message)
+            case messages.Settled():
+                self._repeats.clear()
             case messages.Start():
                 self._sent_start(message)
             case messages.Standing(game, ply, check) if (game.hex(), ply, check) != self._standing:
@@ -52,13 +59,14 @@ class Promises:
 
     def delivered(self, game_id: str, ply: int) -> None:
         """Clients were told that the peer has this move, so it must have crossed."""
-        if any(sheet.id == game_id and owed <= ply for sheet, owed in self._moves):
+        unsent = (*self._repeats, *self._moves)
+        if any(sheet.id == game_id and owed <= ply for sheet, owed in unsent):
             raise Mismatch(f"move {ply} delivered", "it has not been on the line")
 
     def _sent_move(self, message: messages.Move) -> None:
-        if not self._moves:
+        if not (waiting := self._repeats or self._moves):
             raise Mismatch(f"{_describe(message)} on the line", "home has no move to send")
-        sheet, ply = self._moves.popleft()
+        sheet, ply = waiting.popleft()
         if message != (own := sheet.message(ply)):
             move = sheet.rules.format(sheet.moves[ply - 1])
             raise Mismatch(f"{_describe(message)} on the line", f"{_describe(own)}, for {move}")

@@ -52,7 +52,7 @@ def read_input(kind: str, value: Any) -> traffic.Input:
 
 def note_answer(question: Question[Any], answer: Any) -> Iterator[Note]:
     yield "asked", {"question": question, "answer": answer}
-    if isinstance(question, LoadLatest):
+    if isinstance(question, LoadLatest) and not isinstance(answer, str):
         yield from (("saved", _saved(journal)) for journal in answer if journal)
 
 

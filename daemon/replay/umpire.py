@@ -157,7 +157,11 @@ class Umpire:
             case messages.Standing(game) if self._proposal and self._proposal.id == game.hex():
                 return STARTED
             case _ if self.sheet:
-                return self._due_in_game(self.sheet, cause, coming)
+                due = self._due_in_game(self.sheet, cause, coming)
+                settling = self._peer_ply is not None or isinstance(cause, messages.Standing)
+                # A station may leave it to the peer to dispute a game that was over already.
+                optional = due == DISPUTED and settling and self.sheet.result is not None
+                return None if optional and coming != DISPUTED else due
         return None
 
     def _due_in_game(self, sheet: Scoresheet, cause: Cause, coming: str | None) -> str | None:
@@ -207,6 +211,7 @@ class Umpire:
             self._promises.propose(cause)
         elif self.sheet and due == DISPUTED:
             self.sheet.disputed = True
+            self._note(self.sheet, cause)
         elif self.sheet and due == MOVED:
             self._move(self.sheet, cause)
         elif self.sheet and due == ENDED:
@@ -259,8 +264,7 @@ class Umpire:
                 sheet.cleared = True
             case messages.Standing() if (peer_ply := _peer_ply(sheet, cause)) is not None:
                 self._peer_ply = peer_ply
-                for ply in range(peer_ply + 1, sheet.ply + 1):
-                    self._promises.owe(sheet, ply)
+                self._promises.repeat(sheet, peer_ply)
             case messages.Settled():
                 self._peer_ply = None
 

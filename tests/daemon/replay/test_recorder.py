@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.entries import Moved
+from teled.daemon.core.entries import Abandoned, Moved
 from teled.daemon.core.port import Received
 from teled.daemon.core.station import Station
 from teled.daemon.core.text import ChatReader, clean_chat
@@ -274,6 +274,28 @@ def test_boards_that_differ_when_a_game_is_resumed(tapes):
     hang_up(world, home)
     assert away.game.result.reason == "abandoned"
     assert len(replayed(tapes)) == 4
+
+
+def test_a_finished_game_that_the_ends_differ_on_and_then_a_new_one(tapes):
+    world, home, away = connected()
+    opening(world)
+    hang_up(world, home)
+    for host, entries in [(home, [Moved("A1"), Moved("A2")]), (away, [Moved("A3")])]:
+        for entry in (*entries, Abandoned()):
+            host.archive.append(host.game.id, entry)
+    world.connect(home, away)
+    opening(world, 3)
+    hang_up(world, home)
+    assert [verdict.moves for verdict in replayed(tapes)] == [2, 3] * 2
+
+
+def test_a_call_for_which_the_saved_games_could_not_be_read(tapes, monkeypatch):
+    world = World(fast=True, paced=False)
+    home, away = world.add("home"), world.add("away")
+    monkeypatch.setattr(home.archive, "latest", lambda _: "Input/output error")
+    with pytest.raises(ApiError, match="Input/output error"):
+        world.connect(home, away)
+    assert len(replayed(tapes)) == 2
 
 
 def test_a_resignation_that_crosses_a_move(tapes):
