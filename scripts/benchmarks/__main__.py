@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from subprocess import CalledProcessError
 
 from benchmarks import cost, delay, throughput
 from benchmarks.rig import BenchError, Row, stop_everything
@@ -50,7 +51,7 @@ def arguments() -> argparse.Namespace:
 def measure(name: str, seeds: Sequence[int]) -> Iterator[Row]:
     try:
         yield from GROUPS[name](seeds)
-    except (ApiError, BenchError, OSError) as error:
+    except (ApiError, BenchError, CalledProcessError, OSError) as error:
         yield Row(name, f"failed: {error}", "", met=False)
 
 

@@ -1,14 +1,14 @@
 """What teled costs in processor time and memory. The figures come from Linux's /proc."""
 
-import itertools
+import json
 import re
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from subprocess import DEVNULL, check_output
 
 from benchmarks import emulator
 from benchmarks.rig import (
@@ -24,12 +24,13 @@ from benchmarks.rig import (
     side_by_side,
 )
 from teled.games import catalog
+from tests.daemon.replay.taping import long_call
 
 QUIET_S = 30  # three keepalives
 GAMES = 1000
 SHORTEST_GAME = ("K10", "A1", "L10", "A3", "M10", "A5", "N10", "A7", "O10")
 FLAT_MB = 2  # growth that the allocator alone explains
-REPLAY_MOVES = 1000  # in the smaller recording
+REPLAY_MOVES = 3000  # in the smaller recording
 
 
 def _cpu_seconds(pid: int) -> float:
@@ -74,11 +75,11 @@ def many_games(seeds: Sequence[int]) -> Iterator[Row]:
 def _run(*arguments: object) -> tuple[float, float]:
     """The seconds that a `teled` command takes, and the most megabytes that it holds."""
     began, peak = time.monotonic(), 0.0
-    with process(*TELED, *arguments, stdout=subprocess.DEVNULL) as child:
+    with process(*TELED, *arguments, stdout=DEVNULL, stderr=DEVNULL) as child:
         while child.poll() is None:
             with suppress(ProcessLookupError):
                 peak = _megabytes(child.pid, "VmHWM") or peak
-            time.sleep(0.002)
+            time.sleep(0.005)
         if child.returncode:
             raise BenchError(f"teled {arguments[0]} exited with status {child.returncode}")
         return time.monotonic() - began, peak
@@ -125,8 +126,10 @@ def rules(seeds: Sequence[int]) -> Iterator[Row]:
 def replay(seeds: Sequence[int]) -> Iterator[Row]:
     def figures(size: int) -> tuple[int, float, float]:
         with tempfile.TemporaryDirectory(prefix="teled-") as folder:
-            moves = _record(Path(folder), size)
-            runs = [_run("replay", folder) for _ in seeds]
+            recording = long_call(Path(folder, "call"), GAME, size)  # made on virtual time
+            report = check_output([*TELED, "replay", "--json", recording], stderr=DEVNULL)
+            runs = [_run("replay", recording) for _ in seeds]
+        moves = json.loads(report)["moves"]
         return moves, median(taken for taken, _ in runs), median(peak for _, peak in runs)
 
     _, start_up, _ = figures(1)
@@ -142,15 +145,3 @@ def replay(seeds: Sequence[int]) -> Iterator[Row]:
         "linear, flat",
         growth <= 1.25 and large_peak <= small_peak + FLAT_MB,
     )
-
-
-def _record(folder: Path, at_least: int) -> int:
-    """Record one call of whole games, and return how many moves it holds."""
-    moves = 0
-    with call(UNPACED, 1, record=folder) as rig:
-        for seed in itertools.cycle(range(50)):
-            moves += len(rig.play(game_moves(seed)))
-            if moves >= at_least:
-                break
-        rig.home.client.hangup()
-    return moves

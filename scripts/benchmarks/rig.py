@@ -164,13 +164,12 @@ def _daemon(folder: Path, port: Path, *flags: object) -> Iterator[Daemon]:
 
 
 @contextmanager
-def call(baud: int, seed: int, ber: float = 0, record: Path | None = None) -> Iterator[Call]:
+def call(baud: int, seed: int, ber: float = 0) -> Iterator[Call]:
     """Two connected daemons. The noise starts once they have greeted, as it does for the peers."""
     speed = ("--baud", baud or 115200)
-    recording = ("--record", record) if record else ()
     with (
         line(baud, seed) as modems,
-        _daemon(modems.folder / "home", modems.ports[0], *speed, *recording) as home,
+        _daemon(modems.folder / "home", modems.ports[0], *speed) as home,
         _daemon(modems.folder / "away", modems.ports[1], *speed, "--auto-answer") as away,
     ):
         home.client.dial(NUMBERS[1])
