@@ -84,7 +84,7 @@ def _in_a_call(desk: Desk, prompt: str) -> Message:
         return verdict._replace(text=f"{verdict.text} F8 resets the board.")
     if game.disputed:
         why = _sentence(game.disputed)
-        return Message(f"The two ends disagree. {why} F8 abandons the game; ^R resigns.", Hue.RED)
+        return Message(f"The two ends disagree. {why} F8 abandons the game.", Hue.RED)
     if game.suspended:
         owner = views.player(game.peer.name, "another caller")
         return Message(f"This game waits for {owner}. F3 or F4 starts a new one.")
