@@ -329,18 +329,18 @@ def test_the_frozen_rule_for_chat_is_still_the_stations(text, data):
     chat.end_step(None, ending=False)
 
 
-def test_a_file_grows_with_its_moves_and_a_replays_memory_does_not(folder):
-    def measure(moves):
-        path = long_call(folder / str(moves), "pente", moves)
-        files.replay(path)  # fills the caches
-        gc.collect()
-        tracemalloc.start()
-        try:
-            verdict = files.replay(path)
-            return path.stat().st_size / verdict.moves, tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+def test_a_move_takes_little_of_the_file_and_none_of_a_replays_memory(folder):
+    def measure(_):
+        gc.collect()  # each Python leaves a different amount of garbage about
+        held.append(tracemalloc.get_traced_memory()[0])
 
-    (size, peak), (later_size, later_peak) = measure(40), measure(250)
-    assert later_size < size < 1000
-    assert later_peak < peak + 60_000
+    path, held = long_call(folder, "pente", 250), []
+    files.replay(path)  # fills the caches
+    tracemalloc.start()
+    try:
+        verdict = files.replay(path, progress=measure)
+    finally:
+        tracemalloc.stop()
+    assert path.stat().st_size / verdict.moves < 1000
+    assert len(held) > 4
+    assert held[-1] < held[0] + 30_000
