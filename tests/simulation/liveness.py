@@ -3,7 +3,7 @@
 from teled.daemon.api.methods import Dial, HangUp, SendChat
 from tests.simulation.safety import winner
 
-CALM_S = 150  # for what the faults left behind to time out
+CALM_S = 120  # for what the faults left behind to time out
 DIALS = 3  # the first may cross a redial
 
 

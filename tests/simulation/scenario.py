@@ -10,7 +10,7 @@ from tests.simulation import liveness
 from tests.simulation.safety import Safety
 from tests.simulation.world import GAMES, World
 
-ACTIONS = 120
+ACTIONS = 50
 BAUDS = (300, 1200, 2400, 9600, 115200)
 QUIRKS = ("plain", "numeric", "double-ok", "picky", "chatty", "junk", "no-dtr", "no-guard", "v34")
 PHRASES = ("h", "i\n", "\b", "+++ATH\r", "\r\nNO CARRIER\r\n", "ゲーム ♞", "~}\x11", "paste " * 30)

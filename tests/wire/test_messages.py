@@ -1,7 +1,14 @@
+import hashlib
+import re
+import zlib
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from teled.games import catalog
+from teled.wire import digests
 from teled.wire import messages as m
 from teled.wire.greeting import Greeting
 
@@ -89,3 +96,26 @@ def test_later_versions_may_add_reasons():
 
 def test_a_move_costs_two_bytes_more_than_its_own():
     assert m.encode(m.Move(0xFFFF1234, b"\x09\x09")) == b"\x12\x34\x09\x09"
+
+
+def test_the_specifications_examples_are_what_the_code_sends():
+    page = (Path(__file__).parents[2] / "docs" / "wire.md").read_text()
+    rows = re.findall(r"^\| (\w+) \| `(.*)` \|$", page.partition("Example messages")[2], re.M)
+    pente = catalog.load("pente")
+    board, move = pente.board(), pente.parse("K10")
+    nonces = bytes(range(0x01, 0x09)) + bytes(range(0x11, 0x19))
+    game = hashlib.sha256(b"teled game" + nonces + bytes(4)).digest()[:8]
+    assert digests.game_id(nonces[:8], nonces[8:], 0) == game.hex()
+    opening = zlib.crc32(game + bytes(4) + board.digest())
+    board.push(move)
+    sent = [
+        Greeting("Home", None, (("pente", 1),)),
+        m.Proof(b"", b""),
+        m.Standing(b"", 0, 0, b""),
+        m.Settled(),
+        m.Start("pente", True, opening, (("tournament", False),), ""),
+        m.Move(digests.position_check(game.hex(), 1, board.digest()), pente.encode(move)),
+        m.Resign(game),
+        m.Goodbye(m.Parting.HANGUP),
+    ]
+    assert rows == [(type(each).__name__, m.encode(each).hex(" ").upper()) for each in sent]
