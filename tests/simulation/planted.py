@@ -48,13 +48,13 @@ def both_give_way():
     return patch.object(Starts, "_consider", polite)
 
 
-def split_character():
-    """Chat is decoded a frame at a time."""
+def lost_keystroke():
+    """Chat loses a byte wherever a frame has more than a few."""
     read = ChatReader.read
-    return patch.object(ChatReader, "read", lambda _, data: read(ChatReader("away"), data))
+    return patch.object(ChatReader, "read", lambda reader, data: read(reader, data[:8] + data[9:]))
 
 
 BUGS = {
     bug.__name__.replace("_", "-"): bug
-    for bug in (unsaved_move, nothing_repeated, forgotten_proposal, both_give_way, split_character)
+    for bug in (unsaved_move, nothing_repeated, forgotten_proposal, both_give_way, lost_keystroke)
 }

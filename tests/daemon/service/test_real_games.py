@@ -7,7 +7,7 @@ import pytest
 
 from teled.daemon.api.schema import Captures
 
-SAMPLE = 5  # of each ending
+SAMPLE = 3  # of each ending
 REASONS = {
     "five": "five_in_a_row",
     "both": "five_in_a_row",

@@ -110,6 +110,7 @@ def test_every_function_key_and_its_alternative(lab):
         assert not home.client.game().suspended
         home.client.resign()
         home.client.reset()
+        home.client.clear_chat()
 
 
 def work_the_keys(window, away, press):
