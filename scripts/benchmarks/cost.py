@@ -124,21 +124,25 @@ def rules(seeds: Sequence[int]) -> Iterator[Row]:
 
 
 def replay(seeds: Sequence[int]) -> Iterator[Row]:
-    def figures(size: int) -> tuple[int, float, float]:
-        with tempfile.TemporaryDirectory(prefix="teled-") as folder:
-            recording = long_call(Path(folder, "call"), GAME, size)  # made on virtual time
-            report = check_output([*TELED, "replay", "--json", recording], stderr=DEVNULL)
-            runs = [_run("replay", recording) for _ in seeds]
-        moves = json.loads(report)["moves"]
-        return moves, median(taken for taken, _ in runs), median(peak for _, peak in runs)
+    def count_moves(recording: Path) -> int:
+        report = check_output([*TELED, "replay", "--json", recording], stderr=DEVNULL)
+        return int(json.loads(report)["moves"])
 
-    _, start_up, _ = figures(1)
-    small, small_time, small_peak = figures(REPLAY_MOVES)
-    large, large_time, large_peak = figures(10 * REPLAY_MOVES)
-    speed = large / large_time
+    with tempfile.TemporaryDirectory(prefix="teled-") as folder:
+        sizes = (1, REPLAY_MOVES, 10 * REPLAY_MOVES)
+        recordings = [long_call(Path(folder, str(size)), GAME, size) for size in sizes]
+        _, small, large = map(count_moves, recordings)
+        # The sizes take turns, so that a machine whose speed drifts treats them alike.
+        rounds = [[_run("replay", each) for each in recordings] for _ in seeds]
+    times = [[taken for taken, _ in runs] for runs in zip(*rounds, strict=True)]
+    peaks = [median(peak for _, peak in runs) for runs in zip(*rounds, strict=True)]
+
+    speed = large / median(times[-1])
     name = f"`teled replay` of a call of {large:,} moves, start to exit"
     yield Row(name, f"{round(speed, -1):,.0f} moves/s", "3,000", speed >= 3000)
+    start_up, small_time, large_time = map(median, times)
     growth = (large_time - start_up) / large / ((small_time - start_up) / small)
+    _, small_peak, large_peak = peaks
     yield Row(
         "The same beside a call a tenth as long",
         f"{growth:.2f} times the time a move; {large_peak:.1f} MB against {small_peak:.1f} MB",
