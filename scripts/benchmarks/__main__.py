@@ -34,7 +34,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
-        epilog="A whole run takes a quarter of an hour, and exits 1 if a target is missed. "
+        epilog="A whole run takes about ten minutes, and exits 1 if a target is missed. "
         "Example: scripts/bench move typing --seeds 3",
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(GROUPS)}")
