@@ -11,7 +11,7 @@ from teled.games.protocol import Game, UnknownGame, quote
 DEFAULT = "pente"
 ENTRY_POINT_GROUP = "teled.games"
 
-_BUILT_IN = {
+BUILT_IN = {
     "pente": "teled.games.pente",
     "laser-chess": "teled.games.laser_chess",
 }
@@ -23,14 +23,14 @@ log = logging.getLogger(__name__)
 
 def names() -> tuple[str, ...]:
     """Every name that `load` accepts, the default first."""
-    return (*_BUILT_IN, *_plugins())
+    return (*BUILT_IN, *_plugins())
 
 
 def load(name: str) -> Game[Any]:
     """The game of that name, in any letter case; raises UnknownGame."""
     key = name.strip().lower()
     game: Game[Any] | None
-    game = import_module(_BUILT_IN[key]).GAME if key in _BUILT_IN else _plugins().get(key)
+    game = import_module(BUILT_IN[key]).GAME if key in BUILT_IN else _plugins().get(key)
     if game is None:
         raise UnknownGame(f"no game is called {quote(name)}; installed: {', '.join(names())}")
     return game
@@ -49,7 +49,7 @@ def _plugins() -> dict[str, Game[Any]]:
         return found
     for entry in sorted(entries, key=lambda entry: entry.name):
         try:
-            if entry.name in _BUILT_IN or entry.name in found:
+            if entry.name in BUILT_IN or entry.name in found:
                 raise ValueError("another game has that name")
             found[entry.name] = _checked(entry.name, entry.load())
         except Exception as error:  # a plug-in's import can raise anything

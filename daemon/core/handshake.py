@@ -7,7 +7,6 @@ from teled.daemon.api.schema import Peer
 from teled.daemon.core.questions import Ask, ProveKey, ProveSecret
 from teled.daemon.core.settings import Settings
 from teled.daemon.core.text import clean_line
-from teled.games import catalog
 from teled.wire.digests import challenge, station_id
 from teled.wire.greeting import Feature, Greeting
 from teled.wire.messages import Proof
@@ -25,14 +24,14 @@ class Parties:
     nonce: bytes
     peer: Peer
     peer_nonce: bytes
+    own_games: tuple[str, ...]
     games: tuple[str, ...]  # those that both have, with the same rules
 
 
 def own_greeting(settings: Settings) -> Greeting:
     """What this station says of itself."""
-    games = tuple((name, catalog.load(name).rules_version) for name in settings.games)
     features = Feature.SECRET if settings.has_secret else 0
-    return Greeting(settings.name, settings.key, games, features)
+    return Greeting(settings.name, settings.key, tuple(settings.games.items()), features)
 
 
 class Handshake:
@@ -68,6 +67,7 @@ class Handshake:
             nonce=self._nonce,
             peer=Peer(peer_id, clean_line(self._theirs.name)),
             peer_nonce=self._peer_nonce,
+            own_games=tuple(name for name, _ in self._own.games),
             games=tuple(game[0] for game in self._own.games if game in self._theirs.games),
         )
 

@@ -115,7 +115,7 @@ class Line(ABC):
             name=settings.name,
             port=settings.port,
             direct=settings.direct,
-            games=parties.games if parties else settings.games,
+            games=parties.games if parties else tuple(settings.games),
             message=self._message,
         )
 

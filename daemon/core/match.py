@@ -18,7 +18,7 @@ from teled.daemon.core.entries import (
     Moved,
     Resigned,
 )
-from teled.games import catalog
+from teled.games import guard
 from teled.games.protocol import (
     BadNotation,
     BadOption,
@@ -36,6 +36,7 @@ _ERROR_NAMES = {
     BadNotation: "bad_notation",
     BadPosition: "bad_position",
     BadOption: "bad_option",
+    guard.BrokenGame: "internal_error",
 }
 
 
@@ -55,7 +56,7 @@ class Match:
     def __init__(self, journal: Journal) -> None:
         self.opening = opening = journal.opening
         self.id = opening.id
-        self.rules = catalog.load(opening.game)
+        self.rules = guard.load(opening.game)
         if self.rules.rules_version != opening.rules:
             raise UnknownGame(f"it was played by version {opening.rules} of the rules")
         self.board = self.rules.board(opening.position, opening.options)

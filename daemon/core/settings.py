@@ -10,7 +10,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     name: str
     key: bytes  # this station's public key
-    games: tuple[str, ...]
+    games: dict[str, int]  # the version of the rules, by name
     port: str = ""
     baud: int = 2400
     flow: str = "none"

@@ -13,7 +13,8 @@ from teled.daemon.core.questions import Ask, Date, Discard
 from teled.daemon.core.table import Table
 from teled.daemon.core.text import clean_line
 from teled.daemon.core.traffic import Output, Refusal, Reply
-from teled.games import catalog
+from teled.games import guard
+from teled.games.protocol import quote
 from teled.wire import messages
 from teled.wire.digests import game_id
 from teled.wire.link import MAX_MESSAGE
@@ -119,15 +120,8 @@ class Starts:
     ) -> Match:
         if self._table.match and self._table.match.result is None:
             raise ApiError("game_in_progress", "a game is in progress: finish it or resign")
+        rules = guard.load(self._shared(name))
         with refereed():
-            rules = catalog.load(name)
-            if rules.name not in self._parties.games:
-                shared = ", ".join(self._parties.games) or "none"
-                raise ApiError(
-                    "unknown_game",
-                    f"the opponent lacks {rules.name}, or has other rules for it"
-                    f" (games that both ends have: {shared})",
-                )
             board = rules.board(position, options)
         opening = Opening(
             id=new_id,
@@ -141,3 +135,18 @@ class Starts:
             started=self._ask(Date()),
         )
         return Match(Journal(opening))
+
+    def _shared(self, name: str) -> str:
+        """By the greetings and not the catalog, so that a replay may have other games installed."""
+        key, own = name.strip().lower(), self._parties.own_games
+        if key not in own:
+            message = f"no game is called {quote(name)}; installed: {', '.join(own)}"
+            raise ApiError("unknown_game", message)
+        if key not in self._parties.games:
+            shared = ", ".join(self._parties.games) or "none"
+            raise ApiError(
+                "unknown_game",
+                f"the opponent lacks {key}, or has other rules for it"
+                f" (games that both ends have: {shared})",
+            )
+        return key

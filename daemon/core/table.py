@@ -72,7 +72,12 @@ class Table:
 
     def legal_moves(self) -> list[str]:
         match = self.shown()
-        return [] if match.result else list(map(match.rules.format, match.board.legal_moves()))
+        with refereed():
+            return [] if match.result else list(map(match.rules.format, match.board.legal_moves()))
+
+    def diagram(self) -> str:
+        with refereed():
+            return self.shown().board.diagram()
 
     def preview(self, text: str) -> schema.Game:
         match = self.unfinished()

@@ -15,8 +15,7 @@ from teled.daemon.replay.format import INPUTS, Header, spell, unspell
 from teled.daemon.replay.reader import Line, RecordingError
 from teled.daemon.replay.recorder import Origin
 from teled.daemon.replay.scribe import Scribe, read_input
-from teled.games import catalog
-from teled.games.protocol import GameError
+from teled.games.protocol import GameError, UnknownGame
 
 MAX_LEAD = 100_000  # outputs by which the recording and the station may be out of step
 
@@ -112,8 +111,6 @@ class _Rerun:
     def __init__(self, header: Header, lines: Iterator[Line], tally: Tally) -> None:
         try:
             origin = convert(header.station, Origin)
-            for name in origin.settings.games:
-                catalog.load(name)
             self._station = Station(origin.settings, self._ask, origin.rest)
         except (MsgspecError, GameError) as error:
             raise RecordingError(f"no station can be made from its header: {error}") from error
@@ -149,6 +146,8 @@ class _Rerun:
             outputs = self._station.feed(item, line.time)
         except (Mismatch, RecordingError, _CutShort):
             raise
+        except UnknownGame as error:
+            raise RecordingError(f"it cannot be replayed here: {error}") from error
         except Exception as error:  # this may be the very fault that the file was kept for
             raise Mismatch("that the station takes this input", repr(error), line) from error
         for output in outputs:

@@ -5,7 +5,7 @@ from typing import Any
 from teled.daemon.replay.findings import Mismatch, show
 from teled.daemon.replay.format import Options, Saved, Side
 from teled.daemon.replay.reader import RecordingError
-from teled.games import catalog
+from teled.games import guard
 from teled.games.protocol import Game, GameError, IllegalMove, UnknownGame
 from teled.wire import messages
 from teled.wire.digests import position_check
@@ -17,7 +17,7 @@ OTHER: dict[Side, Side] = {"home": "away", "away": "home"}
 def load_rules(name: str) -> Game[Any]:
     """A game that is not installed is no fault of the call's, so this raises RecordingError."""
     try:
-        return catalog.load(name)
+        return guard.load(name)
     except UnknownGame as error:
         raise RecordingError(f"it cannot be replayed here: {error}") from error
 

@@ -42,7 +42,7 @@ class StationBackend:
             case methods.PreviewMove(move):
                 return self._table.preview(move)
             case methods.DrawBoard():
-                return Diagram(self._table.shown().board.diagram())
+                return Diagram(self._table.diagram())
             case methods.WaitForTurn(timeout, after):
                 return await self._wait(timeout, after)
             case methods.GetSavedGame(game_id):

@@ -78,7 +78,7 @@ def _settings(config: Config, port: str, answers: Answers) -> Settings:
         port=port,
         key=answers.keys.public_key,
         has_secret=answers.keys.has_secret,
-        games=catalog.names(),
+        games={name: catalog.load(name).rules_version for name in catalog.names()},
         **{key: getattr(config, key) for key in shared},
     )
 

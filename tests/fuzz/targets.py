@@ -143,7 +143,7 @@ def recording(data):
 
 
 def _calls():
-    greeting = Greeting("away", None, tuple((name, 1) for name in GAMES))
+    greeting = Greeting("away", None, tuple(GAMES.items()))
     opening = [greeting, messages.Proof(b"", b""), messages.Standing(b"", 0, 0, b"")]
     game_id = bytes.fromhex(GAME_ID)
     for name in GAMES:

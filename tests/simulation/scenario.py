@@ -112,7 +112,7 @@ class Scenario:
         return True
 
     def start(self, host):
-        name = self.random.choice(GAMES)
+        name = self.random.choice(list(GAMES))
         # Two kings within reach of both lasers make for games that end on the board.
         duel = name == "laser-chess" and self.random.random() < 0.6
         position = "Ka1 Lc2@N Qe2@N ke4 la4@E" if duel else None

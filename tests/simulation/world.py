@@ -20,7 +20,7 @@ from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
 from tests.simulation.disk import MemoryDisk, PowerCut
 
-GAMES = ("pente", "laser-chess")
+GAMES = {"pente": 1, "laser-chess": 1}
 PATIENCE_S = 900
 MAX_STEPS_AT_ONCE = 10_000  # more at one instant is a station that spins
 

@@ -58,7 +58,7 @@ def test_a_bad_start_leaves_nothing(call, start, error):
 
 
 def test_a_peer_that_lacks_a_game_gives_unknown_game(world):
-    one, other = world.add("one"), world.add("other", games=("pente",))
+    one, other = world.add("one"), world.add("other", games={"pente": 1})
     world.connect(one, other)
     assert one.station.status().games == ("pente",)
     with refused("unknown_game", "the opponent lacks laser-chess"):

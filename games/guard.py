@@ -1,0 +1,120 @@
+"""Holds another package's game to the protocol, so that its bugs harm only its own games."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any, cast
+
+from msgspec import ValidationError, convert
+
+from teled.games import catalog
+from teled.games.protocol import Game, GameError, Options, Outcome, Report
+
+MAX_MOVE_BYTES = 64
+
+# What each member must give, where a daemon sends or saves the answer.
+_PROPERTIES: dict[str, Any] = {
+    "name": str,
+    "title": str,
+    "rules_version": int,
+    "ply": int,
+    "outcome": Outcome | None,
+    "captures": tuple[int, int],
+    "options": Options,
+}
+_METHODS: dict[str, Any] = {
+    "report": Report,
+    "position": str,
+    "digest": bytes,
+    "diagram": str,
+    "format": str,
+    "encode": bytes,
+}
+
+log = logging.getLogger(__name__)
+
+
+class BrokenGame(GameError):
+    """A game's code raised what it should not, or gave a wrong kind of answer."""
+
+
+def load(name: str) -> Game[Any]:
+    """As `catalog.load`, but the game and its boards raise nothing except GameError."""
+    game = catalog.load(name)
+    return game if game.name in catalog.BUILT_IN else cast(Game[Any], _Game(game, game.name))
+
+
+class _Guard:
+    def __init__(self, inner: object, game: str) -> None:
+        self._inner = inner
+        self._game = game
+
+    def __getattr__(self, member: str) -> Any:
+        if member in _PROPERTIES:
+            return self._ask(member, lambda: getattr(self._inner, member), _PROPERTIES[member])
+        return partial(self._call, member)
+
+    def _call(self, member: str, *arguments: object) -> Any:
+        return self._ask(
+            f"{member}()", lambda: getattr(self._inner, member)(*arguments), _METHODS.get(member)
+        )
+
+    def _ask(self, what: str, question: Callable[[], object], kind: Any = None) -> Any:
+        try:
+            answer = question()
+        except GameError:
+            raise
+        except Exception as error:
+            log.exception("the game %s has a bug", self._game)
+            raise self._broken(f"{what} raised {error!r:.200}") from error
+        if kind is None:
+            return answer
+        # msgspec takes an instance of a dataclass on trust, but checks each of a dict's fields.
+        fields = asdict(answer) if isinstance(answer, Outcome | Report) else answer
+        try:
+            convert(fields, kind, builtin_types=(bytes,))
+        except ValidationError as error:
+            raise self._broken(f"{what} gave {answer!r:.200}: {error}") from None
+        return answer
+
+    def _broken(self, how: str) -> BrokenGame:
+        return BrokenGame(f"the game {self._game} has a bug: {how}")
+
+
+class _Game(_Guard):
+    def board(self, position: str | None = None, options: Options | None = None) -> "_Board":
+        return _Board(self._call("board", position, options), self)
+
+    def encode(self, move: object) -> bytes:
+        data: bytes = self._call("encode", move)
+        if len(data) > MAX_MOVE_BYTES:
+            raise self._broken(f"encode() gave over {MAX_MOVE_BYTES} bytes")
+        return data
+
+
+class _Board(_Guard):
+    """Never rests in a state that cannot be shown, saved or sent."""
+
+    def __init__(self, inner: object, rules: _Game) -> None:
+        super().__init__(inner, rules.name)
+        self._rules = rules
+        self._look()
+
+    def legal_moves(self) -> list[object]:
+        moves: list[object] = self._ask("legal_moves()", lambda: list(self._call("legal_moves")))
+        return moves
+
+    def push(self, move: object) -> None:
+        self._call("push", move)
+        try:
+            self._look()
+            self.report()
+            self._rules.encode(move)
+            self._rules.parse(self._rules.format(move))
+        except GameError:
+            self.pop()
+            raise
+
+    def _look(self) -> tuple[object, ...]:
+        return self.ply, self.outcome, self.captures, self.options, self.position(), self.digest()

@@ -1,0 +1,128 @@
+"""Other packages' games: a bug in one harms no other game, and a replay needs only those played."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+from teled.daemon.api import methods, schema
+from teled.daemon.replay import files
+from teled.games import catalog
+from teled.games.protocol import Report
+from tests.daemon.core.steps import play, refused
+from tests.daemon.replay.taping import taping
+from tests.simulation.world import GAMES
+
+NIM = Path(__file__).parents[2] / "games" / "tiny" / "teled_nim.py"
+
+
+@pytest.fixture
+def plug_ins(monkeypatch):
+    installed = {}
+    monkeypatch.setattr(catalog, "_plugins", lambda: installed)
+    return installed
+
+
+@pytest.fixture
+def nim(plug_ins):
+    """A copy of Nim's classes, free to be broken."""
+    module = runpy.run_path(str(NIM))
+    plug_ins["nim"] = module["GAME"]
+    return module
+
+
+def connect(world):
+    games = GAMES | dict.fromkeys(catalog._plugins(), 1)
+    hosts = world.add("one", games=games), world.add("other", games=games)
+    world.connect(*hosts)
+    return hosts
+
+
+@pytest.mark.parametrize(
+    ("owner", "member", "bug", "words"),
+    [
+        ("Board", "report", lambda _: None, "report() gave None"),
+        ("Board", "report", lambda _: Report(removed=(1,)), "report() gave Report"),
+        ("Board", "digest", lambda board: "x" if board.ply else b"", "digest() gave 'x'"),
+        ("Board", "outcome", property(lambda board: board.ply or None), "outcome gave 1"),
+        ("Board", "push", lambda *_: 1 / 0, "push() raised ZeroDivisionError"),
+        ("Nim", "parse", lambda *_: int("x"), "parse() raised ValueError"),
+        ("Nim", "format", lambda _, take: take, "format() gave 1"),
+        ("Nim", "encode", lambda *_: bytes(65), "encode() gave over 64 bytes"),
+    ],
+)
+def test_a_move_that_meets_a_bug_is_refused_and_the_call_goes_on(
+    world, nim, owner, member, bug, words
+):
+    setattr(nim[owner], member, bug)
+    one, other = connect(world)
+    one.do(methods.StartGame("nim"))
+    before = one.game, dict(one.disk.files)
+    with refused("internal_error", f"the game nim has a bug: {words}"):
+        one.do(methods.MakeMove("1"))
+    assert (one.game, one.disk.files) == before
+    assert one.do(methods.Resign()).result.winner == "away"
+    assert one.do(methods.StartGame("pente")).id == other.game.id
+
+
+def test_a_board_that_cannot_be_shown_is_never_started(world, nim):
+    nim["Board"].position = lambda _: 10
+    one, _ = connect(world)
+    with refused("internal_error", "position() gave 10"):
+        one.do(methods.StartGame("nim"))
+    assert not one.disk.files
+
+
+def test_a_peers_move_that_meets_a_bug_is_disputed(world, nim):
+    nim["Nim"].decode = lambda _, data: data[1]
+    one, other = connect(world)
+    one.do(methods.StartGame("nim"))
+    one.do(methods.MakeMove("1"))
+    world.wait(lambda: one.heard(schema.GameDisputed))
+    assert "decode() raised IndexError" in other.game.disputed
+
+
+def test_a_saved_game_that_meets_a_bug_is_kept_and_passed_over(world, nim, caplog):
+    one, _ = hosts = connect(world)
+    one.do(methods.StartGame("nim"))
+    play(hosts, "1 2")
+    saved = dict(one.disk.files)
+    nim["Board"].report = lambda _: None
+    one.crash()
+    one.boot()
+    assert (one.game, one.disk.files) == (None, saved)
+    assert "report() gave None" in caplog.text
+
+
+def record(world, folder, starter, game):
+    with taping(folder):
+        hosts = connect(world)
+        with refused("unknown_game"):
+            hosts[0].do(methods.StartGame("chess"))
+        hosts[starter].do(methods.StartGame(game))
+        hosts[0].do(methods.HangUp())
+    (path,) = (folder / "one").iterdir()
+    return path
+
+
+@pytest.mark.parametrize("at_first", [True, False])
+def test_an_exact_replay_is_blind_to_games_that_were_not_played(
+    world, folder, plug_ins, nim, at_first
+):
+    if not at_first:
+        plug_ins.clear()
+    path = record(world, folder, 0, "pente")
+    plug_ins.clear() if at_first else plug_ins.update(nim=nim["GAME"])
+    verdict = files.replay(path, exact=True)
+    assert (verdict.outcome, verdict.mode) == ("ok", "exact")
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize("starter", [0, 1])
+def test_a_replay_names_a_played_game_that_is_missing(world, folder, plug_ins, nim, starter, exact):
+    path = record(world, folder, starter, "nim")
+    assert files.replay(path, exact=exact).outcome == "ok"
+    plug_ins.clear()
+    verdict = files.replay(path, exact=exact)
+    assert verdict.outcome == "unreadable"
+    assert "no game is called 'nim'" in verdict.notes[0]
