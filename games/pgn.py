@@ -10,7 +10,7 @@ from typing import Any
 from teled.games import catalog
 from teled.games import pgn_syntax as syntax
 from teled.games.pgn_syntax import NotPgn, Token, Type, read_lines
-from teled.games.protocol import Board, Game, GameError, Options, Seat, quote
+from teled.games.protocol import Board, Game, GameError, Options, Seat, UnknownGame, quote
 
 __all__ = ["Fault", "NotPgn", "Record", "read_lines", "referee", "write"]
 
@@ -20,6 +20,7 @@ TAG_CHARACTERS = 8192
 
 _SCORES = {Seat.FIRST: "1-0", Seat.SECOND: "0-1", None: "1/2-1/2"}
 _UNDECIDED = "*"
+_OFF_THE_BOARD = ("resignation", "abandoned")
 
 
 def write(
@@ -87,6 +88,7 @@ class Fault:
 
     line: int
     message: str
+    unknown_game: bool = False  # its rules are not installed, so nothing is known against it
 
 
 @dataclass(slots=True)
@@ -141,8 +143,8 @@ def _starts_a_game(token: Token, *, first: bool) -> bool:
 class _Refused(Exception):
     """Carries a Fault out of the referee's checks."""
 
-    def __init__(self, line: int, message: str) -> None:
-        self.fault = Fault(line, message)
+    def __init__(self, line: int, message: str, *, unknown_game: bool = False) -> None:
+        self.fault = Fault(line, message, unknown_game)
 
 
 class _Reading:
@@ -214,7 +216,7 @@ class _Reading:
                 game = _titled(record.tags.get(tag, catalog.DEFAULT))
                 tag = "rulesversion"
                 if (version := record.tags.get(tag)) not in (None, str(game.rules_version)):
-                    raise GameError(
+                    raise UnknownGame(
                         f"it was played by version {quote(version)} of the rules,"
                         f" and this is version {game.rules_version}"
                     )
@@ -223,7 +225,11 @@ class _Reading:
                 tag = "position"
                 record.board, record.game = game.board(record.tags.get(tag), options), game
             except GameError as error:
-                raise _Refused(self._tag_lines.get(tag, record.line), str(error)) from None
+                line, unknown = (
+                    self._tag_lines.get(tag, record.line),
+                    isinstance(error, UnknownGame),
+                )
+                raise _Refused(line, str(error), unknown_game=unknown) from None
         return record.game, record.board
 
     def _check_result(self, ending: Token | None) -> None:
@@ -247,6 +253,17 @@ class _Reading:
         for line, score in claims:
             if score != record.result:
                 raise _Refused(line, f"the result is given as {score}, but {source}")
+        self._check_termination(outcome.reason if outcome else None)
+
+    def _check_termination(self, reason: str | None) -> None:
+        """Only in what teled wrote, since other programs fill this tag as they please."""
+        tags = self._record.tags
+        if "rulesversion" not in tags or (claim := tags.get("termination")) is None:
+            return
+        if claim.lower() not in ([reason.lower()] if reason else _OFF_THE_BOARD):
+            shown = f"ends by {reason}" if reason else "is not over"
+            message = f"the Termination is {quote(claim)}, but on the board the game {shown}"
+            raise _Refused(self._tag_lines["termination"], message)
 
 
 def _titled(title: str) -> Game[Any]:

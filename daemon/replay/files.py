@@ -109,11 +109,13 @@ def _obstacle(header: Header) -> str | None:
 def _referee(
     file: BufferedReader, tally: Tally, notes: list[str], progress: Progress | None
 ) -> Mode:
-    faults = 0
+    faults, unknown = 0, None
     for record in _watched(pgn.referee(pgn.read_lines(file)), file, progress):
         tally.games += 1
         tally.moves += len(record.moves)
-        if fault := record.fault:
+        if (fault := record.fault) and fault.unknown_game:
+            unknown = unknown or f"game {record.number} cannot be replayed here: {fault.message}"
+        elif fault:
             faults += 1
             if faults <= MAX_FAULTS:
                 expected = f"that game {record.number} keeps to the rules"
@@ -121,6 +123,10 @@ def _referee(
                 tally.differences.append(
                     Difference(fault.line, None, expected, fault.message, board)
                 )
+    if unknown and not faults:
+        raise RecordingError(unknown)
+    if unknown:
+        notes.append(unknown)
     if faults:
         named = f", of which the first {MAX_FAULTS:,} are shown" if faults > MAX_FAULTS else ""
         notes.append(f"{counted(faults, 'game')} at fault{named}")

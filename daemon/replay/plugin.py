@@ -22,9 +22,23 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[_FOLDERS] = folders = []
     for setting, test in _SETTINGS.items():
         for folder in config.getini(setting):
-            if not folder.is_dir():  # or a slip of the pen would pass for ever
-                raise pytest.UsageError(f"{setting} names {folder}, which is not a folder")
+            if why := _untestable(config, folder.resolve()):  # or the slip would pass for ever
+                raise pytest.UsageError(f"{setting} names {folder}, which {why}")
             folders.append((folder.resolve(), test))
+
+
+def _untestable(config: pytest.Config, folder: Path) -> str | None:
+    from teled.daemon.replay.files import find
+
+    if not folder.is_dir():
+        return "is not a folder"
+    if not (files := find(folder)):
+        return "holds no recording or PGN file"
+    if config.args_source is pytest.Config.ArgsSource.TESTPATHS:
+        roots = [(config.rootpath / root).resolve() for root in config.args]
+        if not any(file.is_relative_to(root) for root in roots for file in files):
+            return "is outside testpaths"
+    return None
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -164,3 +164,15 @@ def test_any_damage_gives_a_printable_verdict(at, cut, junk):
     records = list(pgn.referee(WON + WON[:at] + junk + WON[at + cut :]))
     assert records[0].fault is None
     assert all(record.fault.message.isprintable() for record in records if record.fault)
+
+
+@pytest.mark.parametrize(
+    ("moves", "reason", "shown"),
+    [(["K10"], "five_in_a_row", "is not over"), (MOVES, "resignation", "ends by ")],
+)
+def test_a_termination_that_the_board_contradicts(moves, reason, shown):
+    text = pgn.write(PENTE, moves, winner=Seat.FIRST, reason=reason)
+    (record,) = pgn.referee(text)
+    assert f"is '{reason}', but on the board the game {shown}" in record.fault.message
+    (foreign,) = pgn.referee(text.replace('[RulesVersion "1"]', ""))
+    assert foreign.fault is None

@@ -256,7 +256,31 @@ def test_the_plugin_makes_a_test_of_each_file_in_another_project(folder, mixed):
     assert 'expected  last.move "A1"' in result.stdout
 
 
-def test_the_plugin_refuses_a_folder_that_is_not_there(folder):
-    result = run_pytest(folder, "teled_recordings = clals")
+@pytest.mark.parametrize(
+    ("settings", "why"),
+    [
+        ("teled_recordings = clals", "clals, which is not a folder"),
+        ("teled_exact_recordings = empty", "empty, which holds no recording"),
+        ("teled_recordings = calls\ntestpaths = empty", "calls, which is outside testpaths"),
+    ],
+)
+def test_the_plugin_refuses_a_folder_that_would_test_nothing(folder, mixed, settings, why):
+    (folder / "empty").mkdir()
+    result = run_pytest(folder, settings)
     assert result.returncode == pytest.ExitCode.USAGE_ERROR
-    assert "clals, which is not a folder" in result.stderr
+    assert why in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ('[Game "Go"]\n1. K10 *', 2),
+        ('[RulesVersion "2"]\n1. K10 *', 2),
+        ('[Game "Go"]\n1. K10 *\n1. K10 K10 *', 1),
+    ],
+)
+def test_pgn_whose_rules_are_not_installed_is_not_called_illegal(folder, text, status):
+    (folder / "game.pgn").write_text(text)
+    result = replay(folder / "game.pgn")
+    assert result.exit_code == status
+    assert "game 1 cannot be replayed here" in result.output
