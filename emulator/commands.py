@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from teled.emulator.profile import (
+    CARRIERS,
+    MODULATION_VALUES,
     PARAMETERS,
     PLAIN_REGISTER,
     REGISTER_COUNT,
@@ -27,7 +29,7 @@ IDENTITY = {
     "+GMM": MODEL,
     "+GMR": REVISION,
     "+GSN": "{number}",
-    "+GCAP": "+GCAP: +FCLASS",
+    "+GCAP": "+GCAP: +FCLASS,+MS",
 }
 # I0 is a product code, I1 a ROM checksum and I2 its verdict. Modems fill the rest as they like.
 INFORMATION = ("{baud}", "255", "OK", MODEL, MAKER, "{number}", MODEL, MODEL, MODEL, MODEL)
@@ -109,15 +111,26 @@ class Interpreter:
         elif command.operator == "=?":
             ranges = ",".join(f"({','.join(map(str, value.allowed))})" for value in row)
             self._inform("0" if name == "+FCLASS" else prefix + ranges)
+        elif command.operator:
+            parameters[name] = _changed(parameters[name], command.text, row)
         else:
-            given = command.text.split(",")
-            if not command.operator or len(given) > len(row):
-                raise CommandError
-            values = list(parameters[name])
-            for place, text in enumerate(given):
-                if text:  # 5.4.2.3: an omitted value stays as it is
-                    values[place] = _checked(int(text) if text.isdigit() else None, row[place])
-            parameters[name] = tuple(values)
+            raise CommandError
+
+    def _modulation(self, command: Command) -> None:
+        profile = self._modem.profile
+        carrier, _, values = command.text.partition(",")
+        if command.operator == "?":
+            self._inform(f"+MS: {profile.carrier},{','.join(map(str, profile.parameters['+MS']))}")
+        elif command.operator == "=?":
+            ranges = (f"(0-{value.allowed[-1]})" for value in MODULATION_VALUES)
+            self._inform(f"+MS: ({','.join(CARRIERS)}),{','.join(ranges)}")
+        elif command.operator and (not carrier or carrier in CARRIERS):
+            # A new carrier starts the other values afresh.
+            old = (Profile() if carrier else profile).parameters["+MS"]
+            profile.parameters["+MS"] = _changed(old, values, MODULATION_VALUES)
+            profile.carrier = carrier or profile.carrier
+        else:
+            raise CommandError
 
     def _identify(self, command: Command) -> None:
         if not command.operator:
@@ -201,10 +214,21 @@ COMMANDS: dict[str, Callable[[Interpreter, Command], None]] = {
     "&V": Interpreter._view,
     "&W": Interpreter._store_profile,
     "&Z": Interpreter._store_number,
+    "+MS": Interpreter._modulation,
     **dict.fromkeys(SETTINGS, Interpreter._setting),
     **dict.fromkeys(PARAMETERS, Interpreter._parameter),
     **dict.fromkeys(IDENTITY, Interpreter._identify),
 }
+
+
+def _changed(old: tuple[int, ...], text: str, row: tuple[Setting, ...]) -> tuple[int, ...]:
+    values, given = list(old), text.split(",")
+    if len(given) > len(row):
+        raise CommandError
+    for place, value in enumerate(given):
+        if value:  # 5.4.2.3: an omitted value stays as it is
+            values[place] = _checked(int(value) if value.isdigit() else None, row[place])
+    return tuple(values)
 
 
 def _checked(value: int | None, setting: Setting) -> int:

@@ -6,7 +6,7 @@ that on, and `deadline` says when it next needs to.
 >>> exchange = Exchange(baud=300, seed=1)
 >>> caller, callee = exchange.add("5550001"), exchange.add("5550002")
 >>> _ = callee.write(b"ATS0=1\r"), caller.write(b"ATE0DT5550002\r")
->>> while not caller.dcd:
+>>> while not caller.dcd and exchange.deadline is not None:
 ...     exchange.advance(exchange.deadline)
 >>> caller.read(), callee.read()
 (b'ATE0DT5550002\r\r\nCONNECT 300\r\n', b'ATS0=1\r\r\nOK\r\n\r\nRING\r\n\r\nCONNECT 300\r\n')
@@ -18,7 +18,7 @@ b'hel'
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from teled.emulator.channel import TICK_S, check_baud
 from teled.emulator.clock import Clock
@@ -48,7 +48,7 @@ class Exchange(Clock):
         fast: bool = False,
         paced: bool = True,
         faults: Faults = PERFECT,
-        personality: Personality | str = PLAIN,
+        personality: Personality | str | Sequence[str] = PLAIN,
         seed: int = 0,
         tick: float = TICK_S,
         now: float = 0.0,
@@ -74,7 +74,7 @@ class Exchange(Clock):
         *,
         baud: int | None = None,
         faults: Faults | None = None,
-        personality: Personality | str | None = None,
+        personality: Personality | str | Sequence[str] | None = None,
         name: str = CALLER_NAME,
     ) -> Modem:
         """Install a line and a modem on it, with DTR high. `baud` is the modem's top speed."""
@@ -82,8 +82,9 @@ class Exchange(Clock):
         if not (name.isascii() and name.isprintable()):
             raise ValueError(f"a name for caller ID must be printable ASCII, not {name!r}")
         personality = personality or self._personality
-        if isinstance(personality, str):
-            personality = personality_named(personality)
+        if not isinstance(personality, Personality):
+            names = personality if isinstance(personality, str) else ",".join(personality)
+            personality = personality_named(names)
         baud = self.baud if baud is None else baud
         modem = Modem(self, number, name, baud, faults or self.faults, personality)
         self.modems[number] = modem

@@ -65,6 +65,9 @@ class Subscriber(ABC):
     def _ringback(self) -> None:  # noqa: B027
         """The far end rings once."""
 
+    def _top_speed(self) -> int:
+        return self.baud
+
     @abstractmethod
     def _unrung(self) -> None:
         """The caller gave up before an answer."""
@@ -94,7 +97,7 @@ class Call:
 
     def __init__(self, exchange: "Exchange", caller: Subscriber, callee: Subscriber) -> None:
         self.caller, self.callee = caller, callee
-        self.baud = min(caller.baud, callee.baud)
+        self.baud = 0  # until both ends train
         self.faults = caller.faults.with_worse_of(callee.faults)
         self.answered = False
         self.outgoing: dict[Subscriber, Channel] = {}  # by sender, once there is a carrier
@@ -125,6 +128,7 @@ class Call:
         """One end listens for a carrier. Once both do, they train."""
         self._listening.add(end)
         if len(self._listening) == 2 and not self._broken:
+            self.baud = min(end._top_speed() for end in self._listening)
             times = (seconds for top, seconds in HANDSHAKE_S.items() if self.baud <= top)
             detect = max(end._carrier_times()[0] for end in self._listening)
             seconds = next(times, SLOWEST_HANDSHAKE_S) + detect

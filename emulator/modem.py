@@ -367,6 +367,9 @@ class Modem(Port, Subscriber):
         registers = self.profile.registers
         return registers[S.DETECT_100MS] / 10, registers[S.LOSS_GRACE_100MS] / 10
 
+    def _top_speed(self) -> int:
+        return self.profile.top_speed(self.baud)
+
     def _connected(self, baud: int) -> None:
         assert self._call
         self._step.stop()

@@ -117,8 +117,13 @@ RESULT_CODES = {
 
 MODULATIONS = {300: "V21", 1200: "V22", 2400: "V22B", 9600: "V32", 14400: "V32B"}  # by top speed
 
+# V.250 6.4.1: +MS names a carrier; then come automode, and the least and greatest rate each way.
+CARRIERS = {name: top for top, name in MODULATIONS.items()} | {"B103": 300, "B212": 1200, "V34": 0}
+MODULATION_VALUES = (Setting(1, range(2)), *[Setting(0, range(115201))] * 4)
+
 _FACTORY_SETTINGS = {name: setting.factory for name, setting in SETTINGS.items()}
 _FACTORY_PARAMETERS = {name: tuple(v.factory for v in row) for name, row in PARAMETERS.items()}
+_FACTORY_PARAMETERS["+MS"] = tuple(value.factory for value in MODULATION_VALUES)
 _FACTORY_REGISTERS = bytes(REGISTERS.get(n, PLAIN_REGISTER).factory for n in range(REGISTER_COUNT))
 
 
@@ -130,11 +135,21 @@ class Profile:
     parameters: dict[str, tuple[int, ...]] = field(default_factory=_FACTORY_PARAMETERS.copy)
     registers: bytearray = field(default_factory=lambda: bytearray(_FACTORY_REGISTERS))
     pulse: bool = False
+    carrier: str = "V34"
 
     def copy(self) -> "Profile":
         return Profile(
-            self.settings.copy(), self.parameters.copy(), self.registers.copy(), self.pulse
+            self.settings.copy(),
+            self.parameters.copy(),
+            self.registers.copy(),
+            self.pulse,
+            self.carrier,
         )
+
+    def top_speed(self, baud: int) -> int:
+        """What +MS leaves of a modem's own top speed. A limit of 0 is none."""
+        limits = CARRIERS[self.carrier], *self.parameters["+MS"][2::2]
+        return max(min(filter(None, (baud, *limits))), min(baud, *MODULATIONS))
 
     def result(self, words: str) -> bytes:
         """A result code as the computer gets it (V.250 6.2.5, 6.2.6)."""

@@ -4,6 +4,7 @@ pytest loads this in every project, so the emulator is imported only when a test
 """
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from teled.emulator.live.modem import LiveModem
 
 NUMBERS = ("5550001", "5550002")
+SETTINGS = ("baud", "fast", "paced", "personality", "seed")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -33,9 +35,14 @@ def modem_pair(request: pytest.FixtureRequest) -> Iterator[tuple["LiveModem", "L
 
     options = {"fast": True}
     for marker in reversed(list(request.node.iter_markers("modems"))):
+        if marker.args:
+            pytest.fail("the modems mark takes keywords, as in modems(baud=300)", pytrace=False)
         options |= marker.kwargs
-    names = options.keys() & {"baud", "fast", "paced", "personality", "seed"}
-    settings: dict[str, Any] = {name: options.pop(name) for name in names}
+    known = (*SETTINGS, *asdict(PERFECT))
+    if unknown := [name for name in options if name not in known]:
+        why = f"the modems mark has no option {unknown[0]!r}: choose from {', '.join(known)}"
+        pytest.fail(why, pytrace=False)
+    settings: dict[str, Any] = {name: options.pop(name) for name in SETTINGS if name in options}
     exchange = Exchange(faults=PERFECT.changed(**options), **settings)
     for number in NUMBERS:
         exchange.add(number)

@@ -96,6 +96,8 @@ def emulate(
     from teled.emulator.exchange import Exchange
     from teled.emulator.live.emulator import Emulator, EmulatorError
 
+    if str(folder).partition(",")[0].isdecimal() and not folder.is_dir():
+        raise BadInput(f"DIR comes before the numbers; for a folder of that name, make {folder}")
     try:
         exchange = Exchange(
             baud=baud, fast=fast, paced=not unpaced, faults=Faults(**faults), seed=seed
@@ -132,20 +134,20 @@ def _add_modem(exchange: "Exchange", text: str, personalities: Iterable[str]) ->
     for pair in pairs:
         key, _, value = pair.partition("=")
         key = key.strip().lower().replace("-", "_")
+        if key not in (known := ("baud", "name", "personality", *FAULT_TYPES)):
+            raise ValueError(f"a modem has no option {key!r}: choose from {', '.join(known)}")
         try:
             if key == "personality":
                 names.append(value)
             elif key in ("baud", "name"):
                 own[key] = int(value) if key == "baud" else value
-            elif FAULT_TYPES.get(key) is bool:
+            elif FAULT_TYPES[key] is bool:
                 faults[key] = click.BOOL(value or "yes")
             else:
-                faults[key] = FAULT_TYPES.get(key, str)(value)
+                faults[key] = FAULT_TYPES[key](value)
         except (ValueError, click.BadParameter):
             raise ValueError(f"{value!r} is no value for {key}, in {text!r}") from None
-    exchange.add(
-        number, faults=exchange.faults.changed(**faults), personality=",".join(names), **own
-    )
+    exchange.add(number, faults=exchange.faults.changed(**faults), personality=names, **own)
 
 
 def _addresses(option: str, entries: Iterable[str]) -> "dict[str, Address]":

@@ -102,5 +102,8 @@ class LiveModem:
         if threading.current_thread() is self._thread:
             act()
         else:
-            self._token.run_sync_soon(act)
+            try:
+                self._token.run_sync_soon(act)
+            except trio.RunFinishedError:
+                raise RuntimeError(f"the emulator of modem {self.number} has stopped") from None
         return outcome.result()

@@ -23,6 +23,7 @@ async def serve_rfc2217(jack: Jack, stream: trio.SocketStream) -> None:
     with trio.move_on_after(HANDOVER_S) as waiting:
         await jack.lock.acquire()
     if waiting.cancelled_caught:
+        jack.pump.exchange._note(f"{jack.modem.number} turns an RFC 2217 client away: it has one")
         return
     try:
         if jack.modem.plugged:

@@ -419,3 +419,25 @@ def test_after_anything_at_all_a_power_cycle_gives_a_working_pair(personality, i
     pair.wait(60)
     assert pair.exchange.deadline is None
     assert pair.connect().carry(b"hello") == b"hello"
+
+
+@pytest.mark.parametrize(
+    ("values", "baud"),
+    [("V22B", 2400), ("b103,0", 300), ("V34", 33600), ("V32,1,0,4800", 4800), (",,,,,1", 300)],
+)
+def test_ms_limits_the_speed_even_once_the_phone_rings(values, baud):
+    pair = Pair(baud=33600)
+    ask(pair.a, "ATDT5550002")
+    assert pair.next_words(pair.b)[0] == RING
+    ask(pair.b, f"AT+MS={values};A")
+    assert pair.next_words(pair.a)[0] == b"\r\nCONNECT %d\r\n" % baud
+
+
+def test_ms_is_checked_read_and_stored():
+    modem = Pair().a
+    assert ask(modem, "AT+MS=V22,0,300,1200;&W&F+MS?") == b"\r\n+MS: V34,1,0,0,0,0\r\n" + OK
+    assert ask(modem, "ATZ") == OK
+    for wrong in ("", "=V99", "=V21,2", "=V21,1,0,0,0,0,0"):
+        assert ask(modem, f"AT+MS{wrong}") == ERROR
+    assert ask(modem, "AT+MS?") == b"\r\n+MS: V22,0,300,1200,0,0\r\n" + OK
+    assert b"B212,V34),(0-1),(0-115200)," in ask(modem, "AT+MS=?")

@@ -115,7 +115,7 @@ def test_a_signal_stops_the_command_and_its_children(folder):
         "../x": "not a telephone number",
         "1 1": "1 is given twice",
         "1,baud=fast": "'fast' is no value for baud",
-        "1,speed=3": "no fault 'speed'",
+        "1,speed=3": "no option 'speed': choose from baud, name, personality, ber",
         "1,name=\a": "printable",
         "--listen 5550001": "--listen takes NUMBER=[HOST:]PORT",
         "--listen 5550001=70000": "not a network address",
@@ -128,3 +128,10 @@ def test_a_mistake_gets_one_line(folder, arguments, words):
     result = CliRunner().invoke(emulate, [str(folder), *arguments.split()])
     assert (result.exit_code, result.output.count("\n")) == (2, 1)
     assert words in result.output
+
+
+def test_a_number_is_not_taken_for_the_folder(lab, monkeypatch):
+    monkeypatch.chdir(lab.folder)
+    result = lab.run("emulate", "5550001", "5550002", "--run", "true")
+    assert (result.returncode, list(lab.folder.iterdir())) == (2, [])
+    assert "DIR comes before the numbers" in result.stderr

@@ -53,7 +53,7 @@ TYPED_AND_SAID = {
     "a range": (b"AT+IFC=?\r", text(b"+IFC: (0,1,2),(0,1,2)") + OK),
     "one bad subparameter": (b"AT+IFC=0,9\rAT+IFC?\r", ERROR + text(b"+IFC: 2,2") + OK),
     "identity": (b"AT+GMI;+GSN;I0\r", text(b"teled") + text(b"5550001") + text(b"2400") + OK),
-    "capabilities": (b"AT+GCAP\r", text(b"+GCAP: +FCLASS") + OK),
+    "capabilities": (b"AT+GCAP\r", text(b"+GCAP: +FCLASS,+MS") + OK),
     "a stored number": (b"AT&Z2=555-0002\rAT&Z2?\r", OK + text(b"555-0002") + OK),
 }
 

@@ -73,3 +73,21 @@ def test_the_plugin_is_light():
     check = "import sys, teled.emulator.pytest_plugin; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
     assert not {"trio", "teled.emulator.modem"} & set(loaded)
+
+
+def test_a_mistaken_mark_is_named(folder):
+    marks = ("300", "bauds=300", "personality=['chatty', 'picky']")
+    tests = (f"@mark.modems({m})\ndef test_{n}(modem_pair): pass\n" for n, m in enumerate(marks))
+    (folder / "test_marks.py").write_text("from pytest import mark\n" + "".join(tests))
+    command = sys.executable, "-m", "pytest", "-p", "no:hypothesispytest"
+    said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+    assert "takes keywords" in said
+    assert "no option 'bauds': choose from baud, " in said
+    assert "1 passed, 2 errors" in said
+
+
+def test_a_modem_says_when_its_emulator_has_stopped():
+    names = {}
+    exec(examples("python")[1], names)
+    with pytest.raises(RuntimeError, match="emulator of modem 5550001 has stopped"):
+        names["emulator"].modems["5550001"].state()
