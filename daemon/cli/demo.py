@@ -22,7 +22,14 @@ if TYPE_CHECKING:
 @click.option("--play", is_flag=True, help="Play against the computer.")
 @click.option("--hotseat", is_flag=True, help="Two people play on one keyboard.")
 @click.option("--serve", is_flag=True, help="Print a socket for a script to play on, and wait.")
-@click.option("--level", type=click.IntRange(1, 3), default=2, help="The computer's.  [default: 2]")
+@click.option(
+    "--level",
+    type=click.IntRange(1, 3),
+    default=2,
+    show_default=True,
+    metavar="N",
+    help="How well the computer plays.",
+)
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same game.")
 def demo(
     game: str | None, fast: bool, record: Path | None, level: int, seed: int | None, **forms: bool

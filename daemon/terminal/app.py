@@ -9,7 +9,7 @@ import urwid
 from teled.daemon.terminal import controls, layout
 from teled.daemon.terminal.connection import Connection
 from teled.daemon.terminal.desk import Console, Desk, to_move
-from teled.daemon.terminal.paint import has_unicode, paint
+from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
 from teled.daemon.terminal.rows import span_at
 from teled.games.view import Look, Row
 
@@ -26,11 +26,15 @@ class Terminal(urwid.Widget):
     _selectable = True
     _sizing = frozenset([urwid.Sizing.BOX])
 
-    def __init__(self, sockets: Sequence[Path], game: str | None, ascii_only: bool) -> None:
+    def __init__(
+        self, sockets: Sequence[Path], game: str | None, ascii_only: bool, demo_number: str
+    ) -> None:
         super().__init__()
         self._screen = urwid.display.raw.Screen()
+        if is_monochrome():
+            self._screen.set_terminal_properties(colors=1)
         self.look = Look(unicode=has_unicode() and not ascii_only, colour=self._screen.colors > 1)
-        self._console = Console(self.look, hotseat=len(sockets) > 1)
+        self._console = Console(self.look, hotseat=len(sockets) > 1, demo_number=demo_number)
         self._desks = [Desk(self._console, game) for _ in sockets]
         self._connections = [
             Connection(path, desk, self._changed)

@@ -18,7 +18,7 @@ ARRIVAL_BEEPS = 3
 MOST_COMMANDS = 256  # waiting for the daemon
 LONGEST_CHAT = 8000  # characters in one request
 
-ON_HOOK = ("no_port", "starting", "idle", "ringing")
+ON_HOOK = ("no_port", "listening", "starting", "idle", "ringing")
 CALLING = ("dialing", "answering", "waiting", "redialing")
 
 
@@ -28,6 +28,7 @@ class Console:
 
     look: Look
     hotseat: bool = False
+    demo_number: str = ""  # the opponent's, in a demo, which ends with the terminal
     text_colour: int = 0  # in TEXT_COLOURS
     key_line: bool = True
     helping: bool = False

@@ -160,7 +160,7 @@ def _two_columns(available: Sequence[tuple[str, str]], columns: int, height: int
     rows: list[Row] = []
     for at in range(0, len(hints), 2):
         second = hints[at + 1] if at + 1 < len(hints) else []
-        gap = max(row_width(hints[at]) + 1, min(columns // 2 + 1, columns + 1 - row_width(second)))
+        gap = max(row_width(hints[at]) + 1, min(columns // 2 + 1, columns - row_width(second)))
         rows.append([*fit(hints[at], gap), *second])
     return _padded(rows, max(height, len(rows)))
 

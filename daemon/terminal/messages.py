@@ -17,6 +17,7 @@ class Message(NamedTuple):
 _STATES = {
     "no_daemon": Message("The daemon has stopped. Waiting for it to come back.", Hue.RED),
     "no_port": Message("The port cannot be opened.", Hue.RED),
+    "listening": Message("Listening for a friend to connect."),
     "starting": Message("Setting up the modem."),
     "idle": Message("Ready to dial, or to answer when the phone rings."),
     "dialing": Message("Dialing. Esc gives up."),
@@ -36,7 +37,8 @@ _KEPT = "The game is kept for the next call."
 def system_message(desk: Desk, prompt: str) -> Message:
     """`prompt` is the view's, for when home can move."""
     if desk.asking:
-        keeps = desk.unfinished and desk.asking in ("f6", "ctrl d")
+        quits_for_good = desk.asking == "f6" and desk.console.demo_number
+        keeps = desk.unfinished and desk.asking in ("f6", "ctrl d") and not quits_for_good
         after = _KEPT if keeps else "Any other key cancels."
         return Message(f"{_QUESTIONS[desk.asking]} {after}", Hue.RED)
     if desk.notice and desk.status:
@@ -46,6 +48,8 @@ def system_message(desk: Desk, prompt: str) -> Message:
 
 def farewell(desk: Desk, *, hung_up: bool) -> str:
     """What is left on the terminal after quitting."""
+    if desk.console.demo_number:
+        return ""
     kept = f"The game with {desk.away} is kept for the next call." if desk.unfinished else ""
     return f"{'Hung up.' if hung_up else ''} {kept}".strip()
 
@@ -66,6 +70,8 @@ def _without_a_call(desk: Desk) -> Message:
         message = Message(fault, Hue.RED)
     elif desk.can_answer:
         message = Message("The cable is idle.")
+    elif desk.state == "idle" and desk.console.demo_number:
+        message = Message(f"Dial {desk.console.demo_number} to call again.")
     sentences = (
         _verdict(desk, desk.game.result).text if desk.game and desk.game.result else "",
         message.text,

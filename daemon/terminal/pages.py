@@ -52,6 +52,7 @@ _GUIDE = (
     ("ctrl q", "quit and hang up now"),
     ("ctrl c", "close; the call stays up"),
 )
+_IN_A_DEMO = {"ctrl c": "end the demo"}
 
 
 def lobby(desk: Desk, lit: bool) -> list[Row]:
@@ -78,7 +79,7 @@ def guide(desk: Desk) -> list[Row]:
     name = desk.game.game if desk.game else desk.choice
     view = views.view_class(name)
     left: list[Row] = [[Span("EVERYWHERE", Hue.CYAN, bold=True)], []]
-    for key, meaning in _GUIDE:
+    for key, meaning in (dict(_GUIDE) | (_IN_A_DEMO if desk.console.demo_number else {})).items():
         both = (key, keys.ALTERNATIVES.get(key, ""))
         left.append(_entry(" ".join(map(keys.label, both)), 8, meaning))
     right: list[Row] = [[Span(views.title(name).upper(), Hue.CYAN, bold=True)], []]
@@ -110,7 +111,7 @@ def _welcome(desk: Desk) -> list[Row]:
         return []
     port = centred([Span(shorten(desk.status.port, PAGE_WIDTH), Hue.DIM)], PAGE_WIDTH)
     if desk.status.direct:
-        advice = "This is a cable, so there is nothing to dial. The other end must run teled too."
+        advice = "There is no modem, so nothing to dial. The other end must run teled too."
         return [port, [], *wrap(advice, PAGE_WIDTH)]
     advice_rows = [
         [Span(f"{task:11}", Hue.CYAN, bold=True), Span(how, Hue.TEXT if task else Hue.DIM)]

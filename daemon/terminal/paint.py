@@ -2,6 +2,7 @@
 
 import locale
 import os
+import re
 import sys
 import unicodedata
 from collections.abc import Hashable, Sequence
@@ -42,6 +43,7 @@ _REVERSED_PAPERS = {Hue.BAR, Hue.BLUE, Hue.DEEP_YELLOW}  # what must stand out w
 
 _ASCII = str.maketrans("─│╭╮╰╯├┤·●○►…█▀▄‘’“”–—", '-|++++++.*o>~#".\'\'""--')
 _TERMINALS_BEFORE_UNICODE = ("vt", "ansi", "dumb")
+_TERMINALS_BEFORE_COLOUR = re.compile(r"(vt(52|[1-4]\d\d)|dumb)(-.*)?|.*-(m|mono)")
 
 
 def has_unicode() -> bool:
@@ -51,6 +53,12 @@ def has_unicode() -> bool:
     name = os.environ.get("TERM", "")
     ancient = name.startswith(_TERMINALS_BEFORE_UNICODE) and not name.startswith("vte")
     return locale.getencoding().upper() in ("UTF-8", "UTF8") and not coerced and not ancient
+
+
+def is_monochrome() -> bool:
+    """urwid takes any terminal to have 16 colours, and a board drawn in them would be blank."""
+    named = _TERMINALS_BEFORE_COLOUR.fullmatch(os.environ.get("TERM", ""))
+    return named is not None and not os.environ.get("FORCE_COLOR")
 
 
 def paint(rows: Sequence[Row], columns: int, colours: int, *, unicode: bool) -> urwid.TextCanvas:

@@ -72,7 +72,7 @@ class Demo:
         from teled.daemon.terminal import play
 
         seats = [stage.home, stage.away] if self.form == "hotseat" else [stage.home]
-        await play([client.path for client in seats], game=self.game)
+        await play([client.path for client in seats], game=self.game, demo_number=AWAY_NUMBER)
         click.echo("The demo is over, and its games go with it.")
 
     async def _serve(self, stage: Stage) -> None:

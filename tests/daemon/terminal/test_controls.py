@@ -157,6 +157,18 @@ def test_quitting_without_a_call_says_that_the_game_is_kept():
     assert idle.console.farewell == "The game with Garage is kept for the next call."
 
 
+def test_a_demo_promises_no_next_call_and_gives_the_number():
+    playing, idle = desk(game()), desk(game(suspended=True), "idle")
+    playing.console.demo_number = idle.console.demo_number = "5550002"
+    press(playing, "f6")
+    assert "kept" not in "".join(shown(playing))
+    press(playing, "esc", "f10")
+    assert "end the demo" in "".join(shown(playing))
+    assert "Dial 5550002" in "".join(shown(idle))
+    press(idle, "ctrl q")
+    assert idle.console.farewell == ""
+
+
 @pytest.mark.parametrize(
     ("state", "words"),
     [

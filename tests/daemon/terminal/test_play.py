@@ -220,6 +220,11 @@ def test_closing_reopening_resizing_and_a_restart(lab):
         assert b"The call is still up" in window.output
         assert termios.tcgetattr(window.master) == window.settings_before
 
+    with play(home, TERM="vt100") as window:
+        window.see("Turn 1: e2e3")
+        cells = [window.cell(x, y) for x in range(80) for y in range(24)]
+        assert {(cell.fg, cell.bg) for cell in cells} == {("default", "default")}
+
     with play(home, NO_COLOR="1", LC_ALL="C") as window:
         window.see("Turn 1: e2e3")
         window.see("cafe ????")
