@@ -30,8 +30,8 @@ class LinkStats(Struct, frozen=True):
 class Status(Struct, frozen=True, kw_only=True):
     """What the daemon is doing.
 
-    `state` is no_port, starting, idle, ringing, dialing, answering, waiting, connected,
-    hanging_up or redialing. `message` says what went wrong last, and what to check.
+    `state` is no_port, listening, starting, idle, ringing, dialing, answering, waiting,
+    connected, hanging_up or redialing. `message` says what went wrong last, and what to check.
     """
 
     state: str

@@ -74,5 +74,5 @@ class Cable(Line):
         if session and session.babbled:  # over a network, this frees the port for another caller
             self._out += [SetDtr(False), SetDtr(True)]
         self._greet_at = now if again else None  # by the next input, so as to rest in between
-        portless = session is None and self._state in ("no_port", "starting")
+        portless = session is None and self._state in ("no_port", "listening", "starting")
         self._free(self._state if portless else "waiting" if again else "idle")

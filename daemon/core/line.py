@@ -124,8 +124,11 @@ class Line(ABC):
             if self.in_call or self._connecting:
                 self._drop(Ending("modem_error", item.message))
             self.session = None
-            self._warn(item.message)
-            self._free("no_port")
+            if item.listening:
+                self._out.append(Log("info", item.message))
+            else:
+                self._warn(item.message)
+            self._free("listening" if item.listening else "no_port")
         self._feed(item, now)
 
     def advance(self, now: float) -> None:

@@ -92,7 +92,7 @@ class Phone(Line):
         if self._redial and (due := self._redial_at) is not None and now >= due:
             self._redial = self._redial.begun()
             tries = f"{self._redial.tries} of {self._settings.redial}"
-            self._out.append(Log("info", f"redialling, try {tries}"))
+            self._out.append(Log("info", f"redialing, try {tries}"))
             self._dial(self._redial.dial, "redialing", now)
 
     @property

@@ -13,6 +13,7 @@ class PortLost(Struct, frozen=True, tag=True):
     """The port closed, or would not open. The message says what to check."""
 
     message: str
+    listening: bool = False  # nothing is wrong: the port is a listener that has no caller
 
 
 class Received(Struct, frozen=True, tag=True):

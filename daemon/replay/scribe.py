@@ -25,8 +25,8 @@ def note_input(item: traffic.Input) -> Note:
             return "dcd", dcd
         case port.PortOpened():
             return "port", "opened"
-        case port.PortLost(message):
-            return "port", {"lost": message}
+        case port.PortLost(message, listening):
+            return "port", {"listening" if listening else "lost": message}
         case traffic.Stop():
             return "stop", None
 
@@ -44,6 +44,8 @@ def read_input(kind: str, value: Any) -> traffic.Input:
             return port.Signals(convert(value, bool))
         case "port", {"lost": message}:
             return port.PortLost(convert(message, str))
+        case "port", {"listening": message}:
+            return port.PortLost(convert(message, str), listening=True)
         case "port", _:
             return port.PortOpened()
         case _:

@@ -102,7 +102,7 @@ class PortKeeper:
     def _complain(self, message: str) -> None:
         if message != self._complaint:
             self._complaint = message
-            self._deliver(PortLost(message))
+            self._deliver(PortLost(message, self.listening))
         self._tried.set()
 
     async def _serve(self, connection: Connection) -> str:

@@ -21,7 +21,7 @@ def test_two_friends_over_tcp_reconnect_whichever_restarts(lab, tcp_port):
     chat(home, away)
     for dying, staying in ((away, home), (home, away)):
         dying.stop(signal.SIGKILL)
-        staying.reach("no_port")
+        staying.reach("no_port" if staying is home else "listening")
         dying.start()
         chat(home, away)
 
@@ -80,3 +80,16 @@ def test_a_modem_driven_by_its_configuration_alone(lab):
     assert home.client.request("modem.command", {"command": "ats7?"})["lines"] == ["050"]
     home.client.dial(AWAY)
     chat(home, away)
+
+
+def test_a_listener_with_no_caller_is_no_fault(lab, tcp_port):
+    address = f"127.0.0.1:{tcp_port}"
+    home = lab.daemon("home", f"listen://{address}", "--record", lab.folder / "calls")
+    assert home.reach("listening").message is None
+    for how in (signal.SIGTERM, signal.SIGKILL):
+        assert "warning" not in home.log
+        away = lab.daemon("away", f"socket://{address}", "--direct")
+        home.reach("connected")
+        away.stop(how)
+        home.reach("listening")
+    assert lab.run("replay", "--exact", lab.folder / "calls").stdout.count("(exact)") == 2
