@@ -32,7 +32,7 @@ def listening(path: Path, group: str | None) -> Iterator[trio.socket.SocketType]
             f"the socket path {path} is too long ({length} bytes, of {MAX_PATH_BYTES} at most); "
             "give a shorter one with --socket"
         )
-    gid = None if group is None else _group_id(group)
+    gid = None if group is None else group_id(group)
     with ExitStack() as stack:
         sock = stack.enter_context(socket.socket(socket.AF_UNIX))
         try:
@@ -51,7 +51,8 @@ def listening(path: Path, group: str | None) -> Iterator[trio.socket.SocketType]
         yield trio.socket.from_stdlib_socket(sock)
 
 
-def _group_id(group: str) -> int:
+def group_id(group: str) -> int:
+    """Of a group's name or number; raises SocketError."""
     try:
         return grp.getgrnam(group).gr_gid
     except (KeyError, ValueError):

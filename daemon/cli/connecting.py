@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import click
 
-from teled.daemon.api.methods import Method
+from teled.daemon.api.methods import Method, PreviewMove
 from teled.daemon.cli.failure import Failed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
 from teled.daemon.client.conversation import spell, typed_result
@@ -69,4 +69,5 @@ def perform(client: BlockingClient, method: Method, as_json: bool) -> None:
     if as_json:
         show_json(result)
     else:
-        show(describe(typed_result(method, result)))
+        words = describe(typed_result(method, result))
+        show(f"preview only: {words}" if isinstance(method, PreviewMove) else words)

@@ -57,7 +57,6 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.group(
     cls=LazyGroup,
     invoke_without_command=True,
-    no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(
@@ -94,6 +93,8 @@ def main(ctx: click.Context, /, config: Path | None, instance: str | None, **fla
     if command is None:
         from teled.daemon.cli import serve
 
+        if all(value is None for value in ctx.params.values()) and not serve.is_configured():
+            raise click.exceptions.NoArgsIsHelpError(ctx)
         serve.run(config, instance, flags)
     elif given := [name for name, value in ctx.params.items() if value is not None]:
         flag = "--" + given[0].replace("_", "-")

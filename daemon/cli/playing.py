@@ -97,7 +97,7 @@ def move(
     \b
     Examples:
       teled move K10
-      teled move 'd1@E d1*'
+      teled move 'b1c3 c3@W'
     """
     text = " ".join(words)
     method = methods.PreviewMove(text) if preview else methods.MakeMove(text, id, ply)
@@ -136,6 +136,8 @@ def moves(played: bool, socket: str | None, as_json: bool) -> None:
 @json_option
 def wait(timeout: float | None, after: str | None, socket: str | None, as_json: bool) -> None:
     """Wait until home can move or the game is over.
+
+    It also waits for a game to start, and for the call that resumes a suspended one.
 
     \b
     Example:

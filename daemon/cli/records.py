@@ -63,7 +63,9 @@ def _row(game: Game) -> tuple[str, ...]:
 @socket_option
 @json_option
 def export(id: str | None, every: bool, socket: str | None, as_json: bool) -> None:
-    """Print a saved game as PGN: by default the one on the board, or else the newest.
+    """Print a saved game as PGN.
+
+    By default it is the one on the board, or else the newest.
 
     The first few characters of an ID are enough. `teled games` lists them.
 
@@ -86,7 +88,9 @@ def export(id: str | None, every: bool, socket: str | None, as_json: bool) -> No
 @socket_option
 @json_option
 def abandon(id: str | None, socket: str | None, as_json: bool) -> None:
-    """End a suspended game without a winner: by default the one on the board.
+    """End a suspended game without a winner.
+
+    By default it is the one on the board.
 
     The first few characters of an ID are enough. `teled games` lists them.
 

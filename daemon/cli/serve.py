@@ -6,12 +6,21 @@ from pathlib import Path
 import trio
 
 from teled.daemon.api.errors import SocketError
+from teled.daemon.api.listener import group_id
 from teled.daemon.cli.failure import BadInput, Failed
 from teled.daemon.service import config, logs, systemd
 from teled.daemon.service.daemon import serve
 from teled.daemon.service.keys import BadKeyFile
 from teled.daemon.service.ports import PortHeld, check_port_name
 from teled.daemon.service.state import StateError
+
+
+def is_configured() -> bool:
+    """Whether the user has a configuration file, even one that `run` will find fault with."""
+    try:
+        return config.default_file(None) is not None
+    except config.ConfigError:
+        return True
 
 
 def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) -> None:
@@ -22,7 +31,9 @@ def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) ->
         if (port := settings.port) is None:
             raise ValueError("no port: give --port, as in `teled --port /dev/ttyUSB0`")
         check_port_name(port)
-    except ValueError as error:
+        if settings.socket_group is not None:
+            group_id(settings.socket_group)
+    except (ValueError, SocketError) as error:
         raise BadInput(str(error)) from error
     logs.to_standard_error()
     try:

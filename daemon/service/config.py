@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -19,6 +19,8 @@ VERSION = 1
 MAX_BYTES = 64 << 10
 SERVICE_FOLDER = Path("/etc/teled")
 FILE_NAME = "teled.toml"
+
+Flow = Literal["none", "rtscts", "xonxoff"]
 
 _PATH_KEYS = ("socket", "state_dir", "record", "secret_file")
 
@@ -33,7 +35,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: int = VERSION
     port: str | None = None
     baud: Annotated[int, Meta(ge=300, le=115200)] = 2400
-    flow: Literal["none", "rtscts", "xonxoff"] = "none"
+    flow: Flow = "none"
     direct: bool = False
     auto_answer: bool = False
     rings: Annotated[int, Meta(ge=1, le=255)] = 1
@@ -99,7 +101,7 @@ def _read(path: Path) -> dict[str, Any]:
             raise ValueError(f"it is longer than {MAX_BYTES} bytes")
         utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if utf16 else "utf-8-sig")
-        values = _spell(tomllib.loads(re.sub("\r\n?", "\n", text)), Config, "")
+        values = _spell(_parse(re.sub("\r\n?", "\n", text)), Config, "")
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
@@ -112,6 +114,20 @@ def _read(path: Path) -> dict[str, Any]:
     if isinstance(flow := values.get("flow"), str):
         values["flow"] = flow.lower()
     return values
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        if not (place := re.fullmatch(r"Invalid value \(at line (\d+), .*", str(error))):
+            raise
+        key = re.match(r"\s*([\w.-]+)\s*=", text.split("\n")[int(place[1]) - 1])
+        named = f"{key[1]}: " if key else ""
+        raise ValueError(
+            f"{named}line {place[1]} has no valid value: text goes in quotes,"
+            " and a switch is true or false"
+        ) from error
 
 
 def _expand(path: str) -> Path:
@@ -133,6 +149,8 @@ def _spell(table: dict[str, Any], kind: type[Struct], prefix: str) -> dict[str, 
             hint = f"; did you mean {close[0]}?" if close else ""
             if kind is not Config and key in Config.__struct_fields__:
                 hint = "; it belongs above [modem]"
+            elif kind is Config and key in ModemSettings.__struct_fields__:
+                hint = "; it belongs under [modem]"
             raise ValueError(f"unknown key {prefix + written!r}{hint}")
         if key in values:
             raise ValueError(f"{prefix}{key} is given twice")
@@ -147,5 +165,11 @@ def _validate(values: dict[str, Any], source: str) -> Config:
     except msgspec.ValidationError as error:
         problem, _, place = str(error).replace("`", "").partition(" - at $.")
         key, problem = (place, problem) if place else problem.split(": ", 1)
+        if problem.startswith(f"{key}."):  # a table's own check, which names the key in full
+            raise ConfigError(f"{source}{problem}") from error
+        if key == "flow":
+            problem = f"must be one of {', '.join(get_args(Flow))}"
+        elif " | null" in problem:  # which TOML cannot write
+            problem = f"{problem.replace(' | null', '')}; leave it out for the default"
         key = key.replace("_", "-") if source == "--" else key
         raise ConfigError(f"{source}{key}: {problem[0].lower()}{problem[1:]}") from error

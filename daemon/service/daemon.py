@@ -4,7 +4,7 @@ import logging
 import os
 import signal
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -25,11 +25,12 @@ from teled.daemon.service.config import Config
 from teled.daemon.service.keys import read_secret
 from teled.daemon.service.ports import PortKeeper, PortSettings
 from teled.daemon.service.runner import Runner
-from teled.daemon.service.state import StateError, holding
+from teled.daemon.service.state import GAMES_FOLDER, StateError, holding
 from teled.games import catalog
 
 # Of the five seconds that a stop may take; the rest is for closing the port and the socket.
 HANG_UP_S = 4.0
+LISTED_STATIONS = 5
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,8 @@ async def serve(config: Config, port: str) -> None:
     """Raises SocketError, StateError, BadKeyFile or PortHeld if the daemon cannot start."""
     socket = Path(config.socket) if config.socket else paths.default_socket(port)
     state = Path(config.state_dir) if config.state_dir else paths.default_state_dir(port)
+    if not config.state_dir:
+        _mention_other_stations(state)
     secret = read_secret(Path(config.secret_file)) if config.secret_file else None
     with ExitStack() as stack:
         signals = stack.enter_context(trio.open_signal_receiver(*stop_signals()))
@@ -70,6 +73,18 @@ def stop_signals() -> list[signal.Signals]:
     """Those that end a run in good order. Under nohup, SIGHUP is not one."""
     under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
     return [signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])]
+
+
+def _mention_other_stations(state: Path) -> None:
+    """A port under a new name gets a new folder, and its games would seem to have vanished."""
+    with suppress(OSError):
+        others = sorted(games.parent for games in state.parent.glob(f"*/{GAMES_FOLDER}"))
+        if others and not state.exists():
+            log.info(
+                "this port's name is new, so it is a new station with no games; to go on with"
+                " another's, give its folder as --state-dir: %s",
+                ", ".join(map(str, others[:LISTED_STATIONS])),
+            )
 
 
 def _settings(config: Config, port: str, answers: Answers) -> Settings:

@@ -1,5 +1,6 @@
 """Reads a port's name: a device's path, or a URL."""
 
+import re
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -30,6 +31,8 @@ def parse_address(port: str) -> Address | None:
     if not port.strip() or not port.isprintable():
         raise ValueError(f"{port!r} is not a port: give a device such as /dev/ttyUSB0, or a URL")
     scheme, separator, _ = port.lower().partition("://")
+    if re.fullmatch(r"[\w.-]+:\d+", port):
+        raise ValueError(f"{port} is not a device: for a network address, write socket://{port}")
     if not separator:
         return None
     if scheme not in _SCHEMES:

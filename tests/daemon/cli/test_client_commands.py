@@ -292,3 +292,13 @@ def test_the_bot_ends_quietly_on_ctrl_c(daemon):
         bot.send_signal(signal.SIGINT)
         assert bot.communicate() == (b"", b"")
     assert bot.returncode == 0
+
+
+def test_a_preview_does_not_read_as_a_move(daemon):
+    async def answer(_):
+        return a_game()
+
+    daemon.answers[methods.PreviewMove] = daemon.answers[methods.MakeMove] = answer
+    assert (
+        teled("move", "--preview", "K10").stdout == f"preview only: {teled('move', 'K10').stdout}"
+    )

@@ -124,6 +124,8 @@ def test_a_missing_port_is_waited_for_and_nothing_is_shared(lab):
         (["--port", "x", "--baud", "50"], "--baud"),
         (["--port", "http://x"], "http"),
         (["--port", "x", "--secret-file", "/nonexistent"], "cannot read the secret file"),
+        (["--port", "127.0.0.1:6400"], "write socket://127.0.0.1:6400"),
+        (["--port", "x", "--socket-group", "no-such-group"], "there is no group"),
         (["--config", "/nonexistent"], "cannot read /nonexistent"),
         (["--socket", "x", "status"], "go after `status`"),
     ],
@@ -132,6 +134,29 @@ def test_bad_usage_gets_one_line(lab, arguments, words):
     result = lab.run(*arguments)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
     assert words in result.stderr
+
+
+def test_no_arguments_give_the_help_unless_there_is_a_configuration_file(lab):
+    assert "Commands:" in lab.run().stderr
+    (lab.folder / "teled").mkdir()
+    (lab.folder / "teled" / "teled.toml").write_text("baud = 50")
+    assert "teled.toml: baud" in lab.run().stderr
+
+
+def test_a_port_under_a_new_name_is_told_where_the_old_games_are(lab):
+    def first_line(port):
+        process = lab.spawn([*TELED, "--port", lab.folder / port], stderr=subprocess.PIPE)
+        lines = [next(process.stderr)]
+        while b"serving" not in lines[-1]:
+            lines.append(next(process.stderr))
+        process.terminate()
+        process.wait(PATIENCE)
+        return lines[0].decode()
+
+    assert "new station" not in first_line("old")
+    (old,) = lab.folder.glob("teled/old-*/")
+    assert first_line("new").endswith(f"--state-dir: {old}\n")
+    assert "new station" not in first_line("new")
 
 
 def test_systemd_is_told_of_readiness_life_and_stopping(lab):
