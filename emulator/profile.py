@@ -149,7 +149,8 @@ class Profile:
     def top_speed(self, baud: int) -> int:
         """What +MS leaves of a modem's own top speed. A limit of 0 is none."""
         limits = CARRIERS[self.carrier], *self.parameters["+MS"][2::2]
-        return max(min(filter(None, (baud, *limits))), min(baud, *MODULATIONS))
+        slowest = min(MODULATIONS)
+        return min([baud, *(max(limit, slowest) for limit in limits if limit)])
 
     def result(self, words: str) -> bytes:
         """A result code as the computer gets it (V.250 6.2.5, 6.2.6)."""

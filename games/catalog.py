@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Collection
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -28,12 +29,17 @@ def names() -> tuple[str, ...]:
 
 def load(name: str) -> Game[Any]:
     """The game of that name, in any letter case; raises UnknownGame."""
-    key = name.strip().lower()
-    game: Game[Any] | None
-    game = import_module(BUILT_IN[key]).GAME if key in BUILT_IN else _plugins().get(key)
-    if game is None:
-        raise UnknownGame(f"no game is called {quote(name)}; installed: {', '.join(names())}")
+    if (key := name.strip().lower()) not in BUILT_IN:
+        return _plugins()[resolve(name, names())]
+    game: Game[Any] = import_module(BUILT_IN[key]).GAME
     return game
+
+
+def resolve(name: str, installed: Collection[str]) -> str:
+    """Which of `installed` a name means; raises UnknownGame."""
+    if (key := name.strip().lower()) not in installed:
+        raise UnknownGame(f"no game is called {quote(name)}; installed: {', '.join(installed)}")
+    return key
 
 
 @cache

@@ -225,10 +225,8 @@ class _Reading:
                 tag = "position"
                 record.board, record.game = game.board(record.tags.get(tag), options), game
             except GameError as error:
-                line, unknown = (
-                    self._tag_lines.get(tag, record.line),
-                    isinstance(error, UnknownGame),
-                )
+                line = self._tag_lines.get(tag, record.line)
+                unknown = isinstance(error, UnknownGame)
                 raise _Refused(line, str(error), unknown_game=unknown) from None
         return record.game, record.board
 

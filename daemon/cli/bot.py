@@ -7,15 +7,18 @@ import click
 from teled.daemon.cli.connecting import failing, show, socket_option
 from teled.daemon.cli.failure import Failed
 
-
-@click.command()
-@click.option(
+level_option = click.option(
     "--level",
     type=click.IntRange(1, 3),
     default=2,
     show_default=True,
+    metavar="N",
     help="1 is the weakest; 3 thinks for about a second a move.",
 )
+
+
+@click.command()
+@level_option
 @click.option("--seed", type=int, help="Give the same replies to the same moves, every time.")
 @click.option("--no-greeting", is_flag=True, help="Say nothing to callers.")
 @socket_option

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from teled.daemon.cli.bot import level_option
 from teled.daemon.cli.connecting import failing
 from teled.daemon.cli.failure import BadInput, Failed
 from teled.games import catalog
@@ -22,14 +23,7 @@ if TYPE_CHECKING:
 @click.option("--play", is_flag=True, help="Play against the computer.")
 @click.option("--hotseat", is_flag=True, help="Two people play on one keyboard.")
 @click.option("--serve", is_flag=True, help="Print a socket for a script to play on, and wait.")
-@click.option(
-    "--level",
-    type=click.IntRange(1, 3),
-    default=2,
-    show_default=True,
-    metavar="N",
-    help="How well the computer plays.",
-)
+@level_option
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same game.")
 def demo(
     game: str | None, fast: bool, record: Path | None, level: int, seed: int | None, **forms: bool

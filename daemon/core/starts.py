@@ -13,8 +13,7 @@ from teled.daemon.core.questions import Ask, Date, Discard
 from teled.daemon.core.table import Table
 from teled.daemon.core.text import clean_line
 from teled.daemon.core.traffic import Output, Refusal, Reply
-from teled.games import guard
-from teled.games.protocol import quote
+from teled.games import catalog, guard
 from teled.wire import messages
 from teled.wire.digests import game_id
 from teled.wire.link import MAX_MESSAGE
@@ -138,10 +137,8 @@ class Starts:
 
     def _shared(self, name: str) -> str:
         """By the greetings and not the catalog, so that a replay may have other games installed."""
-        key, own = name.strip().lower(), self._parties.own_games
-        if key not in own:
-            message = f"no game is called {quote(name)}; installed: {', '.join(own)}"
-            raise ApiError("unknown_game", message)
+        with refereed():
+            key = catalog.resolve(name, self._parties.own_games)
         if key not in self._parties.games:
             shared = ", ".join(self._parties.games) or "none"
             raise ApiError(

@@ -121,13 +121,15 @@ class Table:
     # Changes
 
     def create(self, journal: Journal) -> None:
-        if why := self._ask(Create(journal)):
-            raise StorageFailed(f"the game could not be saved: {why}")
+        self._write(Create(journal))
 
     def save(self, match: Match, entry: Entry) -> None:
-        if why := self._ask(Append(match.id, entry)):
-            raise StorageFailed(f"the game could not be saved: {why}")
+        self._write(Append(match.id, entry))
         match.apply(entry)
+
+    def _write(self, change: Create | Append) -> None:
+        if why := self._ask(change):
+            raise StorageFailed(f"the game could not be saved: {why}")
 
     def begin(self, match: Match) -> schema.Game:
         """Put an agreed game on the board."""

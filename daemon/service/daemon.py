@@ -78,8 +78,9 @@ def stop_signals() -> list[signal.Signals]:
 def _mention_other_stations(state: Path) -> None:
     """A port under a new name gets a new folder, and its games would seem to have vanished."""
     with suppress(OSError):
-        others = sorted(games.parent for games in state.parent.glob(f"*/{GAMES_FOLDER}"))
-        if others and not state.exists():
+        if state.exists():
+            return
+        if others := sorted(games.parent for games in state.parent.glob(f"*/{GAMES_FOLDER}")):
             log.info(
                 "this port's name is new, so it is a new station with no games; to go on with"
                 " another's, give its folder as --state-dir: %s",

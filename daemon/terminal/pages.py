@@ -36,23 +36,23 @@ _HOW_TO_CALL = (
     ("To answer", "press Enter when it rings"),
     ("Commands", "ATI, ATDT5550002, ATA, ..."),
 )
-_GUIDE = (
-    ("f2", "to chat and back"),
-    ("f3", "start, and go first"),
-    ("f4", "start, and go second"),
-    ("f5", "colour of the messages"),
-    ("f6", "twice: quit and hang up"),
-    ("f7", "key line on or off"),
-    ("f8", "reset, after the end"),
-    ("f9", "clear your messages"),
-    ("f10", "this page"),
-    ("ctrl a", "answer"),
-    ("ctrl d", "twice: hang up and stay"),
-    ("ctrl r", "twice: resign"),
-    ("ctrl q", "quit and hang up now"),
-    ("ctrl c", "close; the call stays up"),
-)
-_IN_A_DEMO = {"ctrl c": "end the demo"}
+_GUIDE = {
+    "f2": "to chat and back",
+    "f3": "start, and go first",
+    "f4": "start, and go second",
+    "f5": "colour of the messages",
+    "f6": "twice: quit and hang up",
+    "f7": "key line on or off",
+    "f8": "reset, after the end",
+    "f9": "clear your messages",
+    "f10": "this page",
+    "ctrl a": "answer",
+    "ctrl d": "twice: hang up and stay",
+    "ctrl r": "twice: resign",
+    "ctrl q": "quit and hang up now",
+    "ctrl c": "close; the call stays up",
+}
+_DEMO_GUIDE = _GUIDE | {"ctrl c": "end the demo"}
 
 
 def lobby(desk: Desk, lit: bool) -> list[Row]:
@@ -79,7 +79,7 @@ def guide(desk: Desk) -> list[Row]:
     name = desk.game.game if desk.game else desk.choice
     view = views.view_class(name)
     left: list[Row] = [[Span("EVERYWHERE", Hue.CYAN, bold=True)], []]
-    for key, meaning in (dict(_GUIDE) | (_IN_A_DEMO if desk.console.demo_number else {})).items():
+    for key, meaning in (_DEMO_GUIDE if desk.console.demo_number else _GUIDE).items():
         both = (key, keys.ALTERNATIVES.get(key, ""))
         left.append(_entry(" ".join(map(keys.label, both)), 8, meaning))
     right: list[Row] = [[Span(views.title(name).upper(), Hue.CYAN, bold=True)], []]
