@@ -4,8 +4,9 @@ import os
 import select
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
+
+from tests.support.processes import eventually
 
 PATIENCE_S = 60  # only a failing test waits this long
 COMMAND = [sys.executable, "-c", "from teled.daemon.cli.main import main; main()", "emulate"]
@@ -19,13 +20,6 @@ def emulating(*arguments):
             yield process
         finally:
             process.kill()
-
-
-def eventually(condition):
-    give_up = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.005)
 
 
 def becomes(modem, **facts):

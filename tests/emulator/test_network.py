@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from teled.emulator.exchange import Exchange
 from teled.emulator.live.emulator import Emulator, EmulatorError
 from teled.emulator.telnet import ComPortServer
-from tests.emulator.live import PATIENCE_S, Client, becomes, eventually
+from tests.emulator.live import PATIENCE_S, Client, becomes
 from tests.emulator.virtual import CONNECT, NO_CARRIER, OK, Pair
+from tests.support.processes import eventually
 
 EVERY_BYTE = bytes(range(256))
 

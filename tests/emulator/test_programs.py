@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.emulator.live import PATIENCE_S, Client, becomes, connect, eventually
+from tests.emulator.live import PATIENCE_S, Client, becomes, connect
 from tests.emulator.virtual import NO_CARRIER
+from tests.support.processes import eventually
 
 pytestmark = pytest.mark.modems(baud=57600)
 
