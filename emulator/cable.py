@@ -12,9 +12,9 @@ b'abc'
 from itertools import count
 from typing import Any
 
-from teled.emulator.channel import BITS_PER_BYTE, BUFFER_BYTES, TICK_S, Channel, check_baud
 from teled.emulator.clock import Clock
 from teled.emulator.faults import PERFECT, Faults
+from teled.emulator.network.channel import BITS_PER_BYTE, BUFFER_BYTES, TICK_S, Channel, check_baud
 from teled.emulator.port import Port, Signals
 
 

@@ -20,12 +20,12 @@ b'hel'
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from teled.emulator.channel import TICK_S, check_baud
 from teled.emulator.clock import Clock
-from teled.emulator.dial_string import check_number
 from teled.emulator.faults import PERFECT, Faults
-from teled.emulator.line import Call, Subscriber
-from teled.emulator.modem import Modem
+from teled.emulator.modem.dial_string import check_number
+from teled.emulator.modem.modem import Modem
+from teled.emulator.network.channel import TICK_S, check_baud
+from teled.emulator.network.line import Call, Subscriber
 from teled.emulator.personality import PLAIN, Personality, personality_named
 
 RING_PERIOD_S = 6.0

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from teled.emulator.channel import BUFFER_BYTES
+from teled.emulator.network.channel import BUFFER_BYTES
 
 SIGNAL_CHANGES_KEPT = 16
 

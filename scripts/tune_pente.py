@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Fit the Pente player's weights to real games, and print them as games/pente/weights.py.
+"""Fit the Pente player's weights to real games, and print them as games/pente/players/weights.py.
 
     pip install -e '.[tune]'
-    python scripts/tune_pente.py pente-games.tsv > weights.py && mv weights.py games/pente/
+    python scripts/tune_pente.py pente-games.tsv > weights.py && mv weights.py games/pente/players/
 
 The file has a header and a game a line, with the tab-separated columns `result` (1-0 or 0-1)
 and `moves`. A tenth of the games is held out, and the fit is reported on those.
@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from teled.games.pente import GAME, SIZE
-from teled.games.pente.shapes import (
+from teled.games.pente.players.shapes import (
     ASSETS,
     FIVE,
     LINES,

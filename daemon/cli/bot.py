@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 
 from teled.daemon.cli.connecting import failing, show, socket_option
-from teled.daemon.cli.failure import Failed
+from teled.daemon.cli.failure import CommandFailed
 
 level_option = click.option(
     "--level",
@@ -36,7 +36,9 @@ def bot(level: int, seed: int | None, no_greeting: bool, socket: str | None) -> 
     from teled.daemon.client import run_bot
 
     def report(line: str) -> None:
-        with suppress(OSError, Failed):  # a closed pipe or a full disk is no reason to leave a game
+        with suppress(
+            OSError, CommandFailed
+        ):  # a closed pipe or a full disk is no reason to leave a game
             show(line)
 
     async def play() -> None:

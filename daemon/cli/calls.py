@@ -20,7 +20,7 @@ from teled.daemon.cli.connecting import (
     show_json,
     socket_option,
 )
-from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.client import ApiError, BlockingClient
 from teled.daemon.client.conversation import typed_event
 from teled.daemon.client.wording import describe, describe_event, describe_status
@@ -111,7 +111,9 @@ def _connect(method: methods.Method, socket: str | None, as_json: bool) -> None:
         try:
             perform(client, method, as_json)
         except KeyboardInterrupt:
-            raise Failed("interrupted; the daemon keeps trying until `teled hangup`") from None
+            raise CommandFailed(
+                "interrupted; the daemon keeps trying until `teled hangup`"
+            ) from None
 
 
 @click.command()

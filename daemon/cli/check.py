@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.cli.failure import BadInput, CommandFailed
 
 
 @click.command()
@@ -56,4 +56,4 @@ def check(file: Path | None, as_json: bool, **flags: object) -> None:
     if as_json:
         click.echo(msgspec.json.encode({"ok": not failed, "findings": findings}))
     if failed:
-        raise Failed(f"{settings.port} failed the {failed[0]} check")
+        raise CommandFailed(f"{settings.port} failed the {failed[0]} check")

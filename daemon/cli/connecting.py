@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import click
 
 from teled.daemon.api.methods import Method, PreviewMove
-from teled.daemon.cli.failure import Failed
+from teled.daemon.cli.failure import CommandFailed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
 from teled.daemon.client.conversation import spell, typed_result
 from teled.daemon.client.wording import UNSAFE, describe, printable
@@ -39,9 +39,9 @@ def failing() -> Iterator[None]:
     try:
         yield
     except ApiError as error:
-        raise Failed(printable(f"{error.message} [{error.name}]")) from None
+        raise CommandFailed(printable(f"{error.message} [{error.name}]")) from None
     except Disconnected as error:
-        raise Failed(printable(str(error))) from None
+        raise CommandFailed(printable(str(error))) from None
 
 
 def write(output: str | bytes) -> None:
@@ -51,7 +51,7 @@ def write(output: str | bytes) -> None:
         raise  # click ends the command quietly
     except OSError as error:
         sys.stdout = io.StringIO()  # or else Python would try again, and complain, as it exits
-        raise Failed(f"cannot write the output: {error.strerror}") from None
+        raise CommandFailed(f"cannot write the output: {error.strerror}") from None
 
 
 def show(*lines: str) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.emulator.faults import Faults
 from teled.emulator.personality import PERSONALITIES
 
@@ -118,7 +118,7 @@ def emulate(
     try:
         raise SystemExit(_serve(emulator, run))
     except EmulatorError as error:
-        raise Failed(str(error)) from None
+        raise CommandFailed(str(error)) from None
 
 
 def _log(exchange: "Exchange", message: str) -> None:

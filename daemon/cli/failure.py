@@ -3,7 +3,7 @@
 import click
 
 
-class Failed(click.ClickException):
+class CommandFailed(click.ClickException):
     """The request was understood, and was refused or did not work."""
 
     exit_code = 1

@@ -9,7 +9,7 @@ from teled.daemon.cli.failure import BadInput
 
 # Subcommand -> the module in this package that defines it under the same name.
 COMMANDS = {
-    "demo": "demo",
+    "demo": "demo.command",
     "play": "play",
     "bot": "bot",
     "status": "calls",

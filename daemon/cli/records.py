@@ -18,7 +18,7 @@ from teled.daemon.cli.connecting import (
     socket_option,
     write,
 )
-from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.client import ApiError, BlockingClient
 from teled.daemon.client.wording import describe_standing, printable
 
@@ -161,4 +161,4 @@ def _pgn(game: Game) -> str:
             reason=game.result.reason if game.result else None,
         )
     except GameError as error:
-        raise Failed(printable(f"cannot export game {game.id}: {error}")) from None
+        raise CommandFailed(printable(f"cannot export game {game.id}: {error}")) from None

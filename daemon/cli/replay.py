@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.cli.failure import BadInput, CommandFailed
 
 QUIET_S = 1.0  # before a file's progress is shown
 TERMINAL_EVERY_S = 0.2
@@ -50,7 +50,7 @@ def replay(paths: tuple[Path, ...], exact: bool, junit: Path | None, as_json: bo
     a file differs from its replay, and 2 if one cannot be read.
     """
     from teled.daemon.replay import files, report
-    from teled.daemon.replay.findings import printable
+    from teled.daemon.replay.verify.findings import printable
 
     found = {path: files.find(path) for path in paths}
     for path in (path for path in paths if not found[path]):
@@ -70,7 +70,7 @@ def replay(paths: tuple[Path, ...], exact: bool, junit: Path | None, as_json: bo
         click.echo(report.summarise(verdicts))
     if junit:
         _write(junit, report.as_junit(verdicts))
-    statuses = {"ok": 0, "differs": Failed.exit_code, "unreadable": BadInput.exit_code}
+    statuses = {"ok": 0, "differs": CommandFailed.exit_code, "unreadable": BadInput.exit_code}
     sys.exit(max(statuses[verdict.outcome] for verdict in verdicts))
 
 
@@ -98,9 +98,9 @@ def dump(path: Path, as_json: bool) -> None:
     """
     from msgspec import json
 
-    from teled.daemon.replay import reader
     from teled.daemon.replay.dump import Analyser, describe_summary, heading
-    from teled.daemon.replay.findings import printable
+    from teled.daemon.replay.recording import reader
+    from teled.daemon.replay.verify.findings import printable
 
     analyser = Analyser()
     try:

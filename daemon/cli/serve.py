@@ -6,13 +6,13 @@ from pathlib import Path
 import trio
 
 from teled.daemon.api.errors import SocketError
-from teled.daemon.api.listener import group_id
-from teled.daemon.cli.failure import BadInput, Failed
+from teled.daemon.api.server.listener import group_id
+from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.service import config, logs, systemd
 from teled.daemon.service.daemon import serve
-from teled.daemon.service.keys import BadKeyFile
 from teled.daemon.service.ports import PortHeld, check_port_name
-from teled.daemon.service.state import StateError
+from teled.daemon.service.storage.folder import StateError
+from teled.daemon.service.storage.keys import BadKeyFile
 
 
 def is_configured() -> bool:
@@ -41,7 +41,7 @@ def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) ->
     except* BadKeyFile as errors:
         failure: Exception = BadInput(str(errors.exceptions[0]))
     except* (SocketError, StateError, PortHeld) as errors:
-        failure = Failed(str(errors.exceptions[0]))
+        failure = CommandFailed(str(errors.exceptions[0]))
     else:
         return
     raise failure

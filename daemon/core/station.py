@@ -4,31 +4,31 @@ from msgspec import Struct
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.cable import Cable
-from teled.daemon.core.line import LineRest
-from teled.daemon.core.phone import Phone
-from teled.daemon.core.questions import Ask
+from teled.daemon.core.call.cable import Cable
+from teled.daemon.core.call.line import IdleCall
+from teled.daemon.core.call.phone import Phone
+from teled.daemon.core.effects import Perform
+from teled.daemon.core.game.current import CurrentGame, IdleGame
+from teled.daemon.core.io import Input, Output, Refusal, Reply, Request, Stop, Tick
 from teled.daemon.core.settings import Settings
-from teled.daemon.core.table import Table, TableRest
-from teled.daemon.core.traffic import Input, Output, Refusal, Reply, Request, Stop, Tick
 from teled.wire import messages
 
 
-class Rest(Struct, frozen=True):
+class IdleState(Struct, frozen=True):
     """All of a station's state between calls. One made from it carries on identically."""
 
-    line: LineRest = LineRest()
-    table: TableRest = TableRest()
+    line: IdleCall = IdleCall()
+    table: IdleGame = IdleGame()
 
 
 class Station:
     """Does no I/O, reads no clock and draws no randomness: it is told, or it asks."""
 
-    def __init__(self, settings: Settings, ask: Ask, rest: Rest) -> None:
+    def __init__(self, settings: Settings, perform: Perform, rest: IdleState) -> None:
         self._out: list[Output] = []
-        self.table = Table(ask, self._out, rest.table)
+        self.game = CurrentGame(perform, self._out, rest.table)
         kind = Cable if settings.direct else Phone
-        self._line = kind(settings, self.table, ask, self._out, rest.line)
+        self._line = kind(settings, self.game, perform, self._out, rest.line)
 
     def feed(self, item: Input, now: float) -> list[Output]:
         """Take one input. `now` is in seconds, and never goes back."""
@@ -66,10 +66,10 @@ class Station:
     def status(self) -> schema.Status:
         return self._line.status()
 
-    def rest(self) -> Rest | None:
+    def rest(self) -> IdleState | None:
         """The station's state, if it is between calls with nothing half done."""
         line = self._line.rest()
-        return None if line is None else Rest(line, self.table.rest())
+        return None if line is None else IdleState(line, self.game.rest())
 
     def _obey(self, ticket: int, command: methods.Command, now: float) -> None:
         line, session = self._line, self._line.session
@@ -81,13 +81,13 @@ class Station:
             case methods.ModemCommand():
                 line.command(ticket, command.command, now)
             case methods.Abandon():
-                match = self.table.abandon(command.id)
+                match = self.game.abandon(command.id)
                 line.forget(match.opening.peer.id)
-                self._out.append(Reply(ticket, self.table.describe(match)))
+                self._out.append(Reply(ticket, self.game.describe(match)))
                 if session:
                     session.tell(messages.Abandon(bytes.fromhex(match.id)))
             case methods.ResetGame():
-                match = self.table.reset()
+                match = self.game.reset()
                 self._out.append(Reply(ticket, None))
                 if session:
                     session.tell(messages.Reset(bytes.fromhex(match.id)))

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from teled.daemon.replay.findings import counted, printable, show
-from teled.daemon.replay.format import Header, spell, unspell
-from teled.daemon.replay.reader import Line
+from teled.daemon.replay.recording.format import Header, spell, unspell
+from teled.daemon.replay.recording.reader import RecordedLine
+from teled.daemon.replay.verify.findings import counted, printable, show
 from teled.games import catalog
 from teled.games.protocol import GameError
 from teled.wire import events, messages
@@ -76,7 +76,7 @@ class Analyser:
         self._framed = 0  # bytes that came in frames, damaged or not
         self._seconds = 0.0
 
-    def rows(self, line: Line) -> Iterator[Row]:
+    def rows(self, line: RecordedLine) -> Iterator[Row]:
         self._seconds = time = round(line.elapsed, 6)
         if line.kind in self._ways:
             for what, text in self._port(line.kind, unspell(line.value)):
@@ -195,7 +195,7 @@ def _value(name: str, value: Any) -> str:
     return f"{name}={value.hex() if isinstance(value, bytes) else show(value)}"
 
 
-def _words(line: Line) -> str:
+def _words(line: RecordedLine) -> str:
     """A line that is not bytes, with no more of a game or a status than says what changed."""
     if not isinstance(line.raw, dict):
         return line.raw if isinstance(line.raw, str) else "" if line.raw is None else show(line.raw)

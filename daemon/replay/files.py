@@ -8,11 +8,12 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Literal, TypeAlias, TypeVar
 
-from teled.daemon.replay import exact as exact_replay
-from teled.daemon.replay import ordinary, reader
-from teled.daemon.replay.findings import Difference, Tally, Verdict, counted, printable
-from teled.daemon.replay.format import SUFFIX, Header
-from teled.daemon.replay.reader import RecordingError
+from teled.daemon.replay.recording import reader
+from teled.daemon.replay.recording.format import SUFFIX, Header
+from teled.daemon.replay.recording.reader import RecordingError
+from teled.daemon.replay.verify import exact as exact_replay
+from teled.daemon.replay.verify import ordinary
+from teled.daemon.replay.verify.findings import Difference, Tally, Verdict, counted, printable
 from teled.games import pgn
 
 PGN_SUFFIX = ".pgn"

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from msgspec import json, structs
 
-from teled.daemon.replay.findings import Difference, Verdict, counted, printable
+from teled.daemon.replay.verify.findings import Difference, Verdict, counted, printable
 
 _JUNIT_TAGS = {"differs": "failure", "unreadable": "error"}
 

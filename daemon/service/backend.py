@@ -9,8 +9,8 @@ from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Command, Method
 from teled.daemon.api.schema import Chat, Diagram, Game, Status
-from teled.daemon.service.archive import Archive
 from teled.daemon.service.runner import Runner
+from teled.daemon.service.storage.archive import Archive
 
 MODEM_READY_S = 15.0  # a dial waits this long for a modem that is starting or hanging up
 
@@ -21,7 +21,7 @@ class StationBackend:
     def __init__(self, runner: Runner, archive: Archive) -> None:
         self._runner = runner
         self._station = runner.station
-        self._table = runner.station.table
+        self._table = runner.station.game
         self._archive = archive
         self._one_listing = trio.CapacityLimiter(1)
         self._hang_ups = 0

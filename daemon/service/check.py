@@ -11,8 +11,7 @@ import trio
 from msgspec import Struct
 
 from teled.daemon.core import modem
-from teled.daemon.core.modem.dialogue import BITS_PER_BYTE
-from teled.daemon.core.port import (
+from teled.daemon.core.io import (
     PortInput,
     PortLost,
     PortOpened,
@@ -22,7 +21,8 @@ from teled.daemon.core.port import (
     Signals,
     Write,
 )
-from teled.daemon.service.ports import PortHeld, PortKeeper, PortSettings, holders, locks
+from teled.daemon.core.modem.dialogue import BITS_PER_BYTE
+from teled.daemon.service.ports import PortHeld, PortSettings, PortSupervisor, holders, locks
 from teled.daemon.service.ports.address import parse_address
 from teled.daemon.service.ports.device import DCD_POLL_S
 
@@ -53,7 +53,7 @@ class Bench:
 
     def __init__(self, settings: PortSettings, driver: modem.Driver | None) -> None:
         self.driver = driver
-        self.keeper = PortKeeper(settings, self._deliver)
+        self.keeper = PortSupervisor(settings, self._deliver)
         self.dcd = False
         self.warnings: list[str] = []
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)

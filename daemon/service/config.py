@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from teled.daemon.core.modem import ModemSettings
-from teled.daemon.core.text import clean_line
+from teled.daemon.core.session.chat import clean_line
 from teled.wire.greeting import MAX_NAME
 
 VERSION = 1

@@ -11,21 +11,21 @@ from pathlib import Path
 import trio
 
 from teled.daemon.api import paths
-from teled.daemon.api.listener import listening
 from teled.daemon.api.schema import AnyEvent, StatusChanged
-from teled.daemon.api.server import Server
+from teled.daemon.api.server.listener import listening
+from teled.daemon.api.server.server import Server
+from teled.daemon.core.game.current import IdleGame
+from teled.daemon.core.io import Stop
 from teled.daemon.core.settings import Settings
-from teled.daemon.core.station import Rest, Station
-from teled.daemon.core.table import TableRest
-from teled.daemon.core.traffic import Stop
+from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service import systemd
-from teled.daemon.service.answers import Answers
 from teled.daemon.service.backend import StationBackend
 from teled.daemon.service.config import Config
-from teled.daemon.service.keys import read_secret
-from teled.daemon.service.ports import PortKeeper, PortSettings
+from teled.daemon.service.performer import Performer
+from teled.daemon.service.ports import PortSettings, PortSupervisor
 from teled.daemon.service.runner import Runner
-from teled.daemon.service.state import GAMES_FOLDER, StateError, holding
+from teled.daemon.service.storage.folder import GAMES_FOLDER, StateError, holding
+from teled.daemon.service.storage.keys import read_secret
 from teled.games import catalog
 
 # Of the five seconds that a stop may take; the rest is for closing the port and the socket.
@@ -48,7 +48,7 @@ async def serve(config: Config, port: str) -> None:
         answers = stack.enter_context(holding(state, secret))
         runner = _make_runner(_settings(config, port, answers), config.record, answers, stack)
         server = Server(StationBackend(runner, answers.archive), run=os.urandom(8).hex())
-        keeper = PortKeeper(
+        keeper = PortSupervisor(
             PortSettings(port, config.baud, config.flow, config.direct), runner.feed
         )
         runner.put = keeper.put
@@ -88,7 +88,7 @@ def _mention_other_stations(state: Path) -> None:
             )
 
 
-def _settings(config: Config, port: str, answers: Answers) -> Settings:
+def _settings(config: Config, port: str, answers: Performer) -> Settings:
     shared = set(Settings.__struct_fields__) & set(Config.__struct_fields__) - {"port"}
     return Settings(
         port=port,
@@ -100,13 +100,15 @@ def _settings(config: Config, port: str, answers: Answers) -> Settings:
 
 
 def _make_runner(
-    settings: Settings, record: str | None, answers: Answers, stack: ExitStack
+    settings: Settings, record: str | None, answers: Performer, stack: ExitStack
 ) -> Runner:
-    rest = Rest(table=TableRest(answers.archive.newest()))
+    rest = IdleState(table=IdleGame(answers.archive.newest()))
     if record is None:
         station = Station(settings, answers, rest)
         return Runner(station, station.feed)
-    from teled.daemon.replay.recorder import Recorder  # memory that most daemons need not spend
+    from teled.daemon.replay.recording.recorder import (
+        Recorder,  # memory that most daemons need not spend
+    )
 
     try:
         recorder = Recorder(Path(record), settings)

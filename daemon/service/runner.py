@@ -11,9 +11,20 @@ import trio
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Command
 from teled.daemon.api.schema import AnyEvent, Event, Game, GameEnded, StatusChanged
-from teled.daemon.core.port import PortOutput, SetBaud, SetDtr, Write
+from teled.daemon.core.io import (
+    Input,
+    Log,
+    Output,
+    PortOutput,
+    Refusal,
+    Reply,
+    Request,
+    SetBaud,
+    SetDtr,
+    Tick,
+    Write,
+)
 from teled.daemon.core.station import Station
-from teled.daemon.core.traffic import Input, Log, Output, Refusal, Reply, Request, Tick
 from teled.daemon.service.transcript import Transcript
 
 MICROSECONDS = 1_000_000  # the station's times are whole ones, so that recordings can be read

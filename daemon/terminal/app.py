@@ -7,7 +7,7 @@ import trio
 import urwid
 
 from teled.daemon.terminal import controls, layout
-from teled.daemon.terminal.connection import Connection
+from teled.daemon.terminal.connection import DaemonConnection
 from teled.daemon.terminal.desk import Console, Desk, to_move
 from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
 from teled.daemon.terminal.rows import span_at
@@ -37,7 +37,7 @@ class Terminal(urwid.Widget):
         self._console = Console(self.look, hotseat=len(sockets) > 1, demo_number=demo_number)
         self._desks = [Desk(self._console, game) for _ in sockets]
         self._connections = [
-            Connection(path, desk, self._changed)
+            DaemonConnection(path, desk, self._changed)
             for path, desk in zip(sockets, self._desks, strict=True)
         ]
         self._desk = self._desks[0]

@@ -17,7 +17,7 @@ MOST_SLOW_COMMANDS = 16  # awaiting their replies
 _QUICK = (methods.SendChat, methods.ClearChat, methods.MakeMove)
 
 
-class Connection:
+class DaemonConnection:
     def __init__(self, path: Path, desk: Desk, changed: Callable[[], None]) -> None:
         self._path, self._desk, self._changed = path, desk, changed
         self._wakeup = trio.Event()

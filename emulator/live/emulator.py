@@ -15,7 +15,6 @@ from typing import Self
 
 import trio
 
-from teled.emulator.dial_string import check_number
 from teled.emulator.exchange import Exchange
 from teled.emulator.live import network
 from teled.emulator.live.control import Control
@@ -23,6 +22,7 @@ from teled.emulator.live.jack import Jack
 from teled.emulator.live.modem import LiveModem
 from teled.emulator.live.opens import OpenWatcher
 from teled.emulator.live.pump import Pump
+from teled.emulator.modem.dial_string import check_number
 
 PTY_POLL_S = 0.02  # a shorter drop to B0 can be missed
 SOCKET_PATH_BYTES = 103  # the least that a Unix allows

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import trio
 
 from teled.emulator.live.pump import Conduit, Pump
-from teled.emulator.modem import Modem
+from teled.emulator.modem.modem import Modem
 
 
 class Jack:

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import trio
 
-from teled.emulator.channel import BUFFER_BYTES
 from teled.emulator.live.jack import Jack
 from teled.emulator.live.pump import Conduit, Pump
-from teled.emulator.telnet import ComPortServer
-from teled.emulator.trunk import Trunk
+from teled.emulator.live.rfc2217 import ComPortServer
+from teled.emulator.network.channel import BUFFER_BYTES
+from teled.emulator.network.trunk import Trunk
 
 HANDOVER_S = 1.0  # how long a client waits for the last one's close to be noticed
 LAST_BYTES_S = 30.0  # how long a finished call's data waits for a host that does not read

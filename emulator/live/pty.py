@@ -10,10 +10,10 @@ from pathlib import Path
 import trio
 from trio.lowlevel import checkpoint_if_cancelled
 
-from teled.emulator.channel import BUFFER_BYTES
 from teled.emulator.live.jack import Jack
 from teled.emulator.live.opens import CLOSE, OPEN, WRITE, OpenWatcher
 from teled.emulator.live.pump import Conduit
+from teled.emulator.network.channel import BUFFER_BYTES
 
 LEFTOVER_BYTES = 128 * 1024  # more than any kernel keeps in a pty
 CLOSING_WAIT_S = 30.0  # as Linux gives a serial port whose output has stalled

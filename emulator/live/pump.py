@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import trio
 
-from teled.emulator.channel import BUFFER_BYTES
 from teled.emulator.exchange import Exchange
+from teled.emulator.network.channel import BUFFER_BYTES
 from teled.emulator.port import Port
 
 # A sender that has filled its port is woken for this much room, and not for every byte.

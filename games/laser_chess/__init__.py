@@ -59,13 +59,13 @@ class LaserChess:
         return decode(data)
 
     def player(self, level: int, seed: int) -> Player[Turn]:
-        from teled.games.laser_chess import novice
+        from teled.games.laser_chess.players import novice
         from teled.games.players import SeededPlayer, check_level
 
         check_level(level)
         if level == 1:
             return SeededPlayer(novice.choose, seed)
-        from teled.games.laser_chess import search
+        from teled.games.laser_chess.players import search
 
         return SeededPlayer(partial(search.choose, effort=search.EFFORTS[level]), seed)
 

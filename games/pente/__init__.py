@@ -45,13 +45,13 @@ class Pente:
         return decode(data)
 
     def player(self, level: int, seed: int) -> Player[Point]:
-        from teled.games.pente import novice
+        from teled.games.pente.players import novice
         from teled.games.players import SeededPlayer, check_level
 
         check_level(level)
         if level == 1:
             return SeededPlayer(novice.choose, seed)
-        from teled.games.pente import search
+        from teled.games.pente.players import search
 
         return SeededPlayer(partial(search.choose, effort=search.EFFORTS[level]), seed)
 

@@ -11,10 +11,9 @@ from functools import partial
 from random import Random
 from typing import TypeVar
 
-from teled.games.pente import weights
 from teled.games.pente.grid import POINTS, Point
-from teled.games.pente.rules import PAIRS_TO_WIN, Board
-from teled.games.pente.shapes import (
+from teled.games.pente.players import weights
+from teled.games.pente.players.shapes import (
     ASSETS,
     CAPTURE,
     FIVE,
@@ -25,6 +24,7 @@ from teled.games.pente.shapes import (
     as_seen_by_opponent,
     both_ways,
 )
+from teled.games.pente.rules import PAIRS_TO_WIN, Board
 
 T = TypeVar("T")
 

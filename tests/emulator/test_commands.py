@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teled.emulator.profile import SETTINGS
+from teled.emulator.modem.profile import SETTINGS
 from tests.emulator.virtual import ERROR, NO_CARRIER, OK, Pair, ask
 
 

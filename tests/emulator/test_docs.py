@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from teled.emulator.commands import COMMANDS
 from teled.emulator.faults import Faults
 from teled.emulator.live.control import METHODS
+from teled.emulator.modem.commands import COMMANDS
+from teled.emulator.modem.profile import PARAMETERS, REGISTERS, SETTINGS
 from teled.emulator.personality import PERSONALITIES
-from teled.emulator.profile import PARAMETERS, REGISTERS, SETTINGS
 from tests.emulator.live import emulating
 
 PAGE = (Path(__file__).parents[2] / "docs" / "emulator.md").read_text()

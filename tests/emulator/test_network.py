@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from teled.emulator.exchange import Exchange
 from teled.emulator.live.emulator import Emulator, EmulatorError
-from teled.emulator.telnet import ComPortServer
+from teled.emulator.live.rfc2217 import ComPortServer
 from tests.emulator.live import PATIENCE_S, Client, becomes
 from tests.emulator.virtual import CONNECT, NO_CARRIER, OK, Pair
 from tests.support.processes import eventually

@@ -10,20 +10,20 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
-from teled.daemon.api import jsonrpc
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import MakeMove
-from teled.daemon.core.match import Match
-from teled.daemon.core.modem import Driver, DriverRest, ModemSettings
-from teled.daemon.core.port import Received
-from teled.daemon.core.session import Session
+from teled.daemon.api.server import jsonrpc
+from teled.daemon.core.game.current import CurrentGame, IdleGame
+from teled.daemon.core.game.state import GameState
+from teled.daemon.core.io import Received
+from teled.daemon.core.modem import Driver, IdleDriver, ModemSettings
+from teled.daemon.core.session.session import Session
 from teled.daemon.core.settings import Settings
-from teled.daemon.core.table import Table, TableRest
 from teled.daemon.replay import files
-from teled.daemon.service import journal as journal_file
-from teled.daemon.service.answers import Answers
-from teled.daemon.service.archive import Archive
-from teled.daemon.service.keys import Keys
+from teled.daemon.service.performer import Performer
+from teled.daemon.service.storage import journal as journal_file
+from teled.daemon.service.storage.archive import Archive
+from teled.daemon.service.storage.keys import Keys
 from teled.emulator.exchange import Exchange
 from teled.games import catalog
 from teled.games.protocol import GameError
@@ -64,9 +64,9 @@ def frame(data):
 
 
 def message(data):
-    answers = Answers(Archive(MemoryDisk()), KEYS, lambda size: OURS, lambda: "1987")
+    answers = Performer(Archive(MemoryDisk()), KEYS, lambda size: OURS, lambda: "1987")
     settings, out = Settings(name="home", key=KEYS.public_key, games=GAMES), []
-    table = Table(answers, out, TableRest())
+    table = CurrentGame(answers, out, IdleGame())
     session = Session(settings, table, answers, out, 0, baud=2400, on_connect=lambda: None)
     session._handle_all([events.Established(THEIRS)])
     for piece in data.split(CUT):
@@ -89,7 +89,7 @@ def _mended(message, match):
 
 def at(data):
     """Both AT parsers: the driver's of replies, and the emulator's of commands."""
-    driver, now = Driver(ModemSettings(), 2400, rest=DriverRest()), 0.0
+    driver, now = Driver(ModemSettings(), 2400, rest=IdleDriver()), 0.0
     exchange = Exchange(fast=True)
     modem, far = exchange.add("1"), exchange.add("2")
     far.write(b"ATS0=1\r")
@@ -129,7 +129,7 @@ def journal(data):
         mended += b'{"entry":%s,"crc":%d}\n' % (entry, crc)
     for content in (data, mended):
         with suppress(journal_file.Damaged, GameError):
-            match = Match(journal_file.decode(content)[0])
+            match = GameState(journal_file.decode(content)[0])
             match.view(live=False)
             match.check()
 

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from teled.games.laser_chess import GAME, NAMES, Facing, Kind, view_sprites
+from teled.games.laser_chess import GAME, NAMES, Facing, Kind
 from teled.games.laser_chess.pieces import PIECES
-from teled.games.laser_chess.view import LaserChessView
+from teled.games.laser_chess.view import LaserChessView, sprites
 from teled.games.protocol import IllegalMove, Seat
 from teled.games.view import HEIGHT, KEYPAD, WIDTH, Hue, Look, Table
 
@@ -173,7 +173,7 @@ def test_legal_squares_are_shown():
 
 @pytest.mark.parametrize("solid", [True, False])
 def test_no_two_facings_look_alike(solid):
-    drawn = {(piece.letter, view_sprites.sprite(piece, solid=solid)) for piece in PIECES.values()}
+    drawn = {(piece.letter, sprites.sprite(piece, solid=solid)) for piece in PIECES.values()}
     assert len(drawn) == len(PIECES)
     for _, rows in drawn:
         assert [len(row) for row in rows] == [5, 5]
@@ -186,7 +186,7 @@ def test_a_piece_s_face_is_on_the_side_that_it_faces(solid):
     for piece in PIECES.values():
         if piece.kind in (Kind.KING, Kind.ROOK):
             continue
-        rows = view_sprites.sprite(piece, solid=solid)
+        rows = sprites.sprite(piece, solid=solid)
         cells = [(c, x, -y) for y, row in enumerate(rows) for x, c in enumerate(row)]
         [(x, y)] = [(x, y) for c, x, y in cells if c == "@"]
         face = [(at - x, up - y) for c, at, up in cells if c not in " @█"]

@@ -3,17 +3,17 @@
 from contextlib import suppress
 from unittest.mock import patch
 
-from teled.daemon.core import referee
-from teled.daemon.core.entries import Moved
-from teled.daemon.core.starts import Starts
-from teled.daemon.core.table import StorageFailed, Table
-from teled.daemon.core.text import ChatReader
-from teled.daemon.service.archive import Archive
+from teled.daemon.core.game.current import CurrentGame, StorageFailed
+from teled.daemon.core.game.facts import Moved
+from teled.daemon.core.session import sync
+from teled.daemon.core.session.chat import ChatReader
+from teled.daemon.core.session.proposals import Starts
+from teled.daemon.service.storage.archive import Archive
 
 
 def unsaved_move():
     """A move stands although the disk refused it."""
-    save = Table.save
+    save = CurrentGame.save
 
     def careless(table, match, entry):
         if not isinstance(entry, Moved):
@@ -22,12 +22,12 @@ def unsaved_move():
             return save(table, match, entry)
         return match.apply(entry)
 
-    return patch.object(Table, "save", careless)
+    return patch.object(CurrentGame, "save", careless)
 
 
 def nothing_repeated():
     """A new call does not repeat a resignation that the last one lost."""
-    return patch.object(referee, "_REPEATS", {})
+    return patch.object(sync, "_REPEATS", {})
 
 
 def forgotten_proposal():

@@ -2,7 +2,7 @@
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import MakeMove
-from teled.daemon.core.traffic import Reply
+from teled.daemon.core.io import Reply
 from tests.simulation.world import Pending
 
 CLEAR = "\f"

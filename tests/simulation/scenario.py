@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core.traffic import Stop
+from teled.daemon.core.io import Stop
 from teled.emulator.faults import PERFECT
 from tests.simulation import liveness
 from tests.simulation.safety import Safety
@@ -104,8 +104,8 @@ class Scenario:
         return tally
 
     def move(self, host):
-        match = host.station.table.match
-        if not host.station.table.awaits_home(None) or match.result:
+        match = host.station.game.match
+        if not host.station.game.awaits_home(None) or match.result:
             return False
         player = match.rules.player(1, self.random.getrandbits(32))
         host.send(methods.MakeMove(match.rules.format(player.choose(match.board))))

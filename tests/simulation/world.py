@@ -8,14 +8,24 @@ from random import Random
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Dial
 from teled.daemon.api.schema import Event
-from teled.daemon.core.port import PortLost, PortOpened, Received, SetDtr, Signals, Write
+from teled.daemon.core.game.current import IdleGame
+from teled.daemon.core.io import (
+    PortLost,
+    PortOpened,
+    Received,
+    Refusal,
+    Reply,
+    Request,
+    SetDtr,
+    Signals,
+    Tick,
+    Write,
+)
 from teled.daemon.core.settings import Settings
-from teled.daemon.core.station import Rest, Station
-from teled.daemon.core.table import TableRest
-from teled.daemon.core.traffic import Refusal, Reply, Request, Tick
-from teled.daemon.service.answers import Answers
-from teled.daemon.service.archive import Archive
-from teled.daemon.service.keys import Keys
+from teled.daemon.core.station import IdleState, Station
+from teled.daemon.service.performer import Performer
+from teled.daemon.service.storage.archive import Archive
+from teled.daemon.service.storage.keys import Keys
 from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
 from tests.simulation.disk import MemoryDisk, PowerCut
@@ -57,8 +67,8 @@ class Host:
 
     def boot(self):
         self.archive = Archive(self.disk)
-        self.answers = Answers(self.archive, self.keys, self.random.randbytes, lambda: "1987")
-        rest = Rest(table=TableRest(self.archive.newest()))
+        self.answers = Performer(self.archive, self.keys, self.random.randbytes, lambda: "1987")
+        rest = IdleState(table=IdleGame(self.archive.newest()))
         self.station = Station(self.settings, self.answers, rest)
         self.deadline = None
         self._open()
@@ -91,7 +101,7 @@ class Host:
 
     @property
     def game(self):
-        return self.station.table.view()
+        return self.station.game.view()
 
     def send(self, command):
         """Give a command, without waiting."""

@@ -1,6 +1,6 @@
 """The modem driver: port bytes, line signals and the time go in; commands and events come out."""
 
-from teled.daemon.core.modem.driver import Driver, DriverRest
+from teled.daemon.core.modem.driver import Driver, IdleDriver
 from teled.daemon.core.modem.events import (
     CarrierLost,
     Connected,
@@ -22,8 +22,8 @@ __all__ = [
     "Data",
     "Driver",
     "DriverOutput",
-    "DriverRest",
     "Failed",
+    "IdleDriver",
     "ModemSettings",
     "Rang",
     "Ready",

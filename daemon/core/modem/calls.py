@@ -8,7 +8,7 @@ import re
 from teled.daemon.core.modem.commands import hayes_commands
 from teled.daemon.core.modem.dialogue import Dialogue, Exchange
 from teled.daemon.core.modem.events import Connected, Failed, Replied
-from teled.daemon.core.modem.replies import MAX_LINE_BYTES, Kind, Reply
+from teled.daemon.core.modem.replies import MAX_LINE_BYTES, Kind, ReplyLine
 from teled.daemon.core.modem.setup import RESET_TIMEOUT_S, recover, resets, restore
 
 DIALING_S = 15.0  # for the dial tone and the digits, which come before the modem starts on S7
@@ -58,7 +58,7 @@ def connect(
     ok_is_final = raw and modem.settings.hayes and not _goes_off_hook(command)
     modem.say(command)
     started, until = modem.now, _carrier_deadline(modem, command)
-    progress: dict[str, Reply] = {}
+    progress: dict[str, ReplyLine] = {}
     while reply := (yield until):
         if reply.kind is Kind.CONNECT:
             return connected(modem, [*progress.values(), reply])
@@ -73,7 +73,7 @@ def connect(
     return None
 
 
-def connected(modem: Dialogue, replies: list[Reply]) -> Connected:
+def connected(modem: Dialogue, replies: list[ReplyLine]) -> Connected:
     """Take the line's speed from a CONNECT, which is last, and from any CARRIER before it."""
     modem.sent_at = None
     speeds = [_speed(reply) for reply in replies]
@@ -100,7 +100,7 @@ def run_command(modem: Dialogue, command: str) -> Exchange[Connected | None]:
     return None
 
 
-def _collect(modem: Dialogue, command: str) -> Exchange[tuple[list[str], Reply | None]]:
+def _collect(modem: Dialogue, command: str) -> Exchange[tuple[list[str], ReplyLine | None]]:
     modem.say(command)
     patience = max(modem.settings.command_timeout, RESET_TIMEOUT_S if resets(command) else 0)
     patience += modem.wire_time(MAX_LINE_BYTES // 3)  # a line of a listing such as AT&V's
@@ -124,12 +124,12 @@ def _carrier_deadline(modem: Dialogue, command: str) -> float:
     return modem.after_sending(dialing + modem.settings.dial_timeout)
 
 
-def _speed(reply: Reply) -> int | None:
+def _speed(reply: ReplyLine) -> int | None:
     number = re.search(r"(?<![\w.:])\d{3,6}(?![\d.:])", reply.text.removeprefix("CONNECT"))
     return int(number[0]) if number and int(number[0]) >= SLOWEST_BAUD else None
 
 
-def _failure(reply: Reply | None, command: str, *, answering: bool, rang_out: bool) -> Failed:
+def _failure(reply: ReplyLine | None, command: str, *, answering: bool, rang_out: bool) -> Failed:
     if reply is None or reply.kind is Kind.NO_CARRIER:
         if answering:
             return _NO_CALLER

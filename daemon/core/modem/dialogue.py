@@ -7,10 +7,10 @@ the time until which it will wait, and is sent the modem's next line, or None wh
 from collections.abc import Generator
 from typing import TypeAlias, TypeVar
 
+from teled.daemon.core.io import SetBaud, Write
 from teled.daemon.core.modem.events import Connected, DriverOutput, Failed, Ready, Replied, Unready
-from teled.daemon.core.modem.replies import Kind, Reply
+from teled.daemon.core.modem.replies import Kind, ReplyLine
 from teled.daemon.core.modem.settings import ModemSettings
-from teled.daemon.core.port import SetBaud, Write
 
 BITS_PER_BYTE = 10
 COMMAND_GAP_S = 0.1  # a modem may be deaf for this long after a result
@@ -19,7 +19,7 @@ MAX_BACKLOG_S = 2.0  # more than this means that the port is faster than its nom
 RESULT_BYTES = 16  # allowed for a result's own time on the wire
 
 T = TypeVar("T")
-Exchange: TypeAlias = Generator[float, Reply | None, T]
+Exchange: TypeAlias = Generator[float, ReplyLine | None, T]
 
 
 class Dialogue:
@@ -66,7 +66,7 @@ class Dialogue:
         """Give the time that long after all that was written has left the port."""
         return max(self.now, self.sent_at or self.now) + seconds
 
-    def result(self, until: float) -> Exchange[Reply | None]:
+    def result(self, until: float) -> Exchange[ReplyLine | None]:
         """Wait for a line that ends a command."""
         while reply := (yield until):
             if reply.final:
@@ -78,7 +78,7 @@ class Dialogue:
         while (yield until):
             pass
 
-    def settle(self) -> Exchange[Reply | None]:
+    def settle(self) -> Exchange[ReplyLine | None]:
         """Let the modem finish, so that a spare result is not taken for the next command's.
 
         Gives the CONNECT, if the modem answers a call by itself meanwhile.
@@ -94,7 +94,7 @@ class Dialogue:
         """Send a command line. An LF after the CR would abort a dial."""
         self.write(command.encode() + b"\r")
 
-    def ask(self, command: str, timeout: float | None = None) -> Exchange[Reply | None]:
+    def ask(self, command: str, timeout: float | None = None) -> Exchange[ReplyLine | None]:
         """Send a command once the modem is quiet, and give its result."""
         yield from self.settle()
         self.say(command)

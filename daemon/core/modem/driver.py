@@ -5,6 +5,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from teled.daemon.api.errors import ApiError
+from teled.daemon.core.io import PortInput, PortLost, PortOpened, Received, Signals
 from teled.daemon.core.modem import calls, setup
 from teled.daemon.core.modem.carrier import CarrierWatch
 from teled.daemon.core.modem.commands import dial_string, raw_command
@@ -18,13 +19,12 @@ from teled.daemon.core.modem.events import (
     Replied,
     Unready,
 )
-from teled.daemon.core.modem.replies import Kind, Reply, ReplyReader
+from teled.daemon.core.modem.replies import Kind, ReplyLine, ReplyReader
 from teled.daemon.core.modem.ringing import Ringing
 from teled.daemon.core.modem.settings import ModemSettings
-from teled.daemon.core.port import PortInput, PortLost, PortOpened, Received, Signals
 
 
-class DriverRest(Struct, frozen=True):
+class IdleDriver(Struct, frozen=True):
     """All that an idle driver remembers."""
 
     dcd: bool = False
@@ -48,7 +48,7 @@ class Driver:
         settings: ModemSettings,
         baud: int,
         flow: str = "none",
-        rest: DriverRest | None = None,
+        rest: IdleDriver | None = None,
     ) -> None:
         self._settings = settings
         self._baud = baud
@@ -78,11 +78,11 @@ class Driver:
         times = (self._wake_at, self._modem.quiet_at, self._reader.deadline, self._ringing.deadline)
         return min((time for time in times if time is not None), default=None)
 
-    def rest(self) -> DriverRest | None:
+    def rest(self) -> IdleDriver | None:
         """Give what a new driver needs to carry on from here, if nothing is under way."""
         if self._state is not _State.IDLE or self.deadline is not None:
             return None
-        return DriverRest(self._dcd, self._modem.configured, tuple(sorted(self._modem.rejected)))
+        return IdleDriver(self._dcd, self._modem.configured, tuple(sorted(self._modem.rejected)))
 
     def feed(self, item: PortInput, now: float) -> list[DriverOutput]:
         """Take what the port has to say."""
@@ -195,7 +195,7 @@ class Driver:
                 while reply := self._reader.next_reply():
                     data = self._hear(reply)
 
-    def _hear(self, reply: Reply) -> bytes:
+    def _hear(self, reply: ReplyLine) -> bytes:
         """Act on a line. Gives the bytes behind it, if it starts a call."""
         if reply.kind in (Kind.RING, Kind.CALLER):
             self._ringing.hear(reply, self._modem.now)
@@ -218,7 +218,7 @@ class Driver:
             yield from setup.recover(self._modem, off_hook=True)
         return None
 
-    def _resume(self, reply: Reply | None) -> bytes:
+    def _resume(self, reply: ReplyLine | None) -> bytes:
         assert self._exchange is not None
         try:
             self._wake_at = self._exchange.send(reply)

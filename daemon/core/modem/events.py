@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from teled.daemon.core.port import PortOutput
+from teled.daemon.core.io import PortOutput
 
 
 class Ready(Struct, frozen=True):

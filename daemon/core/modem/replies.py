@@ -32,7 +32,7 @@ class Kind(StrEnum):
     LINE_IN_USE = auto()
 
 
-class Reply(Struct, frozen=True):
+class ReplyLine(Struct, frozen=True):
     """One line from the modem, reduced to printable ASCII."""
 
     kind: Kind
@@ -117,7 +117,7 @@ class ReplyReader:
         self._unread += data
         self._heard_at = now
 
-    def next_reply(self) -> Reply | None:
+    def next_reply(self) -> ReplyLine | None:
         """Give the next whole line that is not blank."""
         while self._unread:
             if self._code:
@@ -148,7 +148,7 @@ class ReplyReader:
             return ""
         return text
 
-    def expire(self) -> Reply | None:
+    def expire(self) -> ReplyLine | None:
         """Stop waiting for the end of a line, and give what there is of it."""
         text = _NUMERIC_WORDS.get(self._code) or self._line.decode().strip()
         self._forget_line()
@@ -161,6 +161,6 @@ class ReplyReader:
         self._forget_line()
         return unread, after_cr
 
-    def _classify(self, text: str) -> Reply:
+    def _classify(self, text: str) -> ReplyLine:
         kinds = (kind for pattern, kind in self._patterns if pattern.fullmatch(text))
-        return Reply(next(kinds, Kind.TEXT), text)
+        return ReplyLine(next(kinds, Kind.TEXT), text)

@@ -1,7 +1,7 @@
 """Counts the rings of an incoming call and gathers its caller ID."""
 
 from teled.daemon.core.modem.events import Rang, RingStopped
-from teled.daemon.core.modem.replies import Kind, Reply
+from teled.daemon.core.modem.replies import Kind, ReplyLine
 
 RING_GAP_S = 8.0  # rings come at most 6 s apart
 MAX_CALLER_CHARS = 40
@@ -21,7 +21,7 @@ class Ringing:
         self._caller: dict[str, str] = {}
         self._told: Rang | None = None
 
-    def hear(self, reply: Reply, now: float) -> None:
+    def hear(self, reply: ReplyLine, now: float) -> None:
         """Take a ring or a line of caller ID, in either order."""
         self.deadline = now + RING_GAP_S
         if reply.kind is Kind.RING:

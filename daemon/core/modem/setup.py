@@ -2,11 +2,11 @@
 
 from math import ceil
 
+from teled.daemon.core.io import SetDtr
 from teled.daemon.core.modem.commands import hayes_commands
 from teled.daemon.core.modem.dialogue import COMMAND_GAP_S, RESULT_BYTES, Dialogue, Exchange
 from teled.daemon.core.modem.events import Unready, Warned
 from teled.daemon.core.modem.replies import Kind
-from teled.daemon.core.port import SetDtr
 
 GUARD_MARGIN_S = 0.1  # added to the escape's guard time, for the modem's clock and USB's delay
 ABORT_DEAF_S = 0.15  # a dial ignores input for its first 125 ms (V.250 5.6.1)

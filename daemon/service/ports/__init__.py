@@ -2,6 +2,6 @@
 
 from teled.daemon.service.ports.address import check_port_name
 from teled.daemon.service.ports.connection import PortHeld, PortSettings
-from teled.daemon.service.ports.keeper import PortKeeper
+from teled.daemon.service.ports.supervisor import PortSupervisor
 
-__all__ = ["PortHeld", "PortKeeper", "PortSettings", "check_port_name"]
+__all__ = ["PortHeld", "PortSettings", "PortSupervisor", "check_port_name"]

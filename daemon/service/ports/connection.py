@@ -5,7 +5,7 @@ from typing import Protocol, TypeAlias
 
 from msgspec import Struct
 
-from teled.daemon.core.port import PortInput
+from teled.daemon.core.io import PortInput
 
 READ_BYTES = 4096
 
@@ -29,7 +29,7 @@ class PortHeld(PortError):
     """Another process has the port. The message names it."""
 
 
-class Connection(Protocol):
+class PortConnection(Protocol):
     """An open port. Any method but `aclose` may raise PortError."""
 
     async def read(self, deliver: Deliver) -> None:

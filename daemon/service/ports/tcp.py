@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import trio
 
-from teled.daemon.core.port import Received
+from teled.daemon.core.io import Received
 from teled.daemon.service.ports import holders, locks
 from teled.daemon.service.ports.address import Address
 from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError

@@ -4,7 +4,7 @@ pyserial has such a client, but it needs a thread, sleeps 50 ms in every change 
 input without bound, and reports DCD out of step with the data.
 """
 
-from teled.daemon.core.port import Received, Signals
+from teled.daemon.core.io import Received, Signals
 
 SE, SB, WILL, WONT, DO, DONT, IAC = 240, 250, 251, 252, 253, 254, 255
 BINARY, SUPPRESS_GO_AHEAD, COM_PORT = 0, 3, 44

@@ -9,9 +9,9 @@ import trio
 
 from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.listener import listening
 from teled.daemon.api.schema import Captures, Chat, ChatText, Empty, Game, Peer, Status
-from teled.daemon.api.server import Server
+from teled.daemon.api.server.listener import listening
+from teled.daemon.api.server.server import Server
 
 PEER = Peer("00ff", "Away")
 

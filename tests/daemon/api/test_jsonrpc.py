@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import UNSET
 
-from teled.daemon.api import jsonrpc, methods
+from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.jsonrpc import MAX_REQUEST_BYTES, Lines, Request, parse
+from teled.daemon.api.server import jsonrpc
+from teled.daemon.api.server.jsonrpc import MAX_REQUEST_BYTES, Lines, RpcRequest, parse
 
 
 def request(**members):
@@ -17,7 +18,7 @@ def request(**members):
 
 @pytest.mark.parametrize("params", [{}, {"params": None}, {"params": {}}, {"params": []}])
 def test_no_parameters_can_be_written_in_four_ways(params):
-    assert parse(request(**params)) == Request(7, methods.GetStatus())
+    assert parse(request(**params)) == RpcRequest(7, methods.GetStatus())
 
 
 @pytest.mark.parametrize("id", [0, -1, 2**70, 1.5, "", "é", None])

@@ -9,8 +9,9 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from teled.daemon.api import connection, methods, server
+from teled.daemon.api import methods
 from teled.daemon.api.schema import ChatText
+from teled.daemon.api.server import connection, server
 from tests.daemon.api.fakes import a_game, error_name, line
 
 MIB = 1 << 20

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from teled.daemon.api.listener import SocketError, listening
+from teled.daemon.api.server.listener import SocketError, listening
 
 
 def mode(path):

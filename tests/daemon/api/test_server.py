@@ -6,8 +6,9 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from teled.daemon.api import backlog, methods
+from teled.daemon.api import methods
 from teled.daemon.api.schema import ChatText, Ring
+from teled.daemon.api.server import event_log
 from tests.daemon.api.fakes import Raw, a_game, error_name, line, serving
 
 
@@ -159,7 +160,7 @@ async def test_subscribing_twice_doubles_nothing(daemon, connect):
     [
         ([], 0, "run-0"),
         ([], 1, "run-1"),
-        ([Ring(1)] * (backlog.MAX_EVENTS + 1), 0, "run-1"),
+        ([Ring(1)] * (event_log.MAX_EVENTS + 1), 0, "run-1"),
         ([ChatText("away", "x" * 60_000)] * 20, 0, "run-1"),
     ],
     ids=["another run", "the future", "too many", "too large"],

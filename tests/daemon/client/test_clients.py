@@ -8,8 +8,9 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from teled.daemon.api import methods, schema, server
+from teled.daemon.api import methods, schema
 from teled.daemon.api.schema import ChatText, Ring
+from teled.daemon.api.server import server
 from teled.daemon.client import ApiError, BlockingClient, Client, Disconnected, conversation
 from teled.daemon.client.stubs import Stubs
 from tests.daemon.api.fakes import a_game

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from teled.daemon.api import paths
-from teled.daemon.api.listener import listening
+from teled.daemon.api.server.listener import listening
 from teled.daemon.client import BlockingClient, Disconnected, find_socket
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, StartGame
-from teled.daemon.core.port import Received, SetDtr, Write
+from teled.daemon.core.io import Received, SetDtr, Write
 from tests.daemon.core.steps import play, reason, refused
 from tests.simulation.world import World
 

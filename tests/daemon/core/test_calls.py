@@ -6,7 +6,7 @@ import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, SendChat, StartGame
 from teled.daemon.api.schema import Ring
-from teled.daemon.core.traffic import Stop
+from teled.daemon.core.io import Stop
 from teled.wire import messages
 from tests.daemon.core.steps import forge, play, read, reason, refused, states
 from tests.simulation.world import World

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from teled.daemon.api.methods import ClearChat, HangUp, MakeMove, SendChat
 from teled.daemon.api.schema import ChatCleared, ChatText
-from teled.daemon.core.text import ChatReader, clean_line
+from teled.daemon.core.session.chat import ChatReader, clean_line
 from tests.daemon.core.steps import read, refused
 
 CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0)]))

@@ -4,7 +4,7 @@ import pytest
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Abandon, HangUp, MakeMove, ResetGame, Resign, StartGame
-from teled.daemon.core.traffic import Reply
+from teled.daemon.core.io import Reply
 from teled.games import catalog
 from teled.wire import messages
 from tests.daemon.core.steps import FOUR_IN_A_ROW, forge, play, refused
@@ -86,7 +86,7 @@ def test_a_refused_command_changes_nothing(world, game, mover, move, error):
 
 def test_a_preview_plays_nothing(game):
     play(game, FOUR_IN_A_ROW)
-    table = game[0].station.table
+    table = game[0].station.game
     assert table.preview("o10").result.winner == "home"
     assert (table.view().ply, len(table.legal_moves())) == (8, 361 - 8)
 

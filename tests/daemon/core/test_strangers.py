@@ -7,9 +7,9 @@ from msgspec import structs
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Dial, HangUp, Resign, StartGame
-from teled.daemon.core import session
-from teled.daemon.core.handshake import Handshake, NotAuthorized
-from teled.daemon.service.keys import Keys
+from teled.daemon.core.session import session
+from teled.daemon.core.session.auth import Handshake, NotAuthorized
+from teled.daemon.service.storage.keys import Keys
 from teled.wire import messages
 from teled.wire.greeting import Feature, Greeting
 from tests.daemon.core.steps import forge, play, reason, refused, states

@@ -5,7 +5,7 @@ from unittest import mock
 
 from teled.daemon.api import methods
 from teled.daemon.core.station import Station
-from teled.daemon.replay.recorder import Recorder
+from teled.daemon.replay.recording.recorder import Recorder
 from teled.games import catalog
 from tests.simulation import world
 

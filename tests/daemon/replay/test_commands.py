@@ -12,7 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 from teled.daemon.cli import replay as commands
-from teled.daemon.replay import files, reader
+from teled.daemon.replay import files
+from teled.daemon.replay.recording import reader
 from tests.daemon.replay.copies import CURRENT, RECORDINGS, Copy
 
 GOOD_PGN = '[Game "Pente"]\n\n1. K10 L10 2. K11 L11 *\n\n'

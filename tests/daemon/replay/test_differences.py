@@ -2,11 +2,11 @@
 
 import pytest
 
-from teled.daemon.core import session
+from teled.daemon.core.io import Request
+from teled.daemon.core.session import session
 from teled.daemon.core.station import Station
-from teled.daemon.core.traffic import Request
 from teled.daemon.replay.files import replay
-from teled.daemon.replay.format import spell, unspell
+from teled.daemon.replay.recording.format import spell, unspell
 from teled.games.laser_chess import optics
 from teled.games.pente import rules as pente
 from tests.daemon.replay.copies import CURRENT, Copy

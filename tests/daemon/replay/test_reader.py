@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from teled.daemon.replay import reader
 from teled.daemon.replay.dump import Analyser
 from teled.daemon.replay.files import replay
-from teled.daemon.replay.format import spell, unspell
-from teled.daemon.replay.reader import RecordingError, parse
+from teled.daemon.replay.recording import reader
+from teled.daemon.replay.recording.format import spell, unspell
+from teled.daemon.replay.recording.reader import RecordingError, parse
 from tests.daemon.replay.copies import CURRENT, Copy
 
 CHAT = (CURRENT / "chat.jsonl").read_bytes()

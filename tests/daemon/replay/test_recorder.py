@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.entries import Abandoned, Moved
-from teled.daemon.core.port import Received
+from teled.daemon.core.game.facts import Abandoned, Moved
+from teled.daemon.core.io import Log, Received
+from teled.daemon.core.session.chat import ChatReader, clean_chat
 from teled.daemon.core.station import Station
-from teled.daemon.core.text import ChatReader, clean_chat
-from teled.daemon.core.traffic import Log
-from teled.daemon.replay import files, recorder, report
-from teled.daemon.replay.chat import Chat
-from teled.daemon.replay.format import Command, Event, spell
+from teled.daemon.replay import files, report
+from teled.daemon.replay.recording import recorder
+from teled.daemon.replay.recording.format import RecordedCommand, RecordedEvent, spell
+from teled.daemon.replay.verify.chat import ChatCheck
 from teled.games import catalog
 from teled.wire import messages
 from tests.daemon.replay.copies import Copy
@@ -320,12 +320,14 @@ def test_chat_that_a_lost_carrier_cut_off(tapes):
 @given(st.text(st.characters(max_codepoint=0x2100)), st.binary())
 def test_the_frozen_rule_for_chat_is_still_the_stations(text, data):
     """If this fails, recordings need a new format version, and the old rule must stay."""
-    chat = Chat()
-    chat.command(Command(1, "chat.send", text=text))
-    chat.event(Event("chat.text", side="home", text=clean_chat(text)))
+    chat = ChatCheck()
+    chat.command(RecordedCommand(1, "chat.send", text=text))
+    chat.event(RecordedEvent("chat.text", side="home", text=clean_chat(text)))
     chat.received(data)
     for event in ChatReader("away").read(data):
-        chat.event(Event(event.__struct_config__.tag, side="away", text=getattr(event, "text", "")))
+        chat.event(
+            RecordedEvent(event.__struct_config__.tag, side="away", text=getattr(event, "text", ""))
+        )
     chat.end_step(None, ending=False)
 
 

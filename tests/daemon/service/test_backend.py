@@ -8,7 +8,7 @@ from trio.testing import wait_all_tasks_blocked
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.traffic import Reply, Request, Tick
+from teled.daemon.core.io import Reply, Request, Tick
 from teled.daemon.service.backend import StationBackend
 from teled.daemon.service.runner import Runner
 
@@ -19,7 +19,7 @@ async def rig():
     station = SimpleNamespace(
         deadline=None,
         status=lambda: schema.Status(state=rig.state, baud=2400),
-        table=SimpleNamespace(awaits_home=lambda after: False),
+        game=SimpleNamespace(awaits_home=lambda after: False),
     )
 
     def step(item, now):

@@ -6,8 +6,8 @@ import pytest
 
 from teled.daemon.service import config
 from teled.daemon.service.config import ConfigError, load
-from teled.daemon.service.disk import Folder
-from teled.daemon.service.keys import BadKeyFile, load_private_key, read_secret
+from teled.daemon.service.storage.disk import Folder
+from teled.daemon.service.storage.keys import BadKeyFile, load_private_key, read_secret
 from teled.daemon.service.systemd import instance_defaults
 
 TEXT = 'port = "/dev/modem"\nbaud = 1200\nauto_answer = true\n[modem]\ninit = ["ATM0"]\n'

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.api.schema import Peer
-from teled.daemon.core.entries import Agreed, Journal, Moved, Opening
-from teled.daemon.service import archive as archive_module
-from teled.daemon.service import journal
-from teled.daemon.service.archive import Archive
-from teled.daemon.service.disk import Folder
-from teled.daemon.service.keys import Keys, load_private_key
+from teled.daemon.core.game.facts import Agreed, Journal, Moved, Opening
+from teled.daemon.service.storage import archive as archive_module
+from teled.daemon.service.storage import journal
+from teled.daemon.service.storage.archive import Archive
+from teled.daemon.service.storage.disk import Folder
+from teled.daemon.service.storage.keys import Keys, load_private_key
 from teled.wire.digests import station_id
 
 ENTRIES = (Agreed(), Moved("K10"), Moved("L10"))

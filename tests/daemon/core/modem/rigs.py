@@ -1,7 +1,7 @@
 """Drivers on virtual time: against a script of bytes, or against the emulator."""
 
+from teled.daemon.core.io import PortOpened, Received, SetBaud, SetDtr, Signals, Write
 from teled.daemon.core.modem import Connected, Data, Driver, ModemSettings, Ready
-from teled.daemon.core.port import PortOpened, Received, SetBaud, SetDtr, Signals, Write
 from teled.emulator.exchange import Exchange
 
 PATIENCE_S = 300

@@ -2,6 +2,7 @@
 
 import pytest
 
+from teled.daemon.core.io import PortOpened
 from teled.daemon.core.modem import (
     CarrierLost,
     Connected,
@@ -15,7 +16,6 @@ from teled.daemon.core.modem import (
     Unready,
     Warned,
 )
-from teled.daemon.core.port import PortOpened
 from teled.emulator.personality import PERSONALITIES
 from tests.daemon.core.modem.rigs import Office
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.api.errors import ERRORS, ApiError
+from teled.daemon.core.io import PortOpened, Received, Signals
 from teled.daemon.core.modem import (
     CarrierLost,
     Connected,
@@ -21,7 +22,6 @@ from teled.daemon.core.modem import (
 )
 from teled.daemon.core.modem.carrier import CarrierWatch
 from teled.daemon.core.modem.replies import MAX_LINE_BYTES, ReplyReader
-from teled.daemon.core.port import PortOpened, Received, Signals
 from tests.daemon.core.modem.rigs import Office, Scripted, verbose
 
 WORDS = ["OK", "ERROR", "RING", "CONNECT 1200", "NO CARRIER", "BUSY", "VOICE", "NMBR=1", "RINGING"]

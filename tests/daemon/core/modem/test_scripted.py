@@ -6,12 +6,13 @@ import msgspec
 import pytest
 
 from teled.daemon.api.errors import ApiError
+from teled.daemon.core.io import PortLost, SetBaud, SetDtr, Signals, Write
 from teled.daemon.core.modem import (
     CarrierLost,
     Connected,
     Driver,
-    DriverRest,
     Failed,
+    IdleDriver,
     ModemSettings,
     Rang,
     Ready,
@@ -21,7 +22,6 @@ from teled.daemon.core.modem import (
     Unready,
     Warned,
 )
-from teled.daemon.core.port import PortLost, SetBaud, SetDtr, Signals, Write
 from tests.daemon.core.modem.rigs import Scripted, verbose
 
 WAKE = b"ATE0V1Q0H\r"
@@ -308,7 +308,7 @@ def test_rest_is_json_and_waits_for_a_half_read_line():
     end.wait(0.5)
     assert end.driver.rest() is None
     end.wait(5)
-    rest = msgspec.json.decode(msgspec.json.encode(end.driver.rest()), type=DriverRest)
+    rest = msgspec.json.decode(msgspec.json.encode(end.driver.rest()), type=IdleDriver)
     assert Driver(ModemSettings(), 2400, rest=rest).rest() == end.driver.rest()
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from teled.daemon.service.ports import keeper, locks
+from teled.daemon.service.ports import locks, supervisor
 from tests.daemon.service.ports.rigs import Pty, reserve_port
 
 
@@ -14,7 +14,7 @@ def lock_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):
-    monkeypatch.setattr(keeper, "FIRST_RETRY_S", 0.005)
+    monkeypatch.setattr(supervisor, "FIRST_RETRY_S", 0.005)
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from teled.daemon.core.port import PortLost, Received
-from teled.daemon.service.ports import PortKeeper, PortSettings
+from teled.daemon.core.io import PortLost, Received
+from teled.daemon.service.ports import PortSettings, PortSupervisor
 
 
 class Kept:
@@ -16,7 +16,7 @@ class Kept:
 
     def __init__(self, port, baud, flow, direct=False):
         self._send, self._receive = trio.open_memory_channel(float("inf"))
-        self.keeper = PortKeeper(
+        self.keeper = PortSupervisor(
             PortSettings(str(port), baud, flow, direct), self._send.send_nowait
         )
         self.put = self.keeper.put

@@ -10,8 +10,8 @@ import pytest
 import serial
 import trio
 
-from teled.daemon.core.port import PortOpened, SetBaud, SetDtr, Signals, Write
-from teled.daemon.service.ports import device, keeper, outbox
+from teled.daemon.core.io import PortOpened, SetBaud, SetDtr, Signals, Write
+from teled.daemon.service.ports import device, supervisor, write_queue
 from tests.daemon.service.ports.rigs import keeping, until
 
 EVERY_BYTE = bytes(range(256))
@@ -96,7 +96,9 @@ async def test_an_unplugged_port_is_reported_once_for_each_cause_and_reopened(pt
         pauses.append(seconds)
         await sleep(0)
 
-    monkeypatch.setattr(keeper, "trio", SimpleNamespace(**vars(trio) | {"sleep": counting_sleep}))
+    monkeypatch.setattr(
+        supervisor, "trio", SimpleNamespace(**vars(trio) | {"sleep": counting_sleep})
+    )
     async with keeping(pty.link) as port:
         assert await port.next() == PortOpened()
         pty.unplug()
@@ -106,7 +108,7 @@ async def test_an_unplugged_port_is_reported_once_for_each_cause_and_reopened(pt
         await until(lambda: len(pauses) > 12)
         assert port.waiting == 0
         assert pauses[1] == 2 * pauses[0]
-        assert pauses[-1] == keeper.LAST_RETRY_S
+        assert pauses[-1] == supervisor.LAST_RETRY_S
         pty.plug()
         assert await port.next() == PortOpened()
         port.put(Write(b"again"))
@@ -145,7 +147,7 @@ async def test_a_stalled_port_is_given_up_at_the_bound(pty):
     async with keeping(pty.link) as port:
         assert await port.next() == PortOpened()
         for _ in range(8):
-            port.put(Write(bytes(outbox.MAX_QUEUED_BYTES // 2)))
+            port.put(Write(bytes(write_queue.MAX_QUEUED_BYTES // 2)))
         assert "takes no output" in await port.lost()
         assert await port.next() == PortOpened()
 

@@ -3,8 +3,8 @@
 import pytest
 import trio
 
-from teled.daemon.core.port import SetBaud, SetDtr, Write
-from teled.daemon.service.ports.outbox import MAX_QUEUED_OUTPUTS, Outbox
+from teled.daemon.core.io import SetBaud, SetDtr, Write
+from teled.daemon.service.ports.write_queue import MAX_QUEUED_OUTPUTS, WriteQueue
 
 
 class Slow:
@@ -26,7 +26,7 @@ class Slow:
 
 
 async def test_a_pulse_behind_slow_output_keeps_its_length(autojump_clock, nursery):
-    outbox = Outbox("port", connection := Slow())
+    outbox = WriteQueue("port", connection := Slow())
     nursery.start_soon(outbox.run)
     outbox.put(Write(bytes(101)))
     outbox.put(SetDtr(False))
@@ -39,7 +39,7 @@ async def test_a_pulse_behind_slow_output_keeps_its_length(autojump_clock, nurse
 
 @pytest.mark.parametrize(("last", "sent"), [(b"bye", b"hibye"), (b"b" * 999, b"hib")])
 async def test_the_last_output_gets_a_moment_after_cancellation(autojump_clock, last, sent):
-    outbox = Outbox("port", connection := Slow())
+    outbox = WriteQueue("port", connection := Slow())
     async with trio.open_nursery() as nursery:
         nursery.start_soon(outbox.run)
         outbox.put(Write(b"hi"))
@@ -51,7 +51,7 @@ async def test_the_last_output_gets_a_moment_after_cancellation(autojump_clock, 
 
 
 async def test_outputs_without_bytes_are_bounded_too():
-    outbox = Outbox("port", Slow())
+    outbox = WriteQueue("port", Slow())
     for _ in range(MAX_QUEUED_OUTPUTS + 1):
         assert outbox.failure is None
         outbox.put(SetBaud(300))

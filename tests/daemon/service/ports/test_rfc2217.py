@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from serial.rfc2217 import PortManager
 
 from teled.daemon.core import modem
-from teled.daemon.core.port import PortOpened, Received, SetBaud, SetDtr, Signals, Write
+from teled.daemon.core.io import PortOpened, Received, SetBaud, SetDtr, Signals, Write
 from teled.daemon.service.check import Bench, running
 from teled.daemon.service.ports import PortSettings, rfc2217
 from teled.daemon.service.ports.telnet import TelnetClient, escape

@@ -6,7 +6,7 @@ import socket
 import pytest
 import trio
 
-from teled.daemon.core.port import PortOpened, SetDtr, Write
+from teled.daemon.core.io import PortOpened, SetDtr, Write
 from teled.daemon.service.ports import PortHeld, tcp
 from tests.daemon.service.ports.rigs import Kept, keeping
 

@@ -1,0 +1,1 @@
+"""The JSON-RPC server behind a daemon's socket."""

@@ -1,0 +1,63 @@
+"""`teled demo`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from teled.daemon.cli.bot import level_option
+from teled.daemon.cli.connecting import failing
+from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.games import catalog
+from teled.games.protocol import UnknownGame
+
+if TYPE_CHECKING:
+    from teled.daemon.cli.demo.run import Form
+
+
+@click.command()
+@click.option("--game", metavar="NAME", help=f"Which game.  [default: {catalog.DEFAULT}]")
+@click.option("--fast", is_flag=True, help="Leave out the ringing and the pauses.")
+@click.option("--record", type=click.Path(path_type=Path), metavar="DIR", help="Record the call.")
+@click.option("--play", is_flag=True, help="Play against the computer.")
+@click.option("--hotseat", is_flag=True, help="Two people play on one keyboard.")
+@click.option("--serve", is_flag=True, help="Print a socket for a script to play on, and wait.")
+@level_option
+@click.option("--seed", type=int, metavar="N", help="The same seed gives the same game.")
+def demo(
+    game: str | None, fast: bool, record: Path | None, level: int, seed: int | None, **forms: bool
+) -> None:
+    """Show a whole call between two real daemons on emulated modems.
+
+    \b
+    Examples:
+      teled demo
+      teled demo --play --level 1
+    """
+    import trio
+
+    from teled.daemon.cli.demo.run import Demo
+    from teled.emulator.live.emulator import EmulatorError
+
+    offered: tuple[Form, ...] = ("play", "hotseat", "serve")
+    chosen = [form for form in offered if forms[form]]
+    if len(chosen) > 1:
+        raise BadInput("choose one of --play, --hotseat and --serve")
+    if chosen and not forms["serve"] and not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise BadInput(f"--{chosen[0]} needs a terminal")
+    try:
+        name = game and catalog.load(game).name
+    except UnknownGame as error:
+        raise BadInput(str(error)) from None
+    run = Demo(chosen[0] if chosen else "show", name, level, seed, fast, record).run
+    with failing():
+        try:
+            finished = trio.run(run)
+        except BaseExceptionGroup as group:
+            cause: BaseException = group
+            while isinstance(cause, BaseExceptionGroup):
+                cause = cause.exceptions[0]
+            raise CommandFailed(str(cause)) if isinstance(cause, EmulatorError) else cause from None
+    if not finished:
+        raise click.Abort

@@ -1,0 +1,89 @@
+"""The demo's four forms, each on the same stage."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import click
+import trio
+
+from teled.daemon.cli.demo import show
+from teled.daemon.cli.demo.stage import AWAY_NUMBER, Stage, open_stage
+from teled.daemon.client import run_bot
+from teled.daemon.service.daemon import stop_signals
+from teled.games import catalog
+
+Form = Literal["show", "play", "hotseat", "serve"]
+SHOW_SEED = 1987
+
+_NAMES = {
+    "show": show.NAMES,
+    "play": ("You", "Computer"),
+    "hotseat": ("Player 1", "Player 2"),
+    "serve": ("Script", "Computer"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Demo:
+    form: Form
+    game: str | None
+    level: int
+    seed: int | None
+    fast: bool
+    record: Path | None
+
+    async def run(self) -> bool:
+        """Gives False if a signal cut it short. Either way nothing is left running."""
+        with trio.open_signal_receiver(*stop_signals()) as signals:
+            async with trio.open_nursery() as nursery:
+
+                async def stop_on_signal() -> None:
+                    await anext(signals)
+                    nursery.cancel_scope.cancel()
+
+                nursery.start_soon(stop_on_signal)
+                await self._perform()
+                nursery.cancel_scope.cancel()
+                return True
+        return self.form == "serve"  # which has no other end
+
+    async def _perform(self) -> None:
+        watched = self.form == "show"
+        intro = "Two teled daemons set up their emulated modems, and home calls away."
+        click.secho(intro, bold=True, err=not watched)
+        log = show.tell_dialogue if watched else lambda _: None
+        fast = self.fast or not watched
+        async with open_stage(_NAMES[self.form], fast=fast, record=self.record, log=log) as stage:
+            if watched:
+                seed = SHOW_SEED if self.seed is None else self.seed
+                await show.show(stage, self.game or catalog.DEFAULT, self.level, seed, fast=fast)
+                return
+            async with trio.open_nursery() as nursery:
+                if self.form != "hotseat":
+                    bot = partial(run_bot, stage.away.path, level=self.level, seed=self.seed)
+                    await nursery.start(bot)
+                await stage.connect()
+                await (self._serve(stage) if self.form == "serve" else self._seat(stage))
+                nursery.cancel_scope.cancel()
+
+    async def _seat(self, stage: Stage) -> None:
+        from teled.daemon.terminal import play
+
+        seats = [stage.home, stage.away] if self.form == "hotseat" else [stage.home]
+        await play([client.path for client in seats], game=self.game, demo_number=AWAY_NUMBER)
+        click.echo("The demo is over, and its games go with it.")
+
+    async def _serve(self, stage: Stage) -> None:
+        if self.game:
+            await stage.home.start(self.game)
+        click.echo(stage.home.path)
+        click.echo(
+            f"A level {self.level} bot is on the line, and answers at {AWAY_NUMBER}."
+            f" Control-C stops it. In another terminal:\n"
+            f"  export TELED_SOCKET={stage.home.path}\n"
+            f"  teled {'board' if self.game else 'start ' + catalog.DEFAULT}",
+            err=True,
+        )
+        await trio.sleep_forever()

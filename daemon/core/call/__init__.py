@@ -1,0 +1,1 @@
+"""A call from ring or dial to hang-up, over a modem or a direct connection."""

@@ -1,0 +1,1 @@
+"""The recording of a call: its format, and how one is written and read."""

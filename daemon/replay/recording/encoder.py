@@ -1,0 +1,137 @@
+"""Puts a station's inputs, questions and outputs into the terms of a recording's lines."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from msgspec import UNSET, Struct, convert, structs, to_builtins
+
+from teled.daemon.api import methods, schema
+from teled.daemon.core import io
+from teled.daemon.core.effects import Effect, LoadLatest
+from teled.daemon.core.game import facts
+from teled.daemon.replay.recording.format import Saved, spell, unspell
+
+Note: TypeAlias = tuple[str, Any]  # a line's kind, and what it holds
+
+
+def note_input(item: io.Input) -> Note:
+    match item:
+        case io.Tick():
+            return "tick", None
+        case io.Received(data):
+            return "in", spell(data)
+        case io.Request(ticket, command):
+            return "command", {"ticket": ticket, **to_builtins(command)}
+        case io.Signals(dcd):
+            return "dcd", dcd
+        case io.PortOpened():
+            return "port", "opened"
+        case io.PortLost(message, listening):
+            return "port", {"listening" if listening else "lost": message}
+        case io.Stop():
+            return "stop", None
+
+
+def read_input(kind: str, value: Any) -> io.Input:
+    """The reverse of `note_input`. Raises msgspec's ValidationError."""
+    match kind, value:
+        case "tick", _:
+            return io.Tick()
+        case "in", _:
+            return io.Received(unspell(value))
+        case "command", {"ticket": ticket, **command}:
+            return io.Request(ticket, convert(command, methods.Command))
+        case "dcd", _:
+            return io.Signals(convert(value, bool))
+        case "port", {"lost": message}:
+            return io.PortLost(convert(message, str))
+        case "port", {"listening": message}:
+            return io.PortLost(convert(message, str), listening=True)
+        case "port", _:
+            return io.PortOpened()
+        case _:
+            return io.Stop()
+
+
+def note_answer(question: Effect[Any], answer: Any) -> Iterator[Note]:
+    yield "asked", {"question": question, "answer": answer}
+    if isinstance(question, LoadLatest) and not isinstance(answer, str):
+        yield from (("saved", _saved(journal)) for journal in answer if journal)
+
+
+def _saved(journal: facts.Journal) -> Saved:
+    opening, entries = journal.opening, journal.entries
+    return Saved(
+        id=opening.id,
+        game=opening.game,
+        options=opening.options,
+        start=opening.position,
+        first=opening.first,
+        moves=tuple(fact.move for fact in entries if isinstance(fact, facts.Moved)),
+        proposal=not journal.agreed,
+        resigned=tuple(fact.side for fact in entries if isinstance(fact, facts.Resigned)),
+        accepted=facts.Accepted() in entries,
+        abandoned=facts.Abandoned() in entries,
+        cleared=facts.Cleared() in entries,
+    )
+
+
+class Encoder:
+    """Notes one file's outputs, giving each game and status as its changes from the last."""
+
+    def __init__(self) -> None:
+        self._game: schema.Game | None = None
+        self._status: schema.Status | None = None
+
+    def note(self, output: io.Output) -> Note:
+        match output:
+            case io.Write(data):
+                return "out", spell(data)
+            case schema.Event():
+                fields = {name: self._brief(v) for name, v in structs.asdict(output).items()}
+                del fields["seq"]  # the socket server numbers events later
+                given = {name: v for name, v in fields.items() if v is not UNSET}
+                return "event", {"type": output.__struct_config__.tag, **given}
+            case io.Reply(ticket, result):
+                name = _RESULT_NAMES.get(type(result))
+                return "reply", {"ticket": ticket} | ({name: self._brief(result)} if name else {})
+            case io.Refusal():
+                return "refusal", structs.asdict(output)
+            case io.Log(level, text):
+                return level, text
+            case io.SetDtr(high):
+                return "dtr", high
+            case io.SetBaud(baud):
+                return "baud", baud
+            case io.CallBegan():
+                return "call", "began"
+            case io.CallEnded():
+                return "call", "ended"
+
+    def _brief(self, value: object) -> object:
+        if isinstance(value, schema.Status):
+            status, self._status = self._status, value
+            return {"state": value.state} | _changes(status, value)
+        if isinstance(value, schema.Game):
+            game, self._game = self._game, value
+            if game is None or game.id != value.id:
+                return value
+            changes = {"ply": value.ply} | _changes(game, value)
+            if value.last and value.moves == (*game.moves, value.last.move):
+                del changes["moves"]
+            return changes
+        return value
+
+
+_RESULT_NAMES: dict[type, str] = {
+    schema.Game: "game",
+    schema.Status: "status",
+    schema.ModemReply: "modem",
+}
+
+
+def _changes(before: Struct | None, after: Struct) -> dict[str, Any]:
+    fields = structs.asdict(after)
+    if before is None:
+        return fields
+    return {name: value for name, value in fields.items() if value != getattr(before, name)}

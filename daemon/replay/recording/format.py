@@ -1,0 +1,122 @@
+"""The frozen part of the recording format: all that the ordinary replay and the dump read.
+
+Nothing here may name a struct of the core or the API, since those change between releases.
+"""
+
+from typing import Annotated, Any, Literal, TypeAlias
+from urllib.parse import quote_from_bytes, unquote_to_bytes
+
+from msgspec import Meta, Struct
+
+VERSION = 1
+SUFFIX = ".jsonl"
+
+Side: TypeAlias = Literal["home", "away"]
+Options: TypeAlias = dict[str, bool | int | str]
+
+# A line of one of these kinds is an input. It begins a step, which lasts until the next.
+INPUTS = frozenset({"in", "dcd", "port", "tick", "command", "stop"})
+
+_LEGIBLE = bytes(range(0x20, 0x7F)).translate(None, b'%"\\') + b"\r\n"
+
+
+def spell(data: bytes) -> str:
+    """Bytes as text: printable ASCII, CR and LF stand for themselves, and the rest are %XX."""
+    return quote_from_bytes(data, _LEGIBLE)
+
+
+def unspell(text: str) -> bytes:
+    """The reverse of `spell`."""
+    return unquote_to_bytes(text)
+
+
+class Header(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The first line."""
+
+    teled: Literal["recording"]
+    version: int
+    release: str
+    started: str  # ISO 8601, UTC
+    name: str
+    port: str
+    baud: int
+    direct: bool
+    station: Any = None  # for the exact replay of the same release alone
+    inexact: str | None = None  # why there is no `station`
+
+
+class Saved(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A game that an earlier call left with this peer."""
+
+    id: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
+    game: str
+    options: Options
+    start: str
+    first: Side
+    moves: tuple[str, ...] = ()
+    proposal: bool = False  # home never heard whether the peer agreed to play it
+    resigned: tuple[Side, ...] = ()
+    accepted: bool = False  # the peer took home's resignation as the result
+    abandoned: bool = False
+    cleared: bool = False
+
+
+class RecordedCommand(Struct, frozen=True):
+    """A client's request, with those of its parameters that reach the line."""
+
+    ticket: int
+    do: str
+    text: str = ""
+    move: str = ""
+    id: str | None = None
+    game: str = ""
+    first: Side = "home"
+    position: str | None = None
+    options: Options | None = None
+
+
+class RecordedReply(Struct, frozen=True):
+    """A request succeeded."""
+
+    ticket: int
+    game: dict[str, Any] | None = None
+
+
+class RecordedRefusal(Struct, frozen=True):
+    """A request failed."""
+
+    ticket: int
+    name: str
+    message: str
+
+
+class State(Struct, frozen=True):
+    """What a status event always says."""
+
+    state: str
+
+
+class RecordedEvent(Struct, frozen=True):
+    """An event. A game is whole if it has an `id`, and otherwise just what has changed."""
+
+    type: str
+    game: dict[str, Any] | None = None
+    side: Side = "home"
+    text: str = ""
+    id: str = ""
+    ply: int = 0
+    status: State | None = None
+    reason: str | None = None
+
+
+# What each kind of line holds. A line of any other kind is passed on unchecked.
+KINDS: dict[str, Any] = {
+    "in": str,
+    "out": str,
+    "call": Literal["began", "ended"],
+    "saved": Saved,
+    "command": RecordedCommand,
+    "reply": RecordedReply,
+    "refusal": RecordedRefusal,
+    "event": RecordedEvent,
+}

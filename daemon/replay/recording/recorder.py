@@ -1,0 +1,186 @@
+"""Writes one recording a call, as a station is fed."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from errno import EACCES, EFBIG
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, json, msgpack
+
+from teled.daemon.core.effects import Effect, Perform, ResultT
+from teled.daemon.core.io import CallBegan, CallEnded, Input, Log, Output
+from teled.daemon.core.settings import Settings
+from teled.daemon.core.station import IdleState, Station
+from teled.daemon.replay.recording.encoder import Encoder, Note, note_answer, note_input
+from teled.daemon.replay.recording.format import SUFFIX, VERSION, Header
+
+MAX_LEAD_IN = 256 * 1024  # bytes held in memory, of what may prove to be the start of a call
+MAX_FILE = 1024**3  # bytes; a caller that never stops must not fill the disk by itself
+
+NO_REST = "the call began before the station had come to rest"
+LONG_LEAD_IN = f"more than {MAX_LEAD_IN // 1024} KiB passed between the last rest and the call"
+
+_RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")  # JSON allows them; a terminal obeys them
+
+
+class Origin(Struct, frozen=True):
+    """What the exact replay makes its station from."""
+
+    settings: Settings
+    rest: IdleState
+
+
+class _Step(Struct, frozen=True):
+    now: float
+    item: Input | None
+    answers: list[tuple[Effect[Any], Any]]
+    outputs: list[Output]
+
+
+class Recorder:
+    """Stands between a shell and its station. Raises OSError if the folder is of no use."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise PermissionError(EACCES, os.strerror(EACCES), str(folder))
+        self._folder = folder
+        self._settings = settings
+        self._release = version("teled")
+        self._answers: list[tuple[Effect[Any], Any]] = []
+        self._in_call = False
+        self._tape: _Tape | None = None  # in a call, unless its recording has failed
+        self._rest: IdleState | str = (
+            NO_REST  # where the lead-in starts from, or why that is unknown
+        )
+        self._lead_in: deque[tuple[_Step, int]] = deque()
+        self._lead_in_size = 0
+
+    def listen(self, perform: Perform) -> Perform:
+        """An `Perform` that answers as this one does, and has its answers recorded."""
+
+        def overheard(question: Effect[ResultT], /) -> ResultT:
+            answer = perform(question)
+            self._answers.append((question, answer))
+            return answer
+
+        return overheard
+
+    def feed(self, station: Station, item: Input, now: float) -> list[Output]:
+        """`station.feed`, recorded. If recording fails, a warning joins the outputs."""
+        if not self._in_call and (rest := station.rest()):
+            self._restart(rest)
+        self._answers = []
+        try:
+            outputs = station.feed(item, now)
+        except Exception:
+            self._keep(_Step(now, item, self._answers, []))  # so that a replay crashes alike
+            raise
+        return outputs + self._keep(_Step(now, item, self._answers, outputs))
+
+    def close(self) -> None:
+        """Stop recording the present call, if there is one."""
+        if tape := self._tape:
+            self._tape = None
+            tape.close()
+
+    def _keep(self, step: _Step) -> list[Log]:
+        end = next((n for n, o in enumerate(step.outputs, 1) if isinstance(o, CallEnded)), None)
+        if end is None:
+            return self._add(step)
+        warnings = self._add(_Step(step.now, step.item, step.answers, step.outputs[:end]))
+        self.close()
+        self._in_call = False
+        self._restart(NO_REST)
+        # The input may hold the last call's chat, so the next recording goes without it.
+        return warnings + self._keep(_Step(step.now, None, [], step.outputs[end:]))
+
+    def _add(self, step: _Step) -> list[Log]:
+        try:
+            if self._tape:
+                self._tape.write([step])
+            elif not self._in_call and CallBegan() in step.outputs:
+                self._in_call = True
+                self._begin(step)
+            elif not self._in_call:
+                self._hold(step)
+        except (OSError, UnicodeError) as error:
+            self.close()
+            why = getattr(error, "strerror", None) or error
+            return [Log("warning", f"stopped recording this call in {self._folder}: {why}")]
+        return []
+
+    def _restart(self, rest: IdleState | str) -> None:
+        self._rest = rest
+        self._lead_in.clear()
+        self._lead_in_size = 0
+
+    def _hold(self, step: _Step) -> None:
+        size = len(msgpack.encode(step))
+        self._lead_in.append((step, size))
+        self._lead_in_size += size
+        while self._lead_in_size > MAX_LEAD_IN:
+            self._lead_in_size -= self._lead_in.popleft()[1]
+            self._rest = LONG_LEAD_IN
+
+    def _begin(self, step: _Step) -> None:
+        settings, rest, started = self._settings, self._rest, datetime.now(UTC)
+        header = Header(
+            teled="recording",
+            version=VERSION,
+            release=self._release,
+            started=f"{started:%Y-%m-%dT%H:%M:%SZ}",
+            name=settings.name,
+            port=settings.port,
+            baud=settings.baud,
+            direct=settings.direct,
+            station=Origin(settings, rest) if isinstance(rest, IdleState) else None,
+            inexact=None if isinstance(rest, IdleState) else rest,
+        )
+        name = [f"{started:%Y%m%d-%H%M%S-%f}", *re.findall("[A-Za-z0-9]+", settings.name[:32])]
+        self._tape = _Tape(self._folder / ("-".join(name) + SUFFIX), header)
+        self._tape.write([*(held for held, _ in self._lead_in), step])
+
+
+class _Tape:
+    """One file. It is unbuffered, so a killed daemon loses nothing that it had acted on."""
+
+    def __init__(self, path: Path, header: Header) -> None:
+        first_line = json.encode(header) + b"\n"
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        self._scribe = Encoder()
+        self._size = 0
+        try:
+            self._append(first_line)
+        except OSError:
+            self.close()
+            path.unlink()  # it would fail every replay of the folder
+            raise
+
+    def write(self, steps: Iterable[_Step]) -> None:
+        lines = [{"t": s.now, kind: value} for s in steps for kind, value in self._notes(s)]
+        self._append(json.Encoder().encode_lines(lines))
+
+    def close(self) -> None:
+        with suppress(OSError):
+            os.close(self._descriptor)
+
+    def _notes(self, step: _Step) -> list[Note]:
+        notes = [] if step.item is None else [note_input(step.item)]
+        for question, answer in step.answers:
+            notes += note_answer(question, answer)
+        return notes + [self._scribe.note(output) for output in step.outputs]
+
+    def _append(self, lines: bytes) -> None:
+        lines = _RAW_CONTROLS.sub(lambda found: b"\\u%04x" % found[0][-1], lines)
+        self._size += len(lines)
+        if self._size > MAX_FILE:
+            raise OSError(EFBIG, os.strerror(EFBIG))
+        while lines:
+            lines = lines[os.write(self._descriptor, lines) :]

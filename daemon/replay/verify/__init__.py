@@ -1,0 +1,1 @@
+"""The checks that a replay makes of a recording."""

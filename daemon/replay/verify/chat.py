@@ -1,0 +1,69 @@
+"""Checks a call's chat: commands against events against the line's bytes."""
+
+import codecs
+import re
+
+from teled.daemon.replay.recording.format import RecordedCommand, RecordedEvent, Side
+from teled.daemon.replay.recording.reader import RecordedLine
+from teled.daemon.replay.verify.findings import Mismatch, alike, show
+from teled.wire.messages import CLEAR
+
+# What the stations that write this version of the format keep out of chat, a clear apart.
+_DROPPED = re.compile(r"[\x00-\x07\x0b\x0d-\x1f\x7f-\x9f]")
+_SOURCES = {"home": "from the command", "away": "from the line"}
+
+
+class ChatCheck:
+    """Each side's chat is one stream, in which a clear is a character like any other."""
+
+    def __init__(self) -> None:
+        self._unreported: dict[Side, str] = {"home": "", "away": ""}  # of this step's input
+        self._unsent = bytearray()
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+
+    def command(self, command: RecordedCommand) -> None:
+        if command.do == "chat.send":
+            self._unreported["home"] = _DROPPED.sub("", command.text).replace(CLEAR, "")
+        elif command.do == "chat.clear":
+            self._unreported["home"] = CLEAR
+
+    def refused(self) -> None:
+        """This step's command came to nothing."""
+        self._unreported["home"] = ""
+
+    def received(self, data: bytes) -> None:
+        self._unreported["away"] += _DROPPED.sub("", self._decoder.decode(data))
+
+    def event(self, event: RecordedEvent) -> None:
+        side, text = event.side, CLEAR if event.type == "chat.cleared" else event.text
+        unreported = self._unreported[side]
+        if not unreported.startswith(text):
+            same = alike(text, unreported)
+            came = f"{show(unreported[same:])} {_SOURCES[side]}"
+            raise Mismatch(f"{side}'s chat {show(text[same:])}", came)
+        self._unreported[side] = unreported[len(text) :]
+        if side == "home":
+            self._unsent += text.encode()
+
+    def sent(self, data: bytes) -> None:
+        if not self._unsent.startswith(data):
+            typed = self._unsent[: len(data)]
+            raise Mismatch(f"home's chat {_text(typed)}", f"{_text(data)} on the line")
+        del self._unsent[: len(data)]
+
+    def said_goodbye(self) -> None:
+        """A goodbye follows all the chat. Only a call that broke may leave some unsent."""
+        if self._unsent:
+            raise Mismatch(f"home's chat {_text(self._unsent)}", "a goodbye on the line")
+
+    def end_step(self, step: RecordedLine, *, ending: bool) -> None:
+        """A station that is `ending` its call may have stopped listening."""
+        if ending:
+            self._unreported["away"] = ""
+        for side, text in self._unreported.items():
+            if text:
+                raise Mismatch("no more chat", f"{show(text)} {_SOURCES[side]}", step)
+
+
+def _text(data: bytes | bytearray) -> str:
+    return show(data.decode(errors="replace"))

@@ -1,0 +1,128 @@
+"""Keeps a port open: opens it, moves bytes both ways, and opens it again when it is lost."""
+
+import trio
+
+from teled.daemon.core.io import PortLost, PortOpened, PortOutput
+from teled.daemon.service.ports.address import parse_address
+from teled.daemon.service.ports.connection import (
+    Deliver,
+    PortConnection,
+    PortError,
+    PortHeld,
+    PortSettings,
+)
+from teled.daemon.service.ports.device import open_device
+from teled.daemon.service.ports.rfc2217 import open_rfc2217
+from teled.daemon.service.ports.tcp import Listener, TcpConnection, connect
+from teled.daemon.service.ports.write_queue import WriteQueue
+
+FIRST_RETRY_S = 0.1
+LAST_RETRY_S = 2.0
+STEADY_S = 5.0  # a port that stayed open this long starts its back-off afresh
+START_S = 1.0  # the longest that a slow connection holds up the daemon's start
+
+
+class PortSupervisor:
+    """One port, for as long as `run` runs. `deliver` gets all that happens to it."""
+
+    def __init__(self, settings: PortSettings, deliver: Deliver) -> None:
+        self._settings = settings
+        self._deliver = deliver
+        self._address = address = parse_address(settings.port)
+        self._listener = None
+        if address and address.scheme == "listen":
+            self._listener = Listener(settings.port, address)
+        self._outbox: WriteQueue | None = None
+        self._tried = trio.Event()
+        self._complaint: str | None = None
+
+    @property
+    def listening(self) -> bool:
+        """Whether this is a listen:// port that is bound."""
+        return self._listener is not None and self._listener.bound
+
+    def put(self, output: PortOutput) -> None:
+        """Send in order, without blocking. Output for a closed port is dropped.
+
+        So is all that waits for a stalled port once it passes the outbox's bounds: the port is
+        then reported lost and opened afresh.
+        """
+        if self._outbox is not None:
+            self._outbox.put(output)
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        """Run until cancelled. Raises PortHeld if another process has the port at the start."""
+        held = None
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._report_start, task_status)
+            try:
+                await self._keep(nursery)
+            except PortHeld as error:
+                held = error
+                nursery.cancel_scope.cancel()
+        if held is not None:
+            raise held  # outside the nursery, which would wrap it in a group
+
+    async def _report_start(self, task_status: trio.TaskStatus[None]) -> None:
+        calls_out = self._address is not None and self._listener is None
+        with trio.move_on_after(START_S if calls_out else float("inf")):
+            await self._tried.wait()
+        task_status.started()
+
+    async def _keep(self, nursery: trio.Nursery) -> None:
+        delay = FIRST_RETRY_S
+        while True:
+            try:
+                connection = await self._open(nursery)
+            except PortError as error:
+                if isinstance(error, PortHeld) and not self._tried.is_set():
+                    raise
+                self._complain(str(error))
+            else:
+                opened_at = trio.current_time()
+                self._complain(await self._serve(connection))
+                if self._listener or trio.current_time() - opened_at >= STEADY_S:
+                    delay = FIRST_RETRY_S
+            await trio.sleep(delay)
+            delay = min(2 * delay, LAST_RETRY_S)
+
+    async def _open(self, nursery: trio.Nursery) -> PortConnection:
+        name = self._settings.port
+        if self._address is None:
+            return await open_device(self._settings)
+        if self._listener is not None:
+            if not self._listener.bound:
+                await self._listener.bind(nursery)
+                self._complain(f"nobody has connected to {name} yet")
+            return await self._listener.next_caller(obeys_dtr=self._settings.direct)
+        if self._address.scheme == "rfc2217":
+            return await open_rfc2217(self._settings, self._address)
+        return TcpConnection(name, await connect(name, self._address))
+
+    def _complain(self, message: str) -> None:
+        if message != self._complaint:
+            self._complaint = message
+            self._deliver(PortLost(message, self.listening))
+        self._tried.set()
+
+    async def _serve(self, connection: PortConnection) -> str:
+        """Use a connection until it is lost, and say why it was."""
+        outbox = self._outbox = WriteQueue(self._settings.port, connection)
+        try:
+            self._complaint = None
+            self._deliver(PortOpened())
+            self._tried.set()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(outbox.run)
+                try:
+                    with outbox.while_working:
+                        await connection.read(self._deliver)
+                except PortError as error:
+                    outbox.fail(error)
+                finally:
+                    self._outbox = None
+                    outbox.finish()
+        finally:
+            self._outbox = None
+            await connection.aclose()
+        return str(outbox.failure)

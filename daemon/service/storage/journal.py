@@ -1,0 +1,103 @@
+"""The journal file format: JSON lines, each with a checksum that covers all before it."""
+
+import codecs
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import msgspec
+
+from teled.daemon.core.game.facts import Fact, Journal, Opening
+
+FORMAT = "teled-journal"
+VERSION = 1
+MAX_BYTES = 16 << 20
+
+
+class Damaged(ValueError):
+    """A journal cannot be trusted. The message says where and why."""
+
+
+class Torn(Damaged):
+    """Its very first write was cut short, so nobody was ever told of the game."""
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _JournalLine(msgspec.Struct):
+    entry: msgspec.Raw
+    crc: int
+
+
+_ENTRIES: msgspec.json.Decoder[Opening | Fact] = msgspec.json.Decoder(Opening | Fact)
+HEADER = msgspec.json.encode(_Header(FORMAT, VERSION)) + b"\n"
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """Where a file's good part stops, and so how the next entry is added."""
+
+    size: int
+    crc: int
+    newline: bool = True  # the good part ends with one
+
+
+def encode(entries: Iterable[Opening | Fact], crc: int) -> tuple[bytes, int]:
+    """Lines for entries that follow the checksum `crc`, and the last line's checksum."""
+    lines = b""
+    for entry in entries:
+        text = msgspec.json.encode(entry)
+        crc = zlib.crc32(text, crc)
+        lines += msgspec.json.encode(_JournalLine(msgspec.Raw(text), crc)) + b"\n"
+    return lines, crc
+
+
+def decode(data: bytes) -> tuple[Journal, End]:
+    """Read a file, dropping a torn last entry; raises Damaged."""
+    if len(data) > MAX_BYTES:
+        raise Damaged(f"it is larger than {MAX_BYTES} bytes")
+    offset = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    entries: list[Opening | Fact] = []
+    end: End | None = None
+    torn = False
+    for number, line in enumerate(data[offset:].splitlines(keepends=True), 1):
+        offset += len(line)
+        if not line.strip():
+            continue
+        whole = line.endswith((b"\n", b"\r"))
+        try:
+            crc = _read_header(line) if end is None else _read_entry(line, end.crc, entries)
+        except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+            # A crash leaves a line without its end, or with blocks that were never written.
+            torn = offset == len(data) and (not whole or b"\0" in line)
+            if not torn:
+                raise Damaged(f"line {number}: {error}") from error
+        else:
+            end = End(offset, crc, whole)
+    if end is None or not entries:
+        raise Torn("it ends before its first entry")
+    opening, *rest = entries
+    facts = tuple(entry for entry in rest if not isinstance(entry, Opening))
+    if not isinstance(opening, Opening) or len(facts) != len(rest):
+        raise Damaged("it must have one opening, as its first entry")
+    return Journal(opening, facts, torn), end
+
+
+def _read_header(line: bytes) -> int:
+    header = msgspec.json.decode(line, type=_Header)
+    if header.format != FORMAT:
+        raise ValueError("this is no journal")
+    if header.version != VERSION:
+        raise ValueError(f"format version {header.version} needs a later teled")
+    return 0
+
+
+def _read_entry(line: bytes, crc: int, entries: list[Opening | Fact]) -> int:
+    wrapper = msgspec.json.decode(line, type=_JournalLine)
+    if zlib.crc32(wrapper.entry, crc) != wrapper.crc:
+        raise ValueError("the checksum is wrong, so a line was changed or removed")
+    entries.append(_ENTRIES.decode(wrapper.entry))
+    return wrapper.crc

@@ -1,0 +1,1 @@
+"""One emulated modem: its commands, its settings, and its side of a call."""

@@ -1,0 +1,54 @@
+"""Watches a call's outgoing data for the escape sequence."""
+
+from collections.abc import Callable
+
+from teled.emulator.clock import Clock, Timer
+from teled.emulator.modem.profile import Profile, S
+
+GUARD_UNIT_S = 0.02
+_ROUNDING_S = 1e-9
+
+
+class EscapeWatch:
+    """Calls `on_escape` after S12 of silence, three S2 characters and S12 of silence again."""
+
+    def __init__(self, clock: Clock, on_escape: Callable[[], None]) -> None:
+        self._clock = clock
+        self._on_escape = on_escape
+        self._timer = Timer(clock)
+        self.reset()
+
+    def reset(self) -> None:
+        self._timer.stop()
+        self._last_data_at = self._clock.now
+        self._count = 0
+        self._tail = b""
+
+    def watch(self, data: bytes, profile: Profile, parity: bytes) -> None:
+        character = profile.registers[S.ESCAPE]
+        guard = profile.registers[S.GUARD_20MS] * GUARD_UNIT_S
+        now = self._clock.now
+        silent, self._last_data_at = now - self._last_data_at + _ROUNDING_S >= guard, now
+        self._timer.stop()
+        if character > 127:
+            return
+        character = parity[character]
+        if not guard:
+            run = len(data) - len(data.rstrip(bytes([character])))
+            self._count = min(3, run + self._count if run == len(data) else run)
+        elif (silent or self._count) and data.count(character) == len(data):
+            self._count = len(data) + (0 if silent else self._count)
+        else:
+            self._count = 0
+        if self._count == 3:
+            self._timer.after(guard, self._on_escape)
+
+    def find_unguarded(self, data: bytes, profile: Profile) -> tuple[int, bytes] | None:
+        """Find +++AT, even across writes: where in `data` it ends, and its AT."""
+        character = profile.registers[S.ESCAPE]
+        seen = self._tail + data
+        start, self._tail = len(self._tail), seen[-4:]
+        place = seen.upper().find(bytes([character] * 3) + b"AT")
+        if place < 0 or character > 127:
+            return None
+        return place + 5 - start, seen[place + 3 : place + 5]

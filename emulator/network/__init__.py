@@ -1,0 +1,1 @@
+"""What joins the modems: telephone lines, the calls on them and the bytes that they carry."""

@@ -1,0 +1,252 @@
+"""Laser Chess on a terminal: the keys and modes of the 1990 game, and a mouse."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from teled.games.laser_chess import notation
+from teled.games.laser_chess.grid import NAMES, SIZE, Square, square_at
+from teled.games.laser_chess.pieces import KINGS, PROMOTIONS, Kind
+from teled.games.laser_chess.rules import Board
+from teled.games.laser_chess.turns import Fire, Move
+from teled.games.laser_chess.view import board as view_board
+from teled.games.laser_chess.view import notes as view_notes
+from teled.games.laser_chess.view.board import Mark
+from teled.games.laser_chess.view.turn import Draft, film_of_last_turn
+from teled.games.protocol import IllegalMove
+from teled.games.view import KEYPAD, Guide, Scene, Table, View
+
+# Key -> (right, up). The manual's three clusters are laid out as the keypad is.
+_STEPS = (
+    KEYPAD
+    | dict(zip("qwesdzxc", KEYPAD.values(), strict=True))
+    | dict(zip("78946123", KEYPAD.values(), strict=True))
+    | {"i": (0, 1), "j": (-1, 0), "k": (0, -1), "l": (1, 0)}
+)
+_SYNONYMS = {"tab": "enter", "f5": "p"}
+
+
+class LaserChessView:
+    """A turn is drafted on the board, and only Esc sends it, unless a king falls first."""
+
+    about: ClassVar[str] = (
+        "Chess with mirrors. Capture the enemy king, or bounce your laser's beam into it."
+        " Each turn, move or fire, and rotate."
+    )
+    guide: ClassVar[Guide] = (
+        ("Arrows, 1-9", "move the cursor; so do"),
+        ("", "QWE SD ZXC and I JL K"),
+        ("Space", "select, or rotate, a piece"),
+        ("Enter Tab", "move there; finish rotating"),
+        ("P F5 ^K", "MOVE mode or ROTATE mode"),
+        ("F9 ^E", "fire the laser"),
+        ("Backspace", "undo a move or a rotation"),
+        ("Esc", "end the turn"),
+        ("Click", "select, then move there"),
+        ("Right click", "rotate"),
+    )
+    takes_letters: ClassVar[bool] = True
+
+    def __init__(self, table: Table[Board], /) -> None:
+        self._table = table
+        self._board = board = table.board
+        self._draft = Draft(board)
+        self._film = film_of_last_turn(board)
+        # Home watched its own shot when it fired.
+        while self._film and board.turn != table.home and self._film.advance():
+            pass
+        self._cursor = [*self._draft.lasers(), board.cells.find(KINGS[table.home])][0]
+        self._selected: Square | None = None
+        self._rotate_mode = False
+        self._promoting: Move | None = None
+        self._passing = False
+
+    def press(self, key: str, /) -> str | None:
+        key = _SYNONYMS.get(key, key.lower())
+        if self._passing:
+            self._passing = False
+            return "pass" if key == "y" else None
+        if self._promoting:
+            self._promote(self._promoting, key)
+        elif key == "esc" and self._draft.turn:
+            return notation.write(self._draft.turn)
+        elif key in _STEPS:
+            self._step(*_STEPS[key])
+        elif key.startswith("click "):
+            self._click(NAMES.index(key[-2:]), right="right" in key)
+        elif key in _ACTIONS:
+            _ACTIONS[key](self)
+        return notation.write(self._draft.turn) if self._draft.kills_a_king else None
+
+    def advance(self) -> bool:
+        return self._film is not None and self._film.advance()
+
+    def draw(self, lit: bool, /) -> Scene:
+        table, film = self._table, self._film
+        squares = view_board.draw(self._board.cells, self._marks(lit), film, table.look)
+        piece = self._board.piece_at(self._cursor) if table.can_move else None
+        board = [view_notes.players(table), *squares, *view_notes.caption(self._board, piece)]
+        report = self._board.report() if film is None or film.finished else None
+        panels = [("DAMAGE REPORT", view_notes.damage(report, table.look))]
+        if not self._table.can_move:
+            return Scene(board, panels)
+        return Scene(board, panels, self._keys(), self._prompt())
+
+    def _step(self, right: int, up: int) -> None:
+        rank, file = divmod(self._cursor, SIZE)
+        if 0 <= file + right < SIZE and 0 <= rank + up < SIZE:
+            self._cursor = square_at(file + right, rank + up)
+
+    def _click(self, square: Square, *, right: bool) -> None:
+        self._cursor = square
+        if right:
+            self._rotate()
+        elif self._selected is not None and not self._draft.own(square):
+            self._enter()
+        else:
+            self._space()
+
+    def _space(self) -> None:
+        if self._rotate_mode:
+            self._rotate()
+            return
+        self._require_no_deed()
+        if not self._draft.own(self._cursor):
+            raise IllegalMove(
+                f"you have no piece on {NAMES[self._cursor]}"
+                if self._selected is None
+                else "Enter moves the selected piece"
+            )
+        self._selected = None if self._selected == self._cursor else self._cursor
+        self._drafted()
+
+    def _enter(self) -> None:
+        if self._rotate_mode:
+            self._rotate_mode = False
+            return
+        self._require_no_deed()
+        if self._selected is None:
+            raise IllegalMove("select a piece with Space first")
+        move, piece = Move(self._selected, self._cursor), self._draft.own(self._selected)
+        if piece and piece.may_promote(move.target) and move.target in self._destinations():
+            self._promoting = move
+        else:
+            self._do(move)
+
+    def _promote(self, move: Move, key: str) -> None:
+        if key.upper() in PROMOTIONS:
+            self._do(move._replace(promotion=Kind(key.upper())))
+        elif key == "p":
+            self._do(move)
+        elif key in ("backspace", "esc"):
+            self._promoting = None
+
+    def _fire(self) -> None:
+        self._require_no_deed()
+        lasers = self._draft.lasers()
+        if not lasers:
+            raise IllegalMove("you have no laser left")
+        chosen = [square for square in lasers if square == self._cursor]
+        if not chosen and len(lasers) > 1:
+            raise IllegalMove("put the cursor on the laser that is to fire")
+        self._do(Fire((chosen or lasers)[0]))
+        self._film = film_of_last_turn(self._board)
+
+    def _do(self, deed: Move | Fire) -> None:
+        self._draft.add(deed)
+        self._selected, self._promoting, self._rotate_mode = None, None, False
+        self._drafted()
+
+    def _rotate(self) -> None:
+        self._draft.rotate(self._cursor)
+        self._selected = None
+        self._drafted()
+
+    def _switch_mode(self) -> None:
+        self._rotate_mode, self._selected = not self._rotate_mode, None
+
+    def _undo(self) -> None:
+        if self._selected is not None:
+            self._selected = None
+        elif self._draft.can_take_back:
+            self._draft.take_back()
+        elif self._draft.turn:
+            raise IllegalMove("a shot cannot be taken back")
+
+    def _ask_to_pass(self) -> None:
+        self._passing = True
+
+    def _drafted(self) -> None:
+        """The opponent's beam is stale once home handles a piece."""
+        if not isinstance(self._draft.deed, Fire):
+            self._film = None
+
+    def _require_no_deed(self) -> None:
+        if self._draft.deed:
+            raise IllegalMove("a turn has only one move or shot; Esc ends it")
+
+    def _destinations(self) -> list[Square]:
+        return [] if self._selected is None else self._board.destinations(self._selected)
+
+    def _marks(self, lit: bool) -> dict[Square, Mark]:
+        marks: dict[Square, Mark] = {}
+        for action in self._board.moves[-1] if self._board.moves else ():
+            if not isinstance(action, Fire):
+                touched = action[:2] if isinstance(action, Move) else (action.square,)
+                marks |= dict.fromkeys(touched, Mark.LAST)
+        if self._table.can_move:
+            marks |= dict.fromkeys(self._destinations(), Mark.LEGAL)
+            if self._selected is not None:
+                marks[self._selected] = Mark.SELECTED
+            marks[self._cursor] = Mark.CURSOR if lit else Mark.DIM_CURSOR
+        return marks
+
+    def _keys(self) -> list[tuple[str, str]]:
+        """As the manual has it, a key that is not listed is not available."""
+        draft = self._draft
+        if self._passing:
+            return [("y", "pass"), ("n", "play on")]
+        if self._promoting:
+            return [*((kind.lower(), kind.noun) for kind in PROMOTIONS), ("p", "stay a pawn")]
+        moving = not self._rotate_mode and not draft.deed
+        offers = (
+            (" ", "select", moving and self._selected is None),
+            ("enter", "move", moving and self._selected is not None),
+            (" ", "rotate", self._rotate_mode and self._may_rotate()),
+            ("enter", "finish", self._rotate_mode),
+            ("p", "MOVE mode", self._rotate_mode and not draft.deed),
+            ("p", "ROTATE mode", not self._rotate_mode and self._may_rotate()),
+            ("f9", "fire", not draft.deed and bool(draft.lasers())),
+            ("esc", "end turn", True),
+            ("backspace", "undo", draft.can_take_back or self._selected is not None),
+        )
+        return [(key, meaning) for key, meaning, available in offers if available]
+
+    def _may_rotate(self) -> bool:
+        rotation = self._draft.rotation
+        return rotation is None or self._draft.can_rotate(rotation.square)
+
+    def _prompt(self) -> str:
+        draft = self._draft
+        prompts = (
+            (self._passing, "You have done nothing yet. Pass the turn? Y or N."),
+            (self._promoting, "Promote the pawn to what? Q, R, B, N or L."),
+            (draft.deed and draft.rotation and not self._rotate_mode, "Esc ends your turn."),
+            (self._rotate_mode, "ROTATE mode. Space turns the piece at the cursor."),
+            (draft.deed, "Esc ends your turn. Or press P, and rotate a piece first."),
+            (self._selected is not None, "MOVE mode. Go to a marked square and press Enter."),
+            (draft.rotation, "MOVE mode. Move, fire, or end the turn with Esc."),
+        )
+        usual = "Your move. MOVE mode: Space selects a piece, F9 fires."
+        return next((prompt for applies, prompt in prompts if applies), usual)
+
+
+_ACTIONS: dict[str, Callable[[LaserChessView], None]] = {
+    " ": LaserChessView._space,
+    "enter": LaserChessView._enter,
+    "esc": LaserChessView._ask_to_pass,
+    "p": LaserChessView._switch_mode,
+    "f9": LaserChessView._fire,
+    "backspace": LaserChessView._undo,
+}
+
+_: type[View] = LaserChessView  # has mypy check it against the protocol

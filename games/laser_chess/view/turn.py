@@ -1,0 +1,97 @@
+"""A turn in the making: its actions are tried on the board before any is sent."""
+
+from teled.games.laser_chess.grid import NAMES, Square
+from teled.games.laser_chess.pieces import FACINGS, Kind, Piece, army
+from teled.games.laser_chess.rules import Board
+from teled.games.laser_chess.turns import Fire, Move, Rotate, Turn, parts
+from teled.games.laser_chess.view.beam import Film
+from teled.games.protocol import IllegalMove
+
+
+class Draft:
+    """While it has any action, the draft stands on the board as that board's last turn."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self.seat = board.turn
+        self.turn: Turn = ()
+
+    @property
+    def deed(self) -> Move | Fire | None:
+        return parts(self.turn)[0]
+
+    @property
+    def rotation(self) -> Rotate | None:
+        return parts(self.turn)[1]
+
+    @property
+    def can_take_back(self) -> bool:
+        """A shot stands: otherwise every shot could be tried for nothing."""
+        return bool(self.turn) and not isinstance(self.turn[-1], Fire)
+
+    @property
+    def kills_a_king(self) -> bool:
+        removed = self.board.report().removed if self.turn else ()
+        return any(letter.upper() == Kind.KING for _, letter in removed)
+
+    def own(self, square: Square) -> Piece | None:
+        piece = self.board.piece_at(square)
+        return piece if piece and piece.seat == self.seat else None
+
+    def lasers(self) -> list[Square]:
+        pieces = {square: self.own(square) for square in army(self.board.cells, self.seat)}
+        return [square for square, piece in pieces.items() if piece and piece.kind is Kind.LASER]
+
+    def add(self, deed: Move | Fire) -> None:
+        self._become((*self.turn, deed))
+
+    def take_back(self) -> None:
+        self._become(self.turn[:-1])
+
+    def can_rotate(self, square: Square) -> bool:
+        piece, rotation = self.own(square), self.rotation
+        if piece is None or piece.kind is Kind.KING:
+            return False
+        return rotation is None or (self.turn[-1] is rotation and rotation.square == square)
+
+    def rotate(self, square: Square) -> None:
+        """One step clockwise. All the way round is no rotation, and leaves it free."""
+        piece = self.own(square)
+        if piece is None:
+            raise IllegalMove(f"you have no piece on {NAMES[square]} to rotate")
+        if piece.kind is Kind.KING:
+            raise IllegalMove("rotating the king has no effect")
+        if not self.can_rotate(square):
+            raise IllegalMove("a turn has only one rotation")
+        facings = FACINGS[piece.kind]
+        facing = facings[(facings.index(piece.facing) + 1) % len(facings)]
+        if self.rotation:
+            self.take_back()
+        if self.own(square) != piece._replace(facing=facing):
+            self._become((*self.turn, Rotate(square, facing)))
+
+    def _become(self, turn: Turn) -> None:
+        if self.turn:
+            self.board.pop()
+        try:
+            if turn:
+                self.board.push(turn)
+        except IllegalMove:
+            if self.turn:
+                self.board.push(self.turn)
+            raise
+        self.turn = turn
+
+
+def film_of_last_turn(board: Board) -> Film | None:
+    """None unless a laser was fired in it."""
+    turn = board.moves[-1] if board.moves else ()
+    for at, action in enumerate(turn):
+        if isinstance(action, Fire):
+            board.pop()
+            board.push(turn[:at])
+            cells = board.cells
+            board.pop()
+            board.push(turn)
+            return Film(cells, action.square)
+    return None
