@@ -1,0 +1,37 @@
+"""The rules for text that people type: what is safe to show, and what a backspace erases."""
+
+from unicodedata import category
+
+# Controls, format characters, surrogates, and line and paragraph separators. A character that is
+# newer than this Python's Unicode tables, such as a recent emoji, is in none of them.
+_UNSAFE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+# Format characters that writing needs: the joiners of Persian, Indic scripts and emoji, and the
+# tags that spell some flags.
+_NEEDED = frozenset("\u200c\u200d" + "".join(map(chr, range(0xE0020, 0xE0080))))
+
+
+def is_printable(text: str) -> bool:
+    """Whether the text is one line that cannot steer a terminal or reorder what is around it."""
+    return text.isprintable() or all(
+        each in _NEEDED or (category(each) not in _UNSAFE_CATEGORIES and each not in "\ufffe\uffff")
+        for each in text
+    )
+
+
+def escape_unprintable(text: str) -> str:
+    """The text with each character that is not printable written as a Python escape."""
+    if is_printable(text):
+        return text
+    return "".join(each if is_printable(each) else ascii(each)[1:-1] for each in text)
+
+
+def apply_backspaces(before: str, keys: str) -> str:
+    """The text after typing `keys` behind `before`. Each backspace erases one character."""
+    first, *rest = keys.split("\b")
+    if not rest:
+        return before + first
+    kept = list(before + first)
+    for typed in rest:
+        del kept[-1:]
+        kept += typed
+    return "".join(kept)
