@@ -27,12 +27,34 @@ def names() -> tuple[str, ...]:
     return (*BUILT_IN, *_plugins())
 
 
-def load(name: str) -> Game[Any]:
-    """The game of that name, in any letter case; raises UnknownGame."""
-    if (key := name.strip().lower()) not in BUILT_IN:
-        return _plugins()[resolve(name, names())]
-    game: Game[Any] = import_module(BUILT_IN[key]).GAME
-    return game
+def load(name: str, rules_version: int | None = None) -> Game[Any]:
+    """The game of that name, in any letter case, by default under its newest rules.
+
+    Raises UnknownGame if the game or that version of its rules is not installed.
+    """
+    game: Game[Any]
+    if (key := name.strip().lower()) in BUILT_IN:
+        game = import_module(BUILT_IN[key]).GAME
+    else:
+        game = _plugins()[resolve(name, names())]
+    if rules_version is None:
+        return game
+    if (found := _by_version(game).get(rules_version)) is None:
+        installed = ", ".join(map(str, versions(key)))
+        raise UnknownGame(
+            f"version {rules_version} of the rules of {key} is not installed; "
+            f"installed: {installed}"
+        )
+    return found
+
+
+def versions(name: str) -> tuple[int, ...]:
+    """Every installed version of a game's rules, highest first; raises UnknownGame."""
+    return tuple(sorted(_by_version(load(name)), reverse=True))
+
+
+def _by_version(game: Game[Any]) -> dict[int, Game[Any]]:
+    return {each.rules_version: each for each in (game, *getattr(game, "earlier", ()))}
 
 
 def resolve(name: str, installed: Collection[str]) -> str:
@@ -66,6 +88,15 @@ def _plugins() -> dict[str, Game[Any]]:
 def _checked(name: str, game: Game[Any]) -> Game[Any]:
     if not _NAME.fullmatch(name):
         raise ValueError("a name is 1 to 32 of a-z, 0-9 and '-'")
+    _check_members(name, game)
+    for earlier in getattr(game, "earlier", ()):
+        _check_members(name, earlier)
+        if earlier.rules_version >= game.rules_version:
+            raise ValueError("its earlier rules must have a lower rules_version")
+    return game
+
+
+def _check_members(name: str, game: Game[Any]) -> None:
     if isinstance(game, type):
         raise TypeError("the entry point names a class, not an instance of it")
     if missing := [member for member in _MEMBERS if not hasattr(game, member)]:
@@ -74,4 +105,3 @@ def _checked(name: str, game: Game[Any]) -> Game[Any]:
         raise ValueError(f"it calls itself {game.name!r}")
     if type(game.rules_version) is not int or not 1 <= game.rules_version <= 255:
         raise ValueError("its rules_version is not from 1 to 255")
-    return game

@@ -39,9 +39,9 @@ class BrokenGame(GameError):
     """A game's code raised what it should not, or gave a wrong kind of answer."""
 
 
-def load(name: str) -> Game[Any]:
+def load(name: str, rules_version: int | None = None) -> Game[Any]:
     """As `catalog.load`, but the game and its boards raise nothing except GameError."""
-    game = catalog.load(name)
+    game = catalog.load(name, rules_version)
     return game if game.name in catalog.BUILT_IN else cast(Game[Any], _Game(game, game.name))
 
 

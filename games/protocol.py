@@ -113,7 +113,11 @@ class Player(Protocol[MoveT]):
 
 
 class Game(Protocol[MoveT]):
-    """A game's rules, notation, wire encoding and computer player."""
+    """A game's rules, notation, wire encoding and computer player.
+
+    A game may also have `earlier`: a sequence of Games of the same name, each with a lower
+    `rules_version`. Games that were saved under those rules then still open.
+    """
 
     @property
     def name(self) -> str:

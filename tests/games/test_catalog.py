@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from teled.games import catalog, pgn
+from teled.games import catalog, guard, pgn
 from teled.games.protocol import Seat, UnknownGame
 
 TINY = Path(__file__).parent / "tiny"
@@ -77,3 +77,36 @@ def test_a_damaged_list_of_entry_points_leaves_the_built_in_games(install, caplo
     install("no equals sign")
     assert catalog.names()[:2] == ("pente", "laser-chess")
     assert "cannot look for games" in caplog.text
+
+
+@pytest.fixture
+def second_rules(install, tmp_path):
+    """Install `nim-two` with rules of version 3, which keeps these earlier versions."""
+
+    def add(*earlier):
+        (tmp_path / "nim_two.py").write_text(
+            "from teled_nim import Nim\n"
+            "def rules(version, *earlier):\n"
+            "    members = {'name': 'nim-two', 'rules_version': version, 'earlier': earlier}\n"
+            "    return type('Rules', (Nim,), members)()\n"
+            f"GAME = rules(3, *map(rules, {earlier}))\n"
+        )
+        install("nim-two = nim_two:GAME")
+
+    yield add
+    sys.modules.pop("nim_two", None)
+
+
+@pytest.mark.parametrize("load", [catalog.load, guard.load])
+def test_a_game_keeps_its_earlier_rules(second_rules, load):
+    second_rules(1)
+    assert (catalog.versions("nim-two"), catalog.versions("nim")) == ((3, 1), (1,))
+    assert [load("nim-two", version).rules_version for version in (None, 3, 1)] == [3, 3, 1]
+    with pytest.raises(UnknownGame, match=r"version 2 of the rules of nim-two .* installed: 3, 1"):
+        load("nim-two", 2)
+
+
+def test_earlier_rules_must_have_a_lower_version(second_rules, caplog):
+    second_rules(3)
+    assert "nim-two" not in catalog.names()
+    assert "lower rules_version" in caplog.text
