@@ -1,10 +1,10 @@
-"""The terminal client, `teled play`."""
+"""The local terminal: urwid and the daemon's socket, around `teled.daemon.screen`."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from teled.daemon.screen.rows import to_ascii
 from teled.daemon.terminal.app import Terminal
-from teled.daemon.terminal.paint import to_ascii
 
 __all__ = ["play"]
 

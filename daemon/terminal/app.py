@@ -1,4 +1,4 @@
-"""The running terminal: urwid's loop, the flashing and the beeps, around the desks."""
+"""The running terminal: urwid's loop, the flashing and the beeps, around the models."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,11 +6,12 @@ from pathlib import Path
 import trio
 import urwid
 
-from teled.daemon.terminal import controls, layout
+from teled.daemon.screen import layout
+from teled.daemon.screen.input import press
+from teled.daemon.screen.model import Display, Model, to_move
+from teled.daemon.screen.rows import span_at
 from teled.daemon.terminal.connection import DaemonConnection
-from teled.daemon.terminal.desk import Console, Desk, to_move
 from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
-from teled.daemon.terminal.rows import span_at
 from teled.games.view import Look, Row
 
 FLASH_SECONDS = 0.5
@@ -21,7 +22,7 @@ _LEFT_BUTTON, _RIGHT_BUTTON = 1, 3
 
 
 class Terminal(urwid.Widget):
-    """The one widget. It shows a desk, and passes it the keys and clicks."""
+    """The one widget. It shows a model, and passes it the keys and clicks."""
 
     _selectable = True
     _sizing = frozenset([urwid.Sizing.BOX])
@@ -34,16 +35,16 @@ class Terminal(urwid.Widget):
         if is_monochrome():
             self._screen.set_terminal_properties(colors=1)
         self.look = Look(unicode=has_unicode() and not ascii_only, colour=self._screen.colors > 1)
-        self._console = Console(self.look, hotseat=len(sockets) > 1, demo_number=demo_number)
-        self._desks = [Desk(self._console, game) for _ in sockets]
+        self._display = Display(self.look, hotseat=len(sockets) > 1, demo_number=demo_number)
+        self._models = [Model(self._display, game) for _ in sockets]
         self._connections = [
-            DaemonConnection(path, desk, self._changed)
-            for path, desk in zip(sockets, self._desks, strict=True)
+            DaemonConnection(path, model, self._changed)
+            for path, model in zip(sockets, self._models, strict=True)
         ]
-        self._desk = self._desks[0]
+        self._model = self._models[0]
         self._rows: list[Row] = []
         self._lit = True
-        self._news = trio.Event()
+        self._change = trio.Event()
         self._done = trio.CancelScope()
 
     async def run(self) -> str:
@@ -64,17 +65,17 @@ class Terminal(urwid.Widget):
                         await event_loop.run_async()
                     except urwid.InputClosedError:
                         self._done.cancel()
-        return self._console.farewell or ""
+        return self._display.farewell or ""
 
     def render(self, size: tuple[int, ...], focus: bool = False) -> urwid.Canvas:
         columns, height = size
-        self._rows = layout.screen(self._desk, columns, height, self._lit)
+        self._rows = layout.screen(self._model, columns, height, self._lit)
         return paint(self._rows, columns, self._screen.colors, unicode=self.look.unicode)
 
     def keypress(self, size: tuple[int, ...], key: str) -> str | None:
         if key in ("ctrl l", "focus in", "focus out"):
             return key  # urwid redraws for the first, and the others are not the player's doing
-        # What cannot be seen cannot be played.
+        # While the window is too small to show the board, keys do not act on it.
         if key == "ctrl c" or layout.fits(*size):
             self._press(key)
         return None
@@ -86,23 +87,23 @@ class Terminal(urwid.Widget):
             return False
         span = span_at(self._rows[row], col) if row < len(self._rows) else None
         key = span and (span.key if button == _LEFT_BUTTON else span.other_key)
-        if key or self._console.helping:
+        if key or self._display.helping:
             self._press(key or "esc")
         return True
 
     def _press(self, key: str) -> None:
-        controls.press(self._desk, key)
+        press(self._model, key)
         self._lit = True
         for connection in self._connections:
             connection.wake()
         self._changed()
 
     def _changed(self) -> None:
-        self._desk = to_move(self._desks, self._desk)
+        self._model = to_move(self._models, self._model)
         self._invalidate()
-        self._news.set()
-        self._news = trio.Event()
-        if self._console.farewell is not None:
+        self._change.set()
+        self._change = trio.Event()
+        if self._display.farewell is not None:
             self._done.cancel()
 
     async def _flash(self) -> None:
@@ -113,18 +114,18 @@ class Terminal(urwid.Widget):
 
     async def _animate(self) -> None:
         while True:
-            if self._desk.view and self._desk.view.advance():
+            if self._model.view and self._model.view.advance():
                 self._invalidate()
                 await trio.sleep(FRAME_SECONDS)
             else:
-                await self._news.wait()
+                await self._change.wait()
 
     async def _beep(self) -> None:
-        desk = self._desks[0]
+        model = self._models[0]
         while True:
-            if desk.beeps and self._screen.started:
-                desk.beeps -= 1
+            if model.beeps and self._screen.started:
+                model.beeps -= 1
                 self._screen.bell()
                 await trio.sleep(BEEP_GAP_SECONDS)
             else:
-                await self._news.wait()
+                await self._change.wait()

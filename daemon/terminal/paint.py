@@ -4,15 +4,13 @@ import locale
 import os
 import re
 import sys
-import unicodedata
 from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import groupby
 
 import urwid
-import wcwidth
 
-from teled.daemon.terminal.rows import width
+from teled.daemon.screen.rows import to_ascii
 from teled.games.view import Hue, Row
 
 # Hue -> (xterm's 256-colour number, ink of 16 colours, paper of 8).
@@ -41,7 +39,6 @@ _PALETTE = {
 }
 _REVERSED_PAPERS = {Hue.BAR, Hue.BLUE, Hue.DEEP_YELLOW}  # what must stand out without colour too
 
-_ASCII = str.maketrans("─│╭╮╰╯├┤·●○►…█▀▄‘’“”–—", '-|++++++.*o>~#".\'\'""--')
 _TERMINALS_BEFORE_UNICODE = ("vt", "ansi", "dumb")
 _TERMINALS_BEFORE_COLOUR = re.compile(r"(vt(52|[1-4]\d\d)|dumb)(-.*)?|.*-(m|mono)")
 
@@ -75,18 +72,6 @@ def paint(rows: Sequence[Row], columns: int, colours: int, *, unicode: bool) -> 
         lines.append(line)
         styles.append(runs)
     return urwid.TextCanvas(lines, styles, maxcol=columns, check_width=False)
-
-
-def to_ascii(text: str) -> str:
-    """The nearest ASCII of the same width: accents are dropped, and the rest becomes `?`."""
-    text = text.translate(_ASCII)
-    if text.isascii():
-        return text
-    nearest = []
-    for cluster in wcwidth.iter_graphemes(text):
-        base = unicodedata.normalize("NFKD", cluster)[0]
-        nearest.append((base if base.isascii() else "?").ljust(width(cluster), "?"))
-    return "".join(nearest)
 
 
 @cache

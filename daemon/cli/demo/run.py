@@ -1,4 +1,4 @@
-"""The demo's four forms, each on the same stage."""
+"""The demo's four forms, which all start the same two daemons."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +9,7 @@ import click
 import trio
 
 from teled.daemon.cli.demo import show
-from teled.daemon.cli.demo.stage import AWAY_NUMBER, Stage, open_stage
+from teled.daemon.cli.demo.daemons import AWAY_NUMBER, DemoClients, open_daemons
 from teled.daemon.client import run_bot
 from teled.daemon.service.daemon import stop_signals
 from teled.games import catalog
@@ -44,45 +44,49 @@ class Demo:
                     nursery.cancel_scope.cancel()
 
                 nursery.start_soon(stop_on_signal)
-                await self._perform()
+                await self._run_form()
                 nursery.cancel_scope.cancel()
                 return True
         return self.form == "serve"  # which has no other end
 
-    async def _perform(self) -> None:
+    async def _run_form(self) -> None:
         watched = self.form == "show"
         intro = "Two teled daemons set up their emulated modems, and home calls away."
         click.secho(intro, bold=True, err=not watched)
         log = show.tell_dialogue if watched else lambda _: None
         fast = self.fast or not watched
-        async with open_stage(_NAMES[self.form], fast=fast, record=self.record, log=log) as stage:
+        async with open_daemons(
+            _NAMES[self.form], fast=fast, record=self.record, log=log
+        ) as clients:
             if watched:
                 seed = SHOW_SEED if self.seed is None else self.seed
-                await show.show(stage, self.game or catalog.DEFAULT, self.level, seed, fast=fast)
+                await show.show(clients, self.game or catalog.DEFAULT, self.level, seed, fast=fast)
                 return
             async with trio.open_nursery() as nursery:
                 if self.form != "hotseat":
-                    bot = partial(run_bot, stage.away.path, level=self.level, seed=self.seed)
+                    bot = partial(run_bot, clients.away.path, level=self.level, seed=self.seed)
                     await nursery.start(bot)
-                await stage.connect()
-                await (self._serve(stage) if self.form == "serve" else self._seat(stage))
+                await clients.connect()
+                await (
+                    self._serve(clients) if self.form == "serve" else self._open_terminal(clients)
+                )
                 nursery.cancel_scope.cancel()
 
-    async def _seat(self, stage: Stage) -> None:
+    async def _open_terminal(self, clients: DemoClients) -> None:
         from teled.daemon.terminal import play
 
-        seats = [stage.home, stage.away] if self.form == "hotseat" else [stage.home]
+        seats = [clients.home, clients.away] if self.form == "hotseat" else [clients.home]
         await play([client.path for client in seats], game=self.game, demo_number=AWAY_NUMBER)
         click.echo("The demo is over, and its games go with it.")
 
-    async def _serve(self, stage: Stage) -> None:
+    async def _serve(self, clients: DemoClients) -> None:
         if self.game:
-            await stage.home.start(self.game)
-        click.echo(stage.home.path)
+            await clients.home.start(self.game)
+        click.echo(clients.home.path)
         click.echo(
             f"A level {self.level} bot is on the line, and answers at {AWAY_NUMBER}."
             f" Control-C stops it. In another terminal:\n"
-            f"  export TELED_SOCKET={stage.home.path}\n"
+            f"  export TELED_SOCKET={clients.home.path}\n"
             f"  teled {'board' if self.game else 'start ' + catalog.DEFAULT}",
             err=True,
         )

@@ -4,7 +4,7 @@ import click
 import trio
 
 from teled.daemon.api.schema import ChatText, Game
-from teled.daemon.cli.demo.stage import HOME_NUMBER, Stage
+from teled.daemon.cli.demo.daemons import HOME_NUMBER, DemoClients
 from teled.daemon.client import Client
 from teled.daemon.client.bot import choose_move
 from teled.daemon.client.wording import describe_last_move, describe_standing
@@ -25,11 +25,11 @@ def tell_dialogue(report: str) -> None:
         click.echo(f"{'':{indent}}{'home' if number == HOME_NUMBER else 'away'} {said}")
 
 
-async def show(stage: Stage, game: str, level: int, seed: int, *, fast: bool) -> None:
+async def show(clients: DemoClients, game: str, level: int, seed: int, *, fast: bool) -> None:
     """Dial, chat, play a game to its end and hang up."""
-    home, away = stage.home, stage.away
+    home, away = clients.home, clients.away
     await home.subscribe()
-    status = await stage.connect()
+    status = await clients.connect()
     assert status.peer
     _heading(f"Connected to {status.peer.name} at {status.baud} baud. Chat crosses key by key.")
     title = catalog.load(game).title
@@ -42,7 +42,7 @@ async def show(stage: Stage, game: str, level: int, seed: int, *, fast: bool) ->
         mover, strength = (home, level) if state.turn == "home" else (away, AWAY_LEVEL)
         move = await trio.to_thread.run_sync(choose_move, await mover.wait(), strength, seed)
         await mover.move(move)
-        state = await _arrival(stage, mover)
+        state = await _arrival(clients, mover)
         click.echo(f"  {state.ply:3}. {describe_last_move(state)}")
         if state.result or state.ply % PLIES_A_BOARD == 0:
             click.echo(f"\n{(await home.diagram()).text}\n")
@@ -56,10 +56,10 @@ async def show(stage: Stage, game: str, level: int, seed: int, *, fast: bool) ->
     _heading(f"On hook. Home sent {link.bytes_sent} bytes and received {link.bytes_received}.")
 
 
-async def _arrival(stage: Stage, mover: Client) -> Game:
+async def _arrival(clients: DemoClients, mover: Client) -> Game:
     """The game as home sees it, once the move has crossed the line."""
-    await (stage.away if mover is stage.home else stage.home).wait()
-    state = await stage.home.game()
+    await (clients.away if mover is clients.home else clients.home).wait()
+    state = await clients.home.game()
     assert state
     return state
 

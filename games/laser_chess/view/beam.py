@@ -1,4 +1,4 @@
-"""A shot as a film: which parts of the beam are lit at each frame."""
+"""A shot's animation: which parts of the beam are lit at each frame."""
 
 from itertools import pairwise
 
@@ -7,7 +7,7 @@ from teled.games.laser_chess.optics import strike, trace
 from teled.games.laser_chess.pieces import PIECES
 
 
-class Film:
+class BeamAnimation:
     """The beam enters one more square of each branch at every frame."""
 
     def __init__(self, cells: bytes, laser: Square) -> None:
@@ -49,5 +49,5 @@ class Film:
         return lit
 
     def wrecks(self) -> tuple[Square, ...]:
-        """The dead fall together, once every branch has ended."""
+        """The destroyed pieces. They are shown together, once every branch has ended."""
         return self._dead if self.finished else ()

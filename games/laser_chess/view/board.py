@@ -7,7 +7,7 @@ from typing import TypeAlias
 from teled.games.laser_chess.grid import FILES, NAMES, SIZE, Facing, Square, square_at
 from teled.games.laser_chess.pieces import PIECES, Kind, Piece
 from teled.games.laser_chess.view import sprites
-from teled.games.laser_chess.view.beam import Film
+from teled.games.laser_chess.view.beam import BeamAnimation
 from teled.games.view import Hue, Look, Row, Span
 
 INKS = (Hue.WHITE, Hue.CYAN)  # by seat
@@ -26,12 +26,14 @@ class Mark(Enum):
     DIM_CURSOR = (Hue.GRAIN, "[]")
 
 
-def draw(cells: bytes, marks: Mapping[Square, Mark], film: Film | None, look: Look) -> list[Row]:
+def draw(
+    cells: bytes, marks: Mapping[Square, Mark], beam: BeamAnimation | None, look: Look
+) -> list[Row]:
     """The nine ranks, then the files' letters."""
-    arms = film.arms() if film else {}
-    wrecks = {square: PIECES[film.cells[square]] for square in film.wrecks()} if film else {}
-    if film and not film.finished:
-        cells = film.cells
+    arms = beam.arms() if beam else {}
+    wrecks = {square: PIECES[beam.cells[square]] for square in beam.wrecks()} if beam else {}
+    if beam and not beam.finished:
+        cells = beam.cells
     rows: list[Row] = []
     for rank in reversed(range(SIZE)):
         lines = [[Span(f"{rank + 1} ", Hue.DIM)], [Span("  ")]]

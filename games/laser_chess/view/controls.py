@@ -11,7 +11,7 @@ from teled.games.laser_chess.turns import Fire, Move
 from teled.games.laser_chess.view import board as view_board
 from teled.games.laser_chess.view import notes as view_notes
 from teled.games.laser_chess.view.board import Mark
-from teled.games.laser_chess.view.turn import Draft, film_of_last_turn
+from teled.games.laser_chess.view.draft import Draft, last_beam
 from teled.games.protocol import IllegalMove
 from teled.games.view import KEYPAD, Guide, Scene, Table, View
 
@@ -26,7 +26,7 @@ _SYNONYMS = {"tab": "enter", "f5": "p"}
 
 
 class LaserChessView:
-    """A turn is drafted on the board, and only Esc sends it, unless a king falls first."""
+    """A turn is drafted on the board, and only Esc sends it, unless it ends the game."""
 
     about: ClassVar[str] = (
         "Chess with mirrors. Capture the enemy king, or bounce your laser's beam into it."
@@ -50,9 +50,9 @@ class LaserChessView:
         self._table = table
         self._board = board = table.board
         self._draft = Draft(board)
-        self._film = film_of_last_turn(board)
+        self._beam = last_beam(board)
         # Home watched its own shot when it fired.
-        while self._film and board.turn != table.home and self._film.advance():
+        while self._beam and board.turn != table.home and self._beam.advance():
             pass
         self._cursor = [*self._draft.lasers(), board.cells.find(KINGS[table.home])][0]
         self._selected: Square | None = None
@@ -78,14 +78,14 @@ class LaserChessView:
         return notation.write(self._draft.turn) if self._draft.kills_a_king else None
 
     def advance(self) -> bool:
-        return self._film is not None and self._film.advance()
+        return self._beam is not None and self._beam.advance()
 
     def draw(self, lit: bool, /) -> Scene:
-        table, film = self._table, self._film
-        squares = view_board.draw(self._board.cells, self._marks(lit), film, table.look)
+        table, beam = self._table, self._beam
+        squares = view_board.draw(self._board.cells, self._marks(lit), beam, table.look)
         piece = self._board.piece_at(self._cursor) if table.can_move else None
         board = [view_notes.players(table), *squares, *view_notes.caption(self._board, piece)]
-        report = self._board.report() if film is None or film.finished else None
+        report = self._board.report() if beam is None or beam.finished else None
         panels = [("DAMAGE REPORT", view_notes.damage(report, table.look))]
         if not self._table.can_move:
             return Scene(board, panels)
@@ -109,7 +109,7 @@ class LaserChessView:
         if self._rotate_mode:
             self._rotate()
             return
-        self._require_no_deed()
+        self._require_no_move_or_shot()
         if not self._draft.own(self._cursor):
             raise IllegalMove(
                 f"you have no piece on {NAMES[self._cursor]}"
@@ -123,7 +123,7 @@ class LaserChessView:
         if self._rotate_mode:
             self._rotate_mode = False
             return
-        self._require_no_deed()
+        self._require_no_move_or_shot()
         if self._selected is None:
             raise IllegalMove("select a piece with Space first")
         move, piece = Move(self._selected, self._cursor), self._draft.own(self._selected)
@@ -141,7 +141,7 @@ class LaserChessView:
             self._promoting = None
 
     def _fire(self) -> None:
-        self._require_no_deed()
+        self._require_no_move_or_shot()
         lasers = self._draft.lasers()
         if not lasers:
             raise IllegalMove("you have no laser left")
@@ -149,10 +149,10 @@ class LaserChessView:
         if not chosen and len(lasers) > 1:
             raise IllegalMove("put the cursor on the laser that is to fire")
         self._do(Fire((chosen or lasers)[0]))
-        self._film = film_of_last_turn(self._board)
+        self._beam = last_beam(self._board)
 
-    def _do(self, deed: Move | Fire) -> None:
-        self._draft.add(deed)
+    def _do(self, action: Move | Fire) -> None:
+        self._draft.add(action)
         self._selected, self._promoting, self._rotate_mode = None, None, False
         self._drafted()
 
@@ -177,11 +177,11 @@ class LaserChessView:
 
     def _drafted(self) -> None:
         """The opponent's beam is stale once home handles a piece."""
-        if not isinstance(self._draft.deed, Fire):
-            self._film = None
+        if not isinstance(self._draft.move_or_shot, Fire):
+            self._beam = None
 
-    def _require_no_deed(self) -> None:
-        if self._draft.deed:
+    def _require_no_move_or_shot(self) -> None:
+        if self._draft.move_or_shot:
             raise IllegalMove("a turn has only one move or shot; Esc ends it")
 
     def _destinations(self) -> list[Square]:
@@ -207,15 +207,15 @@ class LaserChessView:
             return [("y", "pass"), ("n", "play on")]
         if self._promoting:
             return [*((kind.lower(), kind.noun) for kind in PROMOTIONS), ("p", "stay a pawn")]
-        moving = not self._rotate_mode and not draft.deed
+        moving = not self._rotate_mode and not draft.move_or_shot
         offers = (
             (" ", "select", moving and self._selected is None),
             ("enter", "move", moving and self._selected is not None),
             (" ", "rotate", self._rotate_mode and self._may_rotate()),
             ("enter", "finish", self._rotate_mode),
-            ("p", "MOVE mode", self._rotate_mode and not draft.deed),
+            ("p", "MOVE mode", self._rotate_mode and not draft.move_or_shot),
             ("p", "ROTATE mode", not self._rotate_mode and self._may_rotate()),
-            ("f9", "fire", not draft.deed and bool(draft.lasers())),
+            ("f9", "fire", not draft.move_or_shot and bool(draft.lasers())),
             ("esc", "end turn", True),
             ("backspace", "undo", draft.can_take_back or self._selected is not None),
         )
@@ -230,9 +230,12 @@ class LaserChessView:
         prompts = (
             (self._passing, "You have done nothing yet. Pass the turn? Y or N."),
             (self._promoting, "Promote the pawn to what? Q, R, B, N or L."),
-            (draft.deed and draft.rotation and not self._rotate_mode, "Esc ends your turn."),
+            (
+                draft.move_or_shot and draft.rotation and not self._rotate_mode,
+                "Esc ends your turn.",
+            ),
             (self._rotate_mode, "ROTATE mode. Space turns the piece at the cursor."),
-            (draft.deed, "Esc ends your turn. Or press P, and rotate a piece first."),
+            (draft.move_or_shot, "Esc ends your turn. Or press P, and rotate a piece first."),
             (self._selected is not None, "MOVE mode. Go to a marked square and press Enter."),
             (draft.rotation, "MOVE mode. Move, fire, or end the turn with Esc."),
         )

@@ -74,29 +74,8 @@ _PLAIN: dict[Kind, dict[Facing, Sprite]] = {
 WRECK: Sprite = (r" \@/ ", r" / \ ")
 
 # The ways that a beam leaves a square's middle -> what is drawn there.
-_JUNCTIONS = dict(
-    zip(
-        (
-            "N",
-            "S",
-            "NS",
-            "E",
-            "W",
-            "EW",
-            "NE",
-            "ES",
-            "SW",
-            "NW",
-            "NES",
-            "ESW",
-            "NSW",
-            "NEW",
-            "NESW",
-        ),
-        "┃┃┃━━━┗┏┓┛┣┳┫┻╋",
-        strict=True,
-    )
-)
+_WAYS_OUT = "N S NS E W EW NE ES SW NW NES ESW NSW NEW NESW"
+_JUNCTIONS = dict(zip(_WAYS_OUT.split(), "┃┃┃━━━┗┏┓┛┣┳┫┻╋", strict=True))
 
 
 def sprite(piece: Piece, *, solid: bool) -> Sprite:

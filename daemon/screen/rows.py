@@ -1,17 +1,15 @@
 """Measuring, fitting and wrapping styled text, which may be in any script."""
 
-import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import wcwidth
 
+from teled.games.text import is_printable
 from teled.games.view import Hue, Row, Span
 
-# Controls, line separators, and the marks that would reorder the text beside them.
-_UNSAFE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+_ASCII = str.maketrans("─│╭╮╰╯├┤·●○►…█▀▄‘’“”–—", '-|++++++.*o>~#".\'\'""--')
 _LONGEST_CLUSTER = 12  # code points: enough for any emoji, too few to pile accents off the line
 
 
@@ -19,7 +17,9 @@ def printable(text: str) -> str:
     """The text with nothing that a terminal would act on or join to its neighbour."""
     if text.isascii() and text.isprintable():
         return text
-    clusters = wcwidth.iter_graphemes(_UNSAFE.sub(" ", text))
+    if not is_printable(text):
+        text = "".join(each if is_printable(each) else " " for each in text)
+    clusters = wcwidth.iter_graphemes(text)
     return "".join(
         cluster[:_LONGEST_CLUSTER] for cluster in clusters if wcwidth.wcwidth(cluster[0]) > 0
     )
@@ -77,3 +77,15 @@ def span_at(row: Iterable[Span], column: int) -> Span | None:
         if column < 0:
             return span
     return None
+
+
+def to_ascii(text: str) -> str:
+    """The nearest ASCII of the same width: accents are dropped, and the rest becomes `?`."""
+    text = text.translate(_ASCII)
+    if text.isascii():
+        return text
+    nearest = []
+    for cluster in wcwidth.iter_graphemes(text):
+        base = unicodedata.normalize("NFKD", cluster)[0]
+        nearest.append((base if base.isascii() else "?").ljust(width(cluster), "?"))
+    return "".join(nearest)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from teled.daemon.api.schema import Result
-from teled.daemon.terminal import views
-from teled.daemon.terminal.desk import ON_HOOK, Desk
+from teled.daemon.screen import views
+from teled.daemon.screen.model import ON_HOOK, Model
 from teled.games.view import Hue
 
 
@@ -34,59 +34,59 @@ _QUESTIONS = {
 _KEPT = "The game is kept for the next call."
 
 
-def system_message(desk: Desk, prompt: str) -> Message:
+def system_message(model: Model, prompt: str) -> Message:
     """`prompt` is the view's, for when home can move."""
-    if desk.asking:
-        quits_for_good = desk.asking == "f6" and desk.console.demo_number
-        keeps = desk.unfinished and desk.asking in ("f6", "ctrl d") and not quits_for_good
+    if model.asking:
+        quits_for_good = model.asking == "f6" and model.display.demo_number
+        keeps = model.unfinished and model.asking in ("f6", "ctrl d") and not quits_for_good
         after = _KEPT if keeps else "Any other key cancels."
-        return Message(f"{_QUESTIONS[desk.asking]} {after}", Hue.RED)
-    if desk.notice and desk.status:
-        return Message(_sentence(desk.notice), Hue.RED)
-    return _in_a_call(desk, prompt) if desk.connected else _without_a_call(desk)
+        return Message(f"{_QUESTIONS[model.asking]} {after}", Hue.RED)
+    if model.notice and model.status:
+        return Message(_sentence(model.notice), Hue.RED)
+    return _in_a_call(model, prompt) if model.connected else _without_a_call(model)
 
 
-def farewell(desk: Desk, *, hung_up: bool) -> str:
+def farewell(model: Model, *, hung_up: bool) -> str:
     """What is left on the terminal after quitting."""
-    if desk.console.demo_number:
+    if model.display.demo_number:
         return ""
-    kept = f"The game with {desk.away} is kept for the next call." if desk.unfinished else ""
+    kept = f"The game with {model.away} is kept for the next call." if model.unfinished else ""
     return f"{'Hung up.' if hung_up else ''} {kept}".strip()
 
 
-def _without_a_call(desk: Desk) -> Message:
-    if desk.state == "ringing":
-        caller = f" {desk.caller} is calling." if desk.caller else ""
+def _without_a_call(model: Model) -> Message:
+    if model.state == "ringing":
+        caller = f" {model.caller} is calling." if model.caller else ""
         return Message(f"RING!{caller} Press Enter to answer.", Hue.YELLOW)
-    fault = _sentence(desk.status.message) if desk.status and desk.status.message else ""
-    if desk.state == "waiting":
+    fault = _sentence(model.status.message) if model.status and model.status.message else ""
+    if model.state == "waiting":
         return Message(fault, banner="WAITING FOR OPPONENT")
-    message = _STATES.get(desk.state, Message(_sentence(desk.state.replace("_", " "))))
-    if desk.state not in ON_HOOK:
+    message = _STATES.get(model.state, Message(_sentence(model.state.replace("_", " "))))
+    if model.state not in ON_HOOK:
         return message
-    if desk.peer_hung_up:
+    if model.peer_hung_up:
         message = Message(fault or "The opponent hung up.", Hue.YELLOW)
     elif fault:
         message = Message(fault, Hue.RED)
-    elif desk.can_answer:
+    elif model.can_answer:
         message = Message("The cable is idle.")
-    elif desk.state == "idle" and desk.console.demo_number:
-        message = Message(f"Dial {desk.console.demo_number} to call again.")
+    elif model.state == "idle" and model.display.demo_number:
+        message = Message(f"Dial {model.display.demo_number} to call again.")
     sentences = (
-        _verdict(desk, desk.game.result).text if desk.game and desk.game.result else "",
+        _verdict(model, model.game.result).text if model.game and model.game.result else "",
         message.text,
-        _KEPT if desk.unfinished else "",
-        "Press Enter to connect." if desk.can_answer else "",
+        _KEPT if model.unfinished else "",
+        "Press Enter to connect." if model.can_answer else "",
     )
     return message._replace(text=" ".join(filter(None, sentences)))
 
 
-def _in_a_call(desk: Desk, prompt: str) -> Message:
-    game = desk.game
+def _in_a_call(model: Model, prompt: str) -> Message:
+    game = model.game
     if game is None:
-        return Message(f"{desk.away} is on the line. Press F3 to go first, or F4 to go second.")
+        return Message(f"{model.away} is on the line. Press F3 to go first, or F4 to go second.")
     if game.result:
-        verdict = _verdict(desk, game.result)
+        verdict = _verdict(model, game.result)
         return verdict._replace(text=f"{verdict.text} F8 resets the board.")
     if game.disputed:
         why = _sentence(game.disputed)
@@ -94,25 +94,25 @@ def _in_a_call(desk: Desk, prompt: str) -> Message:
     if game.suspended:
         owner = views.player(game.peer.name, "another caller")
         return Message(f"This game waits for {owner}. F3 or F4 starts a new one.")
-    if desk.view_error:
-        return Message(desk.view_error, Hue.RED)
-    if desk.shares_letters and desk.chatting:
-        turn = "Your move." if desk.on_turn else f"{desk.away} to move."
+    if model.view_error:
+        return Message(model.view_error, Hue.RED)
+    if model.shares_letters and model.chatting:
+        turn = "Your move." if model.on_turn else f"{model.away} to move."
         return Message(f"{turn} You are typing chat: F2 returns to the board.", Hue.CYAN)
-    if not desk.on_turn or desk.move_sent:
-        return Message(f"Waiting for {desk.away} to move.")
-    return Message(f"{desk.home}: {prompt}" if desk.console.hotseat else prompt, Hue.YELLOW)
+    if not model.on_turn or model.move_sent:
+        return Message(f"Waiting for {model.away} to move.")
+    return Message(f"{model.home}: {prompt}" if model.display.hotseat else prompt, Hue.YELLOW)
 
 
-def _verdict(desk: Desk, result: Result) -> Message:
+def _verdict(model: Model, result: Result) -> Message:
     reason = result.reason.replace("_", " ")
     if result.reason == "abandoned":
         return Message("The game was abandoned.")
     if result.winner is None:
         return Message(f"A DRAW: {reason}.", Hue.YELLOW)
     if result.winner == "away":
-        return Message(f"{desk.away} WINS: {reason}.", Hue.YELLOW)
-    winner = f"{desk.home} WINS" if desk.console.hotseat else "YOU WIN"
+        return Message(f"{model.away} WINS: {reason}.", Hue.YELLOW)
+    winner = f"{model.home} WINS" if model.display.hotseat else "YOU WIN"
     return Message(f"{winner}: {reason}.", Hue.GREEN)
 
 

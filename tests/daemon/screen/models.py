@@ -1,8 +1,9 @@
-"""Desks in chosen states, made from the socket's schema with no daemon."""
+"""Models in chosen states, made from the socket's schema with no daemon."""
 
 from teled.daemon.api import schema
-from teled.daemon.terminal import controls, layout
-from teled.daemon.terminal.desk import Console, Desk
+from teled.daemon.screen import layout
+from teled.daemon.screen.input import press as press_key
+from teled.daemon.screen.model import Display, Model
 from teled.games import catalog
 from teled.games.view import Look
 
@@ -34,20 +35,20 @@ def game(name="pente", *moves, position=None, first="home", **fields):
     return schema.Game(game=name, first=first, moves=moves, **usual | fields)
 
 
-def desk(game=None, state="connected", *, home="", away="", look=None, **fields):
-    made = Desk(Console(look or Look()))
+def model(game=None, state="connected", *, home="", away="", look=None, **fields):
+    made = Model(Display(look or Look()))
     made.attach(schema.Snapshot("run", 0, status(state, **fields), game, schema.Chat(home, away)))
     return made
 
 
-def press(desk, *keys):
+def press(model, *keys):
     """The commands that the keys give."""
     for key in keys:
-        controls.press(desk, key)
-    commands = list(desk.outbox)
-    desk.outbox.clear()
+        press_key(model, key)
+    commands = list(model.commands)
+    model.commands.clear()
     return commands
 
 
-def shown(desk, columns=80, rows=24, lit=True):
-    return ["".join(span.text for span in row) for row in layout.screen(desk, columns, rows, lit)]
+def shown(model, columns=80, rows=24, lit=True):
+    return ["".join(span.text for span in row) for row in layout.screen(model, columns, rows, lit)]

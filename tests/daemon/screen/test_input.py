@@ -3,16 +3,16 @@
 import pytest
 
 from teled.daemon.api import methods, schema
-from teled.daemon.terminal import keys, messages, views
-from teled.daemon.terminal.desk import LONGEST_CHAT, MOST_COMMANDS, to_move
+from teled.daemon.screen import keys, messages, views
+from teled.daemon.screen.model import LONGEST_CHAT, MOST_COMMANDS, to_move
 from teled.games.view import TypedMoves
-from tests.daemon.terminal.desks import desk, game, press, shown, status
+from tests.daemon.screen.models import game, model, press, shown, status
 
 WON = schema.Result("home", "five_in_a_row")
 
 
-def said(desk):
-    return messages.system_message(desk, desk.view.draw(True).prompt if desk.view else "").text
+def said(model):
+    return messages.system_message(model, model.view.draw(True).prompt if model.view else "").text
 
 
 @pytest.mark.parametrize(
@@ -35,23 +35,23 @@ def said(desk):
 )
 def test_the_call_box(typed, command):
     typing = ["tab" if key == "\t" else key for key in typed]
-    assert press(desk(state="idle"), *typing, "x", "backspace", "enter") == [command]
+    assert press(model(state="idle"), *typing, "x", "backspace", "enter") == [command]
 
 
 def test_up_recalls_the_last_number():
-    assert press(desk(state="idle"), "5", "enter", "up", "enter") == [methods.Dial("5")] * 2
+    assert press(model(state="idle"), "5", "enter", "up", "enter") == [methods.Dial("5")] * 2
 
 
 def test_a_ring_names_the_caller_and_enter_answers():
-    ringing = desk(state="ringing")
-    ringing.hear(schema.Ring(1, "5550002", "GARAGE"))
+    ringing = model(state="ringing")
+    ringing.apply(schema.Ring(1, "5550002", "GARAGE"))
     assert said(ringing) == "RING! GARAGE 5550002 is calling. Press Enter to answer."
     assert press(ringing, "enter", "ctrl a") == [methods.Answer()] * 2
 
 
 def test_on_a_cable_enter_connects_again_after_a_hang_up():
-    cabled = desk(game(suspended=True), direct=True)
-    cabled.hear(schema.StatusChanged(status("idle", direct=True), "peer_hangup"))
+    cabled = model(game(suspended=True), direct=True)
+    cabled.apply(schema.StatusChanged(status("idle", direct=True), "peer_hangup"))
     assert said(cabled) == (
         "The opponent hung up. The game is kept for the next call. Press Enter to connect."
     )
@@ -60,21 +60,21 @@ def test_on_a_cable_enter_connects_again_after_a_hang_up():
 
 @pytest.mark.parametrize("state", ["dialing", "answering", "waiting", "redialing"])
 def test_esc_gives_up_a_call(state):
-    assert press(desk(state=state), "5", "enter", "esc") == [methods.HangUp()]
+    assert press(model(state=state), "5", "enter", "esc") == [methods.HangUp()]
 
 
 def test_chat_keeps_its_place_among_other_commands():
-    assert press(desk(), *"hi", "backspace", "enter", "f9", "é") == [
+    assert press(model(), *"hi", "backspace", "enter", "f9", "é") == [
         methods.SendChat("hi\b\n"),
         methods.ClearChat(),
         methods.SendChat("é"),
     ]
 
 
-def test_the_outbox_is_bounded():
-    pasted = press(desk(), *"x" * (LONGEST_CHAT + 1))
+def test_the_queue_of_commands_is_bounded():
+    pasted = press(model(), *"x" * (LONGEST_CHAT + 1))
     assert [len(command.text) for command in pasted] == [LONGEST_CHAT, 1]
-    stuck = desk()
+    stuck = model()
     assert len(press(stuck, *["f9"] * 300)) == MOST_COMMANDS
     assert "not keeping up" in said(stuck)
 
@@ -88,8 +88,8 @@ def test_the_outbox_is_bounded():
         ("f8", game(suspended=True, disputed="boards differ"), methods.Abandon("1")),
     ],
 )
-def test_a_grave_key_must_be_pressed_twice_in_a_row(key, state, command):
-    careful = desk(state)
+def test_a_key_that_ends_something_must_be_pressed_twice_in_a_row(key, state, command):
+    careful = model(state)
     assert press(careful, key) == []
     assert f"Press {keys.label(key)} again" in said(careful)
     assert press(careful, "f1", key) == []
@@ -97,22 +97,22 @@ def test_a_grave_key_must_be_pressed_twice_in_a_row(key, state, command):
 
 
 def test_f8_resets_only_after_the_end():
-    playing = desk(game())
+    playing = model(game())
     assert press(playing, "f8", "f8") == []
     assert "only after the end" in said(playing)
-    assert press(desk(game(result=WON)), "f8") == [methods.ResetGame()]
+    assert press(model(game(result=WON)), "f8") == [methods.ResetGame()]
 
 
 def test_the_choice_of_game_starts_at_pente_and_skips_what_the_peer_lacks():
-    assert press(desk(), "f3", "down", "f4") == [
+    assert press(model(), "f3", "down", "f4") == [
         methods.StartGame("pente", "home"),
         methods.StartGame("laser-chess", "away"),
     ]
-    assert press(desk(games=("laser-chess",)), "f3") == [methods.StartGame("laser-chess")]
+    assert press(model(games=("laser-chess",)), "f3") == [methods.StartGame("laser-chess")]
 
 
 def test_a_move_is_sent_once_and_can_be_made_again_if_refused():
-    playing = desk(game())
+    playing = model(game())
     [move] = press(playing, "f1", "f1")
     assert move == methods.MakeMove("K10", "1", 0)
     playing.refused(move, "the disk is full")
@@ -121,13 +121,13 @@ def test_a_move_is_sent_once_and_can_be_made_again_if_refused():
 
 
 def test_out_of_turn_nothing_is_sent():
-    waiting = desk(game("laser-chess", first="away"))
+    waiting = model(game("laser-chess", first="away"))
     assert press(waiting, "f9", "esc", "y") == []
     assert said(waiting) == "It is Garage's turn. F2 turns to chat."
 
 
 def test_while_chat_has_the_focus_no_key_acts_on_the_game():
-    playing = desk(game("laser-chess"))
+    playing = model(game("laser-chess"))
     press(playing, "click e2", "click e3", "f2")
     board = [line[33:] for line in shown(playing)[:-1]]
     assert press(playing, "f5", "f9", "esc", "esc", "up", "p") == [
@@ -139,34 +139,34 @@ def test_while_chat_has_the_focus_no_key_acts_on_the_game():
 
 
 def test_a_game_that_starts_in_mid_word_leaves_the_focus_in_chat():
-    typing = desk()
+    typing = model()
     press(typing, *"hel")
-    typing.hear(schema.GameStarted(game("laser-chess")))
+    typing.apply(schema.GameStarted(game("laser-chess")))
     assert press(typing, *"p") == [methods.SendChat("p")]
 
 
 def test_a_paste_neither_steers_nor_dials():
     paste = ("begin paste", *" w", "enter", "end paste")
-    assert press(desk(game("laser-chess")), *paste) == [methods.SendChat(" w\n")]
-    assert press(desk(state="idle"), *paste) == []
+    assert press(model(game("laser-chess")), *paste) == [methods.SendChat(" w\n")]
+    assert press(model(state="idle"), *paste) == []
 
 
 def test_quitting_without_a_call_says_that_the_game_is_kept():
-    idle = desk(game(suspended=True), "idle")
+    idle = model(game(suspended=True), "idle")
     assert press(idle, "ctrl q") == []
-    assert idle.console.farewell == "The game with Garage is kept for the next call."
+    assert idle.display.farewell == "The game with Garage is kept for the next call."
 
 
 def test_a_demo_promises_no_next_call_and_gives_the_number():
-    playing, idle = desk(game()), desk(game(suspended=True), "idle")
-    playing.console.demo_number = idle.console.demo_number = "5550002"
+    playing, idle = model(game()), model(game(suspended=True), "idle")
+    playing.display.demo_number = idle.display.demo_number = "5550002"
     press(playing, "f6")
     assert "kept" not in "".join(shown(playing))
     press(playing, "esc", "f10")
     assert "end the demo" in "".join(shown(playing))
     assert "Dial 5550002" in "".join(shown(idle))
     press(idle, "ctrl q")
-    assert idle.console.farewell == ""
+    assert idle.display.farewell == ""
 
 
 @pytest.mark.parametrize(
@@ -180,31 +180,46 @@ def test_a_demo_promises_no_next_call_and_gives_the_number():
     ],
 )
 def test_the_system_message(state, words):
-    assert words in said(desk(state))
+    assert words in said(model(state))
 
 
 def test_a_state_from_a_later_daemon_is_shown_by_name():
-    assert said(desk(state="on_hold")) == "On hold."
+    assert said(model(state="on_hold")) == "On hold."
 
 
 def test_only_the_opponent_s_arrival_beeps_three_times():
-    calling = desk(state="waiting")
-    calling.hear(schema.StatusChanged(status()))
-    assert (calling.beeps, desk().beeps) == (3, 0)
+    calling = model(state="waiting")
+    calling.apply(schema.StatusChanged(status()))
+    assert (calling.beeps, model().beeps) == (3, 0)
 
 
 def test_the_hot_seat_goes_to_whoever_is_to_move():
-    first, second = desk(game("pente", "K10")), desk(game(first="away"))
+    first, second = model(game("pente", "K10")), model(game(first="away"))
     assert to_move([first, second], first) is first
-    second.hear(schema.GameMoved(game("pente", "K10", first="away")))
+    second.apply(schema.GameMoved(game("pente", "K10", first="away")))
     assert to_move([first, second], first) is second
 
 
 def test_a_game_without_a_view_takes_typed_moves(monkeypatch):
     assert views.view_class("no-such-view") is TypedMoves
     monkeypatch.setattr(views, "view_class", lambda name: TypedMoves)
-    playing = desk(game("pente", "K10", first="away"))
+    playing = model(game("pente", "K10", first="away"))
     assert any("(X)" in line for line in shown(playing))
     assert press(playing, *"k10", "enter") == []
     assert said(playing) == "K10 already holds a stone."
     assert press(playing, "backspace", "1", "enter") == [methods.MakeMove("K11", "1", 1)]
+
+
+@pytest.mark.parametrize("key", ["ctrl c", "ctrl q", "ctrl d", "f6"])
+def test_a_guest_is_asked_twice_however_it_leaves(key):
+    guest = model(game())
+    guest.display.guest = True
+    assert press(guest, key, "x", key) == []
+    assert press(guest, key) == [methods.HangUp()]
+
+
+@pytest.mark.parametrize("state", ["idle", "ringing"])
+def test_a_guest_can_neither_dial_nor_answer(state):
+    guest = model(state=state)
+    guest.display.guest = True
+    assert press(guest, "enter", "ctrl a", *"ATZ", "enter") == []

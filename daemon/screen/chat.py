@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import wcwidth
 
-from teled.daemon.terminal.rows import printable, width
+from teled.daemon.screen.rows import printable, width
+from teled.games.text import apply_backspaces
 from teled.games.view import Hue, Row, Span
 
 KEPT_CHARACTERS = 4000  # many screenfuls; up to twice this is held between trims
@@ -12,10 +13,7 @@ KEPT_CHARACTERS = 4000  # many screenfuls; up to twice this is held between trim
 
 def typed(text: str, keys: str) -> str:
     """The text after more was typed, with backspaces applied."""
-    first, *rest = keys.split("\b")
-    text += first
-    for piece in rest:
-        text = text[:-1] + piece
+    text = apply_backspaces(text, keys)
     return text[-KEPT_CHARACTERS:] if len(text) > 2 * KEPT_CHARACTERS else text
 
 

@@ -1,4 +1,4 @@
-"""One player's desk: what the daemon has said, and what the player is in the middle of."""
+"""The state behind one player's screen: what the daemon has said, and what is being typed."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from msgspec import UNSET
 
 from teled.daemon.api import schema
-from teled.daemon.api.methods import Command, MakeMove, SendChat
-from teled.daemon.terminal import chat, views
-from teled.daemon.terminal.dialer import Dialer
+from teled.daemon.api.methods import Command, MakeMove, ModemCommand, SendChat
+from teled.daemon.screen import chat, views
+from teled.daemon.screen.dialer import Dialer
 from teled.games import catalog
 from teled.games.protocol import GameError
 from teled.games.view import Hue, Look, View
@@ -23,10 +23,11 @@ CALLING = ("dialing", "answering", "waiting", "redialing")
 
 
 @dataclass
-class Console:
+class Display:
     """What belongs to the terminal, and so is shared by two players at one keyboard."""
 
     look: Look
+    guest: bool = False  # a caller, who may only chat, play and hang up, and sees no animation
     hotseat: bool = False
     demo_number: str = ""  # the opponent's, in a demo, which ends with the terminal
     text_colour: int = 0  # in TEXT_COLOURS
@@ -36,11 +37,11 @@ class Console:
     farewell: str | None = None  # set to leave; printed afterwards
 
 
-class Desk:
-    """Holds no connection: events come in through `hear`, and commands wait in `outbox`."""
+class Model:
+    """Holds no connection: events come in through `apply`, and methods wait in `commands`."""
 
-    def __init__(self, console: Console, choice: str | None = None) -> None:
-        self.console = console
+    def __init__(self, display: Display, choice: str | None = None) -> None:
+        self.display = display
         self.status: schema.Status | None = None  # None while the daemon cannot be reached
         self.game: schema.Game | None = None
         self.chat: dict[schema.Side, str] = {"home": "", "away": ""}
@@ -53,11 +54,11 @@ class Desk:
         self.notice = ""  # why the last thing failed; the next key dismisses it
         self.asking = ""  # the key that has been pressed once, and must be again
         self.chatting = False  # letters go to chat although the view takes them
-        self.mid_sentence = False
+        self.mid_sentence = False  # the last key was chat
         self.move_sent = False
         self.quitting = False
         self.beeps = 0
-        self.outbox: deque[Command] = deque()
+        self.commands: deque[Command] = deque()
         self._choice = choice or catalog.DEFAULT
         self._shown: object = None  # what `view` was opened for
 
@@ -100,7 +101,8 @@ class Desk:
 
     @property
     def can_dial(self) -> bool:
-        return self.state in ON_HOOK and self.status is not None and not self.status.direct
+        has_modem = self.status is not None and not self.status.direct
+        return has_modem and self.state in ON_HOOK and not self.display.guest
 
     @property
     def can_answer(self) -> bool:
@@ -131,40 +133,44 @@ class Desk:
 
     def send(self, command: Command) -> None:
         """Queue a command. Keys typed while the daemon is busy go as one request."""
-        last = self.outbox[-1] if self.outbox else None
+        last = self.commands[-1] if self.commands else None
         if (
             isinstance(command, SendChat)
             and isinstance(last, SendChat)
             and len(last.text) < LONGEST_CHAT
         ):
-            self.outbox[-1] = SendChat(last.text + command.text)
-        elif len(self.outbox) < MOST_COMMANDS:
-            self.outbox.append(command)
+            self.commands[-1] = SendChat(last.text + command.text)
+        elif len(self.commands) < MOST_COMMANDS:
+            self.commands.append(command)
         else:
             self.refused(command, "the daemon is not keeping up, so that was not sent")
+
+    def replied(self, command: Command, result: object) -> None:
+        if isinstance(command, ModemCommand) and isinstance(result, schema.ModemReply):
+            self.modem_reply = (command.command, *result.lines, result.result)
 
     def refused(self, command: Command, why: str) -> None:
         self.notice = why
         if isinstance(command, MakeMove):
             self._shown = None
-            self._set_table()
+            self._open_view()
 
     def attach(self, snapshot: schema.Snapshot) -> None:
         """Take up a daemon's state, on opening or after its restart."""
         self.status, self.game, self.notice = snapshot.status, snapshot.game, ""
         self.chat = {"home": snapshot.chat.home, "away": snapshot.chat.away}
-        self._set_table()
+        self._open_view()
 
     def detach(self) -> None:
         self.status = None
-        self.outbox.clear()
-        self._set_table()
+        self.commands.clear()
+        self._open_view()
 
-    def hear(self, event: schema.Event) -> None:
+    def apply(self, event: schema.Event) -> None:
         match event:
             case schema.StatusChanged(status=status, reason=reason):
                 self.peer_hung_up = reason == "peer_hangup"
-                self._hear_status(status)
+                self._apply_status(status)
             case schema.Ring(number=number, name=name):
                 self.caller = " ".join(part for part in (name, number) if part is not UNSET)
                 self.beeps = 1
@@ -173,7 +179,7 @@ class Desk:
             case schema.ChatCleared(side=side):
                 self.chat[side] = ""
             case schema.GameStarted(game=game) | schema.GameResumed(game=game):
-                # Whoever is half way through a word must not find it moving pieces.
+                # If a word is half typed, its other letters must not move pieces.
                 self.chatting = self.mid_sentence
                 self.game, self.choice, self.notice, self.asking = game, game.game, "", ""
             case (
@@ -185,9 +191,9 @@ class Desk:
                 self.game, self.notice = game, ""
             case schema.GameReset():
                 self.game, self.notice = None, ""
-        self._set_table()
+        self._open_view()
 
-    def _hear_status(self, status: schema.Status) -> None:
+    def _apply_status(self, status: schema.Status) -> None:
         if status.state != self.state:
             self.notice, self.modem_reply = "", ()
             if status.state == "connected":
@@ -198,7 +204,7 @@ class Desk:
             self.notice = status.message or ""
         self.status = status
 
-    def _set_table(self) -> None:
+    def _open_view(self) -> None:
         """Open a new view if the game has moved on."""
         shown = self.game and (self.game.id, self.game.ply, self.on_turn)
         if shown == self._shown:
@@ -206,13 +212,15 @@ class Desk:
         self._shown, self.view, self.view_error, self.move_sent = shown, None, "", False
         if self.game:
             try:
-                self.view = views.open_view(self.game, self.console.look, can_move=self.on_turn)
+                self.view = views.open_view(self.game, self.display.look, can_move=self.on_turn)
+                while self.display.guest and self.view.advance():
+                    pass
             except GameError as error:
                 self.view_error = f"This game cannot be shown here: {error}."
 
 
-def to_move(desks: list[Desk], present: Desk) -> Desk:
-    """The desk that the screen should show: the one whose turn it is, if any."""
-    latest = max(desk.game.ply if desk.game and desk.playing else 0 for desk in desks)
-    ready = (desk for desk in desks if desk.game and desk.on_turn and desk.game.ply == latest)
+def to_move(models: list[Model], present: Model) -> Model:
+    """The model that the screen should show: the one whose turn it is, if any."""
+    latest = max(model.game.ply if model.game and model.playing else 0 for model in models)
+    ready = (model for model in models if model.game and model.on_turn and model.game.ply == latest)
     return next(ready, present)

@@ -24,7 +24,7 @@ STOP_TIMEOUT_S = 6.0
 
 
 @dataclass(frozen=True, slots=True)
-class Stage:
+class DemoClients:
     """A client of each daemon. Away answers by itself."""
 
     home: Client
@@ -41,9 +41,9 @@ class Stage:
 
 
 @asynccontextmanager
-async def open_stage(
+async def open_daemons(
     names: tuple[str, str], *, fast: bool, record: Path | None, log: Callable[[str], None]
-) -> AsyncIterator[Stage]:
+) -> AsyncIterator[DemoClients]:
     """`log` gets the exchange's reports, from the emulator's thread."""
     exchange = Exchange(fast=fast)
     exchange.log = log
@@ -58,7 +58,7 @@ async def open_stage(
         stack.enter_context(Emulator(exchange, folder / "modems"))
         daemons = [await stack.enter_async_context(_daemon(folder, n, flags[n])) for n in flags]
         clients = [await stack.enter_async_context(await each.client()) for each in daemons]
-        yield Stage(*clients)
+        yield DemoClients(*clients)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from teled.daemon.api import schema
-from teled.daemon.terminal import chat, keys, paint
+from teled.daemon.screen import chat, keys
+from teled.daemon.screen.rows import to_ascii
+from teled.daemon.terminal import paint
 from teled.games.view import Hue, Look, Span
-from tests.daemon.terminal.desks import desk, game, press, shown
+from tests.daemon.screen.models import game, model, press, shown
 
 AWKWARD = "a 日é\u0301\u200d\ufe0f👩🇩❤\x1b\x9b\u202e\t\nाक"
 TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=80)
@@ -45,18 +47,18 @@ def test_backspace_and_the_bound_on_chat():
 def test_no_text_breaks_the_screen(text, name, state):
     peer = schema.Peer("g", text)
     playing = name and game(name, peer=peer)
-    odd = desk(playing, state, home=text, away=text, peer=peer, port=text, message=text)
+    odd = model(playing, state, home=text, away=text, peer=peer, port=text, message=text)
     odd.dialer.text = text
     lines = shown(odd)
     assert [wcwidth.width(line) for line in lines] == [80] * 24
     assert not set("".join(lines)) & set("\x1b\x9b\u202e\t\n")
-    plain = [paint.to_ascii(line) for line in lines]
+    plain = [to_ascii(line) for line in lines]
     assert [len(line.encode("ascii")) for line in plain] == [80] * 24
 
 
 @pytest.mark.parametrize("size", [(1, 1), (79, 24), (80, 23), (81, 25), (104, 32), (250, 70)])
 def test_any_size_is_filled_exactly(size):
-    lines = shown(desk(game("laser-chess")), *size)
+    lines = shown(model(game("laser-chess")), *size)
     assert [len(line) for line in lines] == [size[0]] * size[1]
     assert any("HOME MESSAGES" in line for line in lines) == (size[0] >= 80 and size[1] >= 24)
 
@@ -64,9 +66,9 @@ def test_any_size_is_filled_exactly(size):
 @pytest.mark.parametrize("name", [None, "pente", "laser-chess"])
 @pytest.mark.parametrize("keys", [(), ("f10",), ("f2",)])
 def test_every_character_of_our_own_has_an_ascii_form(name, keys):
-    plain = desk(name and game(name), look=Look(unicode=False))
+    plain = model(name and game(name), look=Look(unicode=False))
     press(plain, *keys)
-    assert "?" not in paint.to_ascii("".join(shown(plain)))
+    assert "?" not in to_ascii("".join(shown(plain)))
 
 
 @pytest.mark.parametrize("colours", [16, 88, 256, 2**24])
@@ -95,19 +97,19 @@ def test_unicode_needs_both_the_locale_and_the_terminal(monkeypatch, term, encod
 
 def test_a_long_error_is_shown_whole():
     words = [f"word{number}" for number in range(50)]
-    screen = " ".join(shown(desk(state="no_port", message=" ".join(words))))
+    screen = " ".join(shown(model(state="no_port", message=" ".join(words))))
     assert all(word in screen for word in words)
 
 
 def test_waiting_for_opponent_flashes():
-    waiting = desk(state="waiting")
+    waiting = model(state="waiting")
     assert "WAITING FOR OPPONENT" in shown(waiting, lit=True)[1]
     assert "WAITING FOR" not in shown(waiting, lit=False)[1]
 
 
 @pytest.mark.parametrize("name", ["pente", "laser-chess"])
 def test_help_shows_every_alternative(name):
-    lost = desk(game(name))
+    lost = model(game(name))
     press(lost, "f10")
     page = "\n".join(shown(lost))
     for key, alternative in keys.ALTERNATIVES.items():
@@ -120,4 +122,4 @@ def test_help_shows_every_alternative(name):
     [None, game(), game("laser-chess"), game(result=schema.Result("home", "captures"))],
 )
 def test_the_key_line_always_offers_help(state):
-    assert "^G Help" in shown(desk(state))[-1]
+    assert "^G Help" in shown(model(state))[-1]

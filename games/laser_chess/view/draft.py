@@ -1,10 +1,10 @@
-"""A turn in the making: its actions are tried on the board before any is sent."""
+"""A turn that is being entered: its actions are tried on the board before any is sent."""
 
 from teled.games.laser_chess.grid import NAMES, Square
 from teled.games.laser_chess.pieces import FACINGS, Kind, Piece, army
 from teled.games.laser_chess.rules import Board
 from teled.games.laser_chess.turns import Fire, Move, Rotate, Turn, parts
-from teled.games.laser_chess.view.beam import Film
+from teled.games.laser_chess.view.beam import BeamAnimation
 from teled.games.protocol import IllegalMove
 
 
@@ -17,7 +17,7 @@ class Draft:
         self.turn: Turn = ()
 
     @property
-    def deed(self) -> Move | Fire | None:
+    def move_or_shot(self) -> Move | Fire | None:
         return parts(self.turn)[0]
 
     @property
@@ -26,7 +26,7 @@ class Draft:
 
     @property
     def can_take_back(self) -> bool:
-        """A shot stands: otherwise every shot could be tried for nothing."""
+        """A shot cannot be undone: otherwise every shot could be tried for nothing."""
         return bool(self.turn) and not isinstance(self.turn[-1], Fire)
 
     @property
@@ -42,8 +42,8 @@ class Draft:
         pieces = {square: self.own(square) for square in army(self.board.cells, self.seat)}
         return [square for square, piece in pieces.items() if piece and piece.kind is Kind.LASER]
 
-    def add(self, deed: Move | Fire) -> None:
-        self._become((*self.turn, deed))
+    def add(self, action: Move | Fire) -> None:
+        self._become((*self.turn, action))
 
     def take_back(self) -> None:
         self._become(self.turn[:-1])
@@ -83,7 +83,7 @@ class Draft:
         self.turn = turn
 
 
-def film_of_last_turn(board: Board) -> Film | None:
+def last_beam(board: Board) -> BeamAnimation | None:
     """None unless a laser was fired in it."""
     turn = board.moves[-1] if board.moves else ()
     for at, action in enumerate(turn):
@@ -93,5 +93,5 @@ def film_of_last_turn(board: Board) -> Film | None:
             cells = board.cells
             board.pop()
             board.push(turn)
-            return Film(cells, action.square)
+            return BeamAnimation(cells, action.square)
     return None

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from teled.daemon.terminal import chat, dialer, keys, messages, pages, views
-from teled.daemon.terminal.desk import CALLING, TEXT_COLOURS, Desk
-from teled.daemon.terminal.rows import fit, frame, row_width, shorten, wrap
+from teled.daemon.screen import chat, dialer, keys, messages, pages, views
+from teled.daemon.screen.model import CALLING, TEXT_COLOURS, Model
+from teled.daemon.screen.rows import fit, frame, row_width, shorten, wrap
 from teled.games.view import WIDTH, Hue, Row, Scene, Span
 
 SMALLEST = (80, 24)  # columns, rows
@@ -25,51 +25,51 @@ def fits(columns: int, height: int) -> bool:
     return columns >= SMALLEST[0] and height >= SMALLEST[1]
 
 
-def screen(desk: Desk, columns: int, height: int, lit: bool) -> list[Row]:
+def screen(model: Model, columns: int, height: int, lit: bool) -> list[Row]:
     """`height` rows, each exactly `columns` wide."""
     if not fits(columns, height):
         text = "Make the window {}x{} or larger. It is {}x{}.".format(*SMALLEST, columns, height)
         return frame(wrap(text, max(columns, 1), Hue.YELLOW), columns, height)
-    if desk.console.helping:
-        return frame(pages.guide(desk), columns, height)
+    if model.display.helping:
+        return frame(pages.guide(model), columns, height)
     used, tall = min(columns, LARGEST[0]), min(height, LARGEST[1]) - 1
     pane = WIDTH + (used - SMALLEST[0]) // 4
-    scene = desk.view.draw(lit) if desk.view else Scene(pages.lobby(desk, lit))
-    board = pages.modem_reply(desk.modem_reply) if desk.modem_reply else scene.board
-    left = _margin(desk, scene, used - pane, tall, lit)
-    right = [_title_bar(desk, pane), *frame(board, pane, tall - 1)]
+    scene = model.view.draw(lit) if model.view else Scene(pages.lobby(model, lit))
+    board = pages.modem_reply(model.modem_reply) if model.modem_reply else scene.board
+    left = _margin(model, scene, used - pane, tall, lit)
+    right = [_title_bar(model, pane), *frame(board, pane, tall - 1)]
     rows: list[Row] = [[*margin, *rest] for margin, rest in zip(left, right, strict=True)]
-    key_line = fit(_key_line(desk), used, Hue.BAR) if desk.console.key_line else []
+    key_line = fit(_key_line(model), used, Hue.BAR) if model.display.key_line else []
     return frame([*rows, key_line], columns, height)
 
 
-def _title_bar(desk: Desk, columns: int) -> Row:
-    lamp = Hue.GREEN if desk.connected else Hue.YELLOW if desk.state in CALLING else Hue.RED
-    speed = f"  {desk.status.baud} baud " if desk.status else " "
+def _title_bar(model: Model, columns: int) -> Row:
+    lamp = Hue.GREEN if model.connected else Hue.YELLOW if model.state in CALLING else Hue.RED
+    speed = f"  {model.status.baud} baud " if model.status else " "
     line = [
-        Span("● " if desk.connected else "○ ", lamp, Hue.BAR),
-        Span(desk.state.replace("_", " ").upper(), lamp, Hue.BAR, bold=True),
+        Span("● " if model.connected else "○ ", lamp, Hue.BAR),
+        Span(model.state.replace("_", " ").upper(), lamp, Hue.BAR, bold=True),
         Span(speed, Hue.TEXT, Hue.BAR),
     ]
     title = Span(
-        f" {views.title(desk.game.game) if desk.game else 'teled'}", Hue.WHITE, Hue.BAR, True
+        f" {views.title(model.game.game) if model.game else 'teled'}", Hue.WHITE, Hue.BAR, True
     )
     return [*fit([title], columns - row_width(line), Hue.BAR), *line]
 
 
-def _key_line(desk: Desk) -> Row:
+def _key_line(model: Model) -> Row:
     available = (
-        ("f2", "Chat" if desk.steering else "Board", desk.shares_letters),
-        ("f3", "First", desk.can_start),
-        ("f4", "Second", desk.can_start),
-        ("f5", "Colour", not desk.steering),
+        ("f2", "Chat" if model.steering else "Board", model.shares_letters),
+        ("f3", "First", model.can_start),
+        ("f4", "Second", model.can_start),
+        ("f5", "Colour", not model.steering),
         ("f6", "Quit", True),
         ("f7", "Keys", True),
-        ("f8", "Reset", desk.game is not None and not desk.playing),
-        ("f9", "Clear", desk.connected and not desk.steering),
-        ("ctrl r", "Resign", desk.playing),
+        ("f8", "Reset", model.game is not None and not model.playing),
+        ("f9", "Clear", model.connected and not model.steering),
+        ("ctrl r", "Resign", model.playing),
         ("ctrl g", "Help", True),
-        ("ctrl c", "Close", True),
+        ("ctrl c", "Close", not model.display.guest),
     )
     row: list[Span] = []
     for key, meaning, shown in available:
@@ -79,31 +79,31 @@ def _key_line(desk: Desk) -> Row:
     return row
 
 
-def _margin(desk: Desk, scene: Scene, columns: int, height: int, lit: bool) -> list[Row]:
+def _margin(model: Model, scene: Scene, columns: int, height: int, lit: bool) -> list[Row]:
     inner = columns - 4
-    message = messages.system_message(desk, scene.prompt)
+    message = messages.system_message(model, scene.prompt)
     said = wrap(message.text, inner, message.ink, bold=message.ink != Hue.TEXT)
     if message.banner:
         said.insert(0, [Span(message.banner if lit else "", Hue.YELLOW, bold=True)])
-    middle = [_call_box(desk, inner, lit)] if desk.can_dial else [_keys_box(desk, scene, inner)]
-    if desk.connected:
+    middle = [_call_box(model, inner, lit)] if model.can_dial else [_keys_box(model, scene, inner)]
+    if model.connected:
         middle += [Box(title, rows) for title, rows in scene.panels]
     # Four rules: above the system message and each message box, and at the foot.
     spare = height - 4 - sum(1 + len(box.rows) for box in middle)
-    chat_rows = max(1, (spare - max(len(said), MESSAGE_ROWS if desk.connected else 6)) // 2)
+    chat_rows = max(1, (spare - max(len(said), MESSAGE_ROWS if model.connected else 6)) // 2)
     system = Box("SYSTEM MESSAGE", _padded(said, max(1, spare - 2 * chat_rows)))
 
-    ink = TEXT_COLOURS[desk.console.text_colour]
-    typing = desk.connected and not desk.steering
-    home = chat.box(desk.chat["home"], inner + 2, chat_rows, ink, caret=typing)
-    away = chat.box(desk.chat["away"], inner + 2, chat_rows, ink, caret=False)
+    ink = TEXT_COLOURS[model.display.text_colour]
+    typing = model.connected and not model.steering
+    home = chat.box(model.chat["home"], inner + 2, chat_rows, ink, caret=typing)
+    away = chat.box(model.chat["away"], inner + 2, chat_rows, ink, caret=False)
     rows: list[Row] = []
     for box in (system, *middle):
         rows += _boxed(
             box._replace(rows=[[Span(" "), *row] for row in box.rows]), columns, not rows
         )
-    rows += _boxed(Box("HOME MESSAGES", home, typing, "focus chat"), columns, name=desk.home)
-    rows += _boxed(Box("AWAY MESSAGES", away), columns, name=desk.away if desk.connected else "")
+    rows += _boxed(Box("HOME MESSAGES", home, typing, "focus chat"), columns, name=model.home)
+    rows += _boxed(Box("AWAY MESSAGES", away), columns, name=model.away if model.connected else "")
     return [*rows[: height - 1], [Span(f"╰{'─' * (columns - 2)}╯", Hue.FAINT)]]
 
 
@@ -122,37 +122,37 @@ def _boxed(box: Box, columns: int, top: bool = False, name: str = "") -> list[Ro
     return rows
 
 
-def _call_box(desk: Desk, columns: int, lit: bool) -> Box:
-    field = desk.dialer
+def _call_box(model: Model, columns: int, lit: bool) -> Box:
+    field = model.dialer
     text = field.text
     while row_width([Span(text)]) > columns - 3:
         text = text[1:]
     line = [Span("► ", Hue.YELLOW), Span(text, Hue.WHITE, bold=True), Span("_" if lit else "")]
-    enter = "answer" if desk.state == "ringing" and not text else "send"
+    enter = "answer" if model.state == "ringing" and not text else "send"
     hints = _two_columns([("enter", enter), ("tab", "raw modes")], columns, 2)[:1]
     return Box("CALL", [[Span(dialer.MODES[field.mode], Hue.DIM)], line, *hints], focused=True)
 
 
-def _keys_box(desk: Desk, scene: Scene, columns: int) -> Box:
+def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
     """The keys available now."""
     available: list[tuple[str, str]] = []
-    if desk.state in CALLING:
+    if model.state in CALLING:
         available = [("esc", "give up")]
-    elif desk.can_answer:
+    elif model.can_answer:
         available = [("enter", "connect")]
-    elif desk.can_start:
+    elif model.can_start:
         available = [("f3", "first"), ("f4", "second")]
-        available += [("f8", "reset")] if desk.game else []
-        available += [("tab", views.title(desk.choice))] if desk.game and desk.games else []
-    elif desk.playing:
-        if not desk.move_sent and not (desk.shares_letters and desk.chatting):
+        available += [("f8", "reset")] if model.game else []
+        available += [("tab", views.title(model.choice))] if model.game and model.games else []
+    elif model.playing:
+        if not model.move_sent and not (model.shares_letters and model.chatting):
             available = list(scene.keys)
-        if desk.shares_letters:
-            available += [("f2", "chat" if desk.steering else "board"), ("ctrl q", "quit")]
+        if model.shares_letters:
+            available += [("f2", "chat" if model.steering else "board"), ("ctrl q", "quit")]
         else:
             available += [("letters", "chat")]
-    height = 4 if desk.shares_letters else 2
-    return Box("KEYS", _two_columns(available, columns, height), focused=desk.steering)
+    height = 4 if model.shares_letters else 2
+    return Box("KEYS", _two_columns(available, columns, height), focused=model.steering)
 
 
 def _two_columns(available: Sequence[tuple[str, str]], columns: int, height: int) -> list[Row]:

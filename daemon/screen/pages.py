@@ -1,10 +1,10 @@
-"""What stands in the board's place: the welcome, the choice of game, a modem's reply, help."""
+"""The pages shown instead of a board: the welcome, the choice of game, a modem's reply, help."""
 
 from collections.abc import Sequence
 
-from teled.daemon.terminal import keys, views
-from teled.daemon.terminal.desk import Desk
-from teled.daemon.terminal.rows import centred, fit, shorten, wrap
+from teled.daemon.screen import keys, views
+from teled.daemon.screen.model import Model
+from teled.daemon.screen.rows import centred, fit, shorten, wrap
 from teled.games.view import HEIGHT, Hue, Row, Span
 
 PAGE_WIDTH = 41  # columns
@@ -53,16 +53,17 @@ _GUIDE = {
     "ctrl c": "close; the call stays up",
 }
 _DEMO_GUIDE = _GUIDE | {"ctrl c": "end the demo"}
+_GUEST_GUIDE = {key: text for key, text in _GUIDE.items() if key[0] == "f" or key == "ctrl r"}
 
 
-def lobby(desk: Desk, lit: bool) -> list[Row]:
+def lobby(model: Model, lit: bool) -> list[Row]:
     """The page while no game is on the board."""
-    unicode = desk.console.look.unicode
+    unicode = model.display.look.unicode
     logo = [
         [Span(line, Hue.CYAN, bold=not unicode)] for line in (_LOGO if unicode else _ASCII_LOGO)
     ]
-    head = [centred(row, PAGE_WIDTH) for row in (*logo, [], _lamps(desk, lit))]
-    body = _choice(desk) if desk.connected else _welcome(desk)
+    head = [centred(row, PAGE_WIDTH) for row in (*logo, [], _lamps(model, lit))]
+    body = _choice(model) if model.connected else _welcome(model)
     return [fit(row, PAGE_WIDTH) for row in (*head, [], *body)]
 
 
@@ -74,12 +75,14 @@ def modem_reply(lines: Sequence[str]) -> list[Row]:
     return [heading, *rows[3 - HEIGHT :], [], [Span("Any key puts this away.", Hue.DIM)]]
 
 
-def guide(desk: Desk) -> list[Row]:
-    """Every key: the terminal's beside those of the game in hand."""
-    name = desk.game.game if desk.game else desk.choice
+def guide(model: Model) -> list[Row]:
+    """Every key: the terminal's beside those of the current game."""
+    name = model.game.game if model.game else model.choice
     view = views.view_class(name)
     left: list[Row] = [[Span("EVERYWHERE", Hue.CYAN, bold=True)], []]
-    for key, meaning in (_DEMO_GUIDE if desk.console.demo_number else _GUIDE).items():
+    display = model.display
+    entries = _GUEST_GUIDE if display.guest else _DEMO_GUIDE if display.demo_number else _GUIDE
+    for key, meaning in entries.items():
         both = (key, keys.ALTERNATIVES.get(key, ""))
         left.append(_entry(" ".join(map(keys.label, both)), 8, meaning))
     right: list[Row] = [[Span(views.title(name).upper(), Hue.CYAN, bold=True)], []]
@@ -95,10 +98,10 @@ def _entry(key: str, columns: int, meaning: str) -> Row:
     return [Span(key.ljust(columns), Hue.YELLOW, bold=True), Span(meaning)]
 
 
-def _lamps(desk: Desk, lit: bool) -> Row:
+def _lamps(model: Model, lit: bool) -> Row:
     row = []
     for name, states in _LAMPS.items():
-        on = desk.state in states and (lit or name != "RING")
+        on = model.state in states and (lit or name != "RING")
         row += [
             Span(" ●" if on else " ○", Hue.RED if on else Hue.FAINT, Hue.BAR),
             Span(f" {name} ", Hue.TEXT if on else Hue.DIM, Hue.BAR),
@@ -106,11 +109,11 @@ def _lamps(desk: Desk, lit: bool) -> Row:
     return row
 
 
-def _welcome(desk: Desk) -> list[Row]:
-    if desk.status is None:
+def _welcome(model: Model) -> list[Row]:
+    if model.status is None:
         return []
-    port = centred([Span(shorten(desk.status.port, PAGE_WIDTH), Hue.DIM)], PAGE_WIDTH)
-    if desk.status.direct:
+    port = centred([Span(shorten(model.status.port, PAGE_WIDTH), Hue.DIM)], PAGE_WIDTH)
+    if model.status.direct:
         advice = "There is no modem, so nothing to dial. The other end must run teled too."
         return [port, [], *wrap(advice, PAGE_WIDTH)]
     advice_rows = [
@@ -120,20 +123,20 @@ def _welcome(desk: Desk) -> list[Row]:
     return [port, [], *advice_rows]
 
 
-def _choice(desk: Desk) -> list[Row]:
-    if not desk.games:
-        return wrap(f"You and {desk.away} have no game in common, but can chat.", PAGE_WIDTH)
+def _choice(model: Model) -> list[Row]:
+    if not model.games:
+        return wrap(f"You and {model.away} have no game in common, but can chat.", PAGE_WIDTH)
     rows: list[Row] = [[Span("Choose a game", Hue.CYAN, bold=True), Span("  Up, Down", Hue.DIM)]]
-    first = max(0, desk.games.index(desk.choice) + 1 - LISTED_GAMES)
-    for name in desk.games[first : first + LISTED_GAMES]:
-        chosen = name == desk.choice
+    first = max(0, model.games.index(model.choice) + 1 - LISTED_GAMES)
+    for name in model.games[first : first + LISTED_GAMES]:
+        chosen = name == model.choice
         text = f" {'►' if chosen else ' '} {views.title(name)}".ljust(PAGE_WIDTH)
         ink, paper = (Hue.BLACK, Hue.CYAN) if chosen else (Hue.TEXT, Hue.SCREEN)
         rows.append([Span(text, ink, paper, bold=chosen, key=f"choose {name}")])
     blank: list[Row] = [[]] * 3
-    about = [*wrap(views.view_class(desk.choice).about, PAGE_WIDTH, Hue.DIM), *blank][:3]
-    home = f"{desk.home} goes" if desk.console.hotseat else "You go"
-    starts = [_button("f3", f"{home} first"), [], _button("f4", f"{desk.away} goes first")]
+    about = [*wrap(views.view_class(model.choice).about, PAGE_WIDTH, Hue.DIM), *blank][:3]
+    home = f"{model.home} goes" if model.display.hotseat else "You go"
+    starts = [_button("f3", f"{home} first"), [], _button("f4", f"{model.away} goes first")]
     return [*rows, [], *about, [], *starts]
 
 

@@ -1,10 +1,10 @@
-"""Finding a game's view, and setting its table from what the daemon reports."""
+"""Finding a game's view, and opening it on the game that the daemon reports."""
 
 from functools import cache
 from importlib.metadata import entry_points
 
 from teled.daemon.api.schema import Game
-from teled.daemon.terminal.rows import shorten
+from teled.daemon.screen.rows import shorten
 from teled.games import catalog
 from teled.games.protocol import Seat, UnknownGame
 from teled.games.view import ENTRY_POINT_GROUP, Look, Table, TypedMoves, View
