@@ -49,11 +49,11 @@ class PortGone(Exception):
 
 
 class Bench:
-    """A port and perhaps a driver, worked one step at a time."""
+    """An open port, with a driver unless it is a cable, that a check runs step by step."""
 
     def __init__(self, settings: PortSettings, driver: modem.Driver | None) -> None:
         self.driver = driver
-        self.keeper = PortSupervisor(settings, self._deliver)
+        self.supervisor = PortSupervisor(settings, self._deliver)
         self.dcd = False
         self.warnings: list[str] = []
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
@@ -66,10 +66,10 @@ class Bench:
         self.take(self.driver.feed(item, trio.current_time()) if self.driver else [])
 
     def take(self, outputs: list[modem.DriverOutput]) -> None:
-        """Carry out what the driver gave."""
+        """Send the driver's writes to the port, and queue its events."""
         for output in outputs:
             if isinstance(output, Write | SetDtr | SetBaud):
-                self.keeper.put(output)
+                self.supervisor.put(output)
             elif isinstance(output, modem.Warned):
                 self.warnings.append(output.message)
             else:
@@ -102,10 +102,10 @@ class Bench:
         return reply.lines if isinstance(reply, modem.Replied) and reply.result == "OK" else None
 
     async def say_at(self, baud: int) -> bytes:
-        """Send a bare AT past the driver, and give what comes back."""
+        """Send a bare AT without the driver, and give what comes back."""
         self._events.clear()
-        self.keeper.put(SetBaud(baud))
-        self.keeper.put(Write(b"AT\r"))
+        self.supervisor.put(SetBaud(baud))
+        self.supervisor.put(Write(b"AT\r"))
         heard = b""
         with trio.move_on_after(REPLY_S + len(b"AT\r\r\nOK\r\n") * BITS_PER_BYTE / baud):
             while b"OK\r" not in heard:
@@ -120,7 +120,7 @@ async def running(bench: Bench) -> AsyncIterator[None]:
     """Keep a bench's port open. An error comes out as itself, not in a group."""
     try:
         async with trio.open_nursery() as nursery:
-            await nursery.start(bench.keeper.run)
+            await nursery.start(bench.supervisor.run)
             yield
             nursery.cancel_scope.cancel()
     except BaseExceptionGroup as group:
@@ -159,7 +159,7 @@ async def _check_listener(
 ) -> None:
     event = await bench.next(PortLost)
     assert isinstance(event, PortLost)
-    if not bench.keeper.listening:
+    if not bench.supervisor.listening:
         raise PortGone(event.message)
     report(Finding("port", "ok", f"{port.port} is free to listen on"))
 
@@ -234,7 +234,7 @@ async def _check_modem(
 
 async def _other_speed(bench: Bench) -> Finding:
     bench.driver = None
-    bench.keeper.put(SetDtr(True))
+    bench.supervisor.put(SetDtr(True))
     for baud in SPEEDS:
         if b"OK\r" in await bench.say_at(baud):
             return Finding("speed", "failed", f"it answers at {baud} baud: use --baud {baud}")

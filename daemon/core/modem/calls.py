@@ -1,4 +1,4 @@
-"""The exchanges that a user asks for: dialling, answering and raw commands.
+"""The procedures that a user asks for: dialling, answering and raw commands.
 
 Each gives the event that starts a call, or None once the modem is idle again.
 """
@@ -6,7 +6,7 @@ Each gives the event that starts a call, or None once the modem is idle again.
 import re
 
 from teled.daemon.core.modem.commands import hayes_commands
-from teled.daemon.core.modem.dialogue import Dialogue, Exchange
+from teled.daemon.core.modem.dialogue import Dialogue, Procedure
 from teled.daemon.core.modem.events import Connected, Failed, Replied
 from teled.daemon.core.modem.replies import MAX_LINE_BYTES, Kind, ReplyLine
 from teled.daemon.core.modem.setup import RESET_TIMEOUT_S, recover, resets, restore
@@ -17,7 +17,7 @@ MAX_REPLY_LINES = 200
 SLOWEST_BAUD = 300  # also what a bare CONNECT means
 _PORT_SPEEDS = (300, 600, 1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200)
 
-_NOBODY = "check the number, and that the other end answers or has --auto-answer"
+_CHECK_FAR_END = "check the number, and that the other end answers or has --auto-answer"
 _FAILURES = {
     Kind.BUSY: ("busy", "the line is busy: check the number, or try again later"),
     Kind.NO_DIALTONE: (
@@ -26,10 +26,10 @@ _FAILURES = {
         'for an unusual tone, set modem.init = ["ATX3"]',
     ),
     Kind.LINE_IN_USE: ("no_dialtone", "the phone line is in use: check for a handset off its hook"),
-    Kind.NO_ANSWER: ("no_answer", f"nobody answered: {_NOBODY}"),
+    Kind.NO_ANSWER: ("no_answer", f"nobody answered: {_CHECK_FAR_END}"),
     Kind.NO_CARRIER: (
         "no_carrier",
-        f"no carrier: there was no answer, or not from a modem; {_NOBODY}",
+        f"no carrier: there was no answer, or not from a modem; {_CHECK_FAR_END}",
     ),
     Kind.VOICE: ("no_carrier", "a person answered, not a modem ({text}): check the number"),
     Kind.FAX: ("no_carrier", "the other end is a fax machine ({text}): check the number"),
@@ -48,13 +48,13 @@ _NO_CALLER = Failed(
 
 def connect(
     modem: Dialogue, command: str, *, answering: bool, raw: bool
-) -> Exchange[Connected | None]:
+) -> Procedure[Connected | None]:
     """Send a dial or answer command, and wait for a carrier."""
     if early := (yield from modem.settle()):
         return connected(modem, [early])
     if raw and not hayes_commands(command).keys() <= {"A", "D"}:
         modem.configured = False
-    # Otherwise an OK is a spare one from an earlier command, or only says that dialling has begun.
+    # After a real dial, an OK is left over from an earlier command or says that dialling has begun.
     ok_is_final = raw and modem.settings.hayes and not _goes_off_hook(command)
     modem.say(command)
     started, until = modem.now, _carrier_deadline(modem, command)
@@ -66,8 +66,8 @@ def connect(
             progress[reply.text[: len("CARRIER")]] = reply
         if reply.final and (reply.kind is not Kind.OK or ok_is_final):
             break
-    rang_out = "RINGING" in progress or modem.now - started >= modem.settings.dial_timeout
-    modem.outputs.append(_failure(reply, command, answering=answering, rang_out=rang_out))
+    unanswered = "RINGING" in progress or modem.now - started >= modem.settings.dial_timeout
+    modem.outputs.append(_failure(reply, command, answering=answering, unanswered=unanswered))
     if reply is None or reply.kind in (Kind.VOICE, Kind.FAX) or not modem.configured:
         yield from recover(modem, off_hook=True)
     return None
@@ -82,8 +82,8 @@ def connected(modem: Dialogue, replies: list[ReplyLine]) -> Connected:
     return Connected(min([modem.baud, *filter(None, speeds)]))
 
 
-def run_command(modem: Dialogue, command: str) -> Exchange[Connected | None]:
-    """Send a user's command line, and put the modem right again before reporting its reply."""
+def run_command(modem: Dialogue, command: str) -> Procedure[Connected | None]:
+    """Send a user's command line, and restore the driver's settings before reporting its reply."""
     if early := (yield from modem.settle()):
         modem.outcome = Failed("modem_error", "the modem answered a call by itself")
         return connected(modem, [early])
@@ -100,18 +100,18 @@ def run_command(modem: Dialogue, command: str) -> Exchange[Connected | None]:
     return None
 
 
-def _collect(modem: Dialogue, command: str) -> Exchange[tuple[list[str], ReplyLine | None]]:
+def _collect(modem: Dialogue, command: str) -> Procedure[tuple[list[str], ReplyLine | None]]:
     modem.say(command)
-    patience = max(modem.settings.command_timeout, RESET_TIMEOUT_S if resets(command) else 0)
-    patience += modem.wire_time(MAX_LINE_BYTES // 3)  # a line of a listing such as AT&V's
-    until = modem.after_sending(patience)
+    timeout = max(modem.settings.command_timeout, RESET_TIMEOUT_S if resets(command) else 0)
+    timeout += modem.wire_time(MAX_LINE_BYTES // 3)  # a line of a listing such as AT&V's
+    until = modem.after_sending(timeout)
     if _goes_off_hook(command):
         until = _carrier_deadline(modem, command)
     lines: list[str] = []
     while (reply := (yield until)) and not reply.final:
         if reply.text != command and reply.kind is not Kind.RING and len(lines) < MAX_REPLY_LINES:
             lines.append(reply.text)
-            until = max(until, modem.now + patience)
+            until = max(until, modem.now + timeout)
     return lines, reply
 
 
@@ -129,12 +129,12 @@ def _speed(reply: ReplyLine) -> int | None:
     return int(number[0]) if number and int(number[0]) >= SLOWEST_BAUD else None
 
 
-def _failure(reply: ReplyLine | None, command: str, *, answering: bool, rang_out: bool) -> Failed:
+def _failure(reply: ReplyLine | None, command: str, *, answering: bool, unanswered: bool) -> Failed:
     if reply is None or reply.kind is Kind.NO_CARRIER:
         if answering:
             return _NO_CALLER
         # A modem cannot tell an unanswered call from a failed one, except that it takes all of S7.
-        if rang_out or reply is None:
+        if unanswered or reply is None:
             return Failed(*_FAILURES[Kind.NO_ANSWER])
     name, message = _FAILURES[reply.kind]
     return Failed(name, message.format(text=reply.text, command=command))

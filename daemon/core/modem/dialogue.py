@@ -1,6 +1,6 @@
-"""The steps from which exchanges with a modem are written.
+"""The steps from which procedures with a modem are written.
 
-An exchange is a generator, so that it reads from top to bottom and still does no I/O. It yields
+A procedure is a generator, so that it reads from top to bottom and still does no I/O. It yields
 the time until which it will wait, and is sent the modem's next line, or None when that time comes.
 """
 
@@ -19,11 +19,11 @@ MAX_BACKLOG_S = 2.0  # more than this means that the port is faster than its nom
 RESULT_BYTES = 16  # allowed for a result's own time on the wire
 
 T = TypeVar("T")
-Exchange: TypeAlias = Generator[float, ReplyLine | None, T]
+Procedure: TypeAlias = Generator[float, ReplyLine | None, T]
 
 
 class Dialogue:
-    """What the exchanges share: the clock, the outputs so far, and what is known of the modem."""
+    """What the procedures share: the clock, the outputs so far, and what is known of the modem."""
 
     def __init__(self, settings: ModemSettings, baud: int, flow: str) -> None:
         self.settings = settings
@@ -38,11 +38,11 @@ class Dialogue:
         self.echoed = False
         self.configured = False  # the set-up is in force
         self.rejected: set[str] = set()  # commands that have been warned about
-        self.trouble: str | None = None  # why the modem is not ready
-        self.outcome: Replied | Failed | None = None  # a raw command's, until the modem is restored
+        self.problem: str | None = None  # why the modem is not ready
+        self.outcome: Replied | Failed | None = None  # held until the modem is restored
 
     def report(self, event: Ready | Unready | Connected) -> None:
-        """Tell the state that an exchange has reached, behind any command's outcome."""
+        """Report the driver's new state, after the outcome of a raw command if one is waiting."""
         outcome, self.outcome = self.outcome, None
         self.outputs += [outcome, event] if outcome else [event]
 
@@ -66,19 +66,19 @@ class Dialogue:
         """Give the time that long after all that was written has left the port."""
         return max(self.now, self.sent_at or self.now) + seconds
 
-    def result(self, until: float) -> Exchange[ReplyLine | None]:
+    def result(self, until: float) -> Procedure[ReplyLine | None]:
         """Wait for a line that ends a command."""
         while reply := (yield until):
             if reply.final:
                 return reply
         return None
 
-    def pause(self, until: float) -> Exchange[None]:
+    def pause(self, until: float) -> Procedure[None]:
         """Wait, whatever the modem says."""
         while (yield until):
             pass
 
-    def settle(self) -> Exchange[ReplyLine | None]:
+    def settle(self) -> Procedure[ReplyLine | None]:
         """Let the modem finish, so that a spare result is not taken for the next command's.
 
         Gives the CONNECT, if the modem answers a call by itself meanwhile.
@@ -94,7 +94,7 @@ class Dialogue:
         """Send a command line. An LF after the CR would abort a dial."""
         self.write(command.encode() + b"\r")
 
-    def ask(self, command: str, timeout: float | None = None) -> Exchange[ReplyLine | None]:
+    def ask(self, command: str, timeout: float | None = None) -> Procedure[ReplyLine | None]:
         """Send a command once the modem is quiet, and give its result."""
         yield from self.settle()
         self.say(command)

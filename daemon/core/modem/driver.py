@@ -1,4 +1,4 @@
-"""The driver's states, and the running of one exchange with the modem at a time."""
+"""The driver's states, and the running of one procedure with the modem at a time."""
 
 from enum import Enum, auto
 
@@ -9,7 +9,7 @@ from teled.daemon.core.io import PortInput, PortLost, PortOpened, Received, Sign
 from teled.daemon.core.modem import calls, setup
 from teled.daemon.core.modem.carrier import CarrierWatch
 from teled.daemon.core.modem.commands import dial_string, raw_command
-from teled.daemon.core.modem.dialogue import COMMAND_GAP_S, Dialogue, Exchange
+from teled.daemon.core.modem.dialogue import COMMAND_GAP_S, Dialogue, Procedure
 from teled.daemon.core.modem.events import (
     CarrierLost,
     Connected,
@@ -55,8 +55,7 @@ class Driver:
         self._flow = flow
         self._reset()
         if rest is not None:
-            self._state = _State.IDLE
-            self._dcd = rest.dcd
+            self._state, self._dcd = _State.IDLE, rest.dcd
             self._modem.configured = rest.configured
             self._modem.rejected = set(rest.rejected)
 
@@ -66,8 +65,8 @@ class Driver:
         self._reader = ReplyReader(self._settings.results)
         self._ringing = Ringing()
         self._watch: CarrierWatch | None = None  # while online
-        self._exchange: Exchange[Connected | None] | None = None
-        self._wake_at: float | None = None  # the exchange's deadline
+        self._procedure: Procedure[Connected | None] | None = None
+        self._wake_at: float | None = None  # the procedure's deadline
         self._dcd = False
 
     @property
@@ -85,7 +84,7 @@ class Driver:
         return IdleDriver(self._dcd, self._modem.configured, tuple(sorted(self._modem.rejected)))
 
     def feed(self, item: PortInput, now: float) -> list[DriverOutput]:
-        """Take what the port has to say."""
+        """Handle one input from the port."""
         if isinstance(item, PortOpened | PortLost):
             self._reset()
         self._modem.now = now
@@ -131,9 +130,9 @@ class Driver:
         return self._call(now, line, answering=True, raw=command is not None)
 
     def command(self, now: float, command: str) -> list[DriverOutput]:
-        """Send one command line. Ends in Replied or Failed, once the modem is fit for the next.
+        """Send one command line. Ends in Replied or Failed, once the modem can take another.
 
-        Connected or Unready follows if the command has left the modem so.
+        Connected or Unready follows if the command started a call or silenced the modem.
         """
         line = raw_command(command)
         self._require_idle(now)
@@ -149,8 +148,8 @@ class Driver:
         elif self._state is _State.IDLE:
             self._ringing.clear()
             modem.outputs.append(Ready())
-        elif modem.trouble is not None:
-            modem.outputs.append(Unready(modem.trouble))
+        elif modem.problem is not None:
+            modem.outputs.append(Unready(modem.problem))
         elif self._state is not _State.RECOVERING:
             dialing = self._state is _State.WORKING
             self._begin(_State.RECOVERING, setup.recover(modem, off_hook=True, dialing=dialing))
@@ -172,16 +171,16 @@ class Driver:
 
     def _require_idle(self, now: float) -> None:
         if self._state is not _State.IDLE:
-            raise ApiError("wrong_state", self._modem.trouble or "the modem is not idle")
+            raise ApiError("wrong_state", self._modem.problem or "the modem is not idle")
         self._modem.now = now
 
     def _receive(self, data: bytes) -> None:
         modem = self._modem
         while data:
             if self._watch is not None:
-                theirs, after = self._watch.feed(data)
-                if theirs:
-                    modem.outputs.append(Data(theirs))
+                received, after = self._watch.feed(data)
+                if received:
+                    modem.outputs.append(Data(received))
                 if after is None:
                     return
                 modem.quiet_at = modem.now + COMMAND_GAP_S
@@ -196,34 +195,34 @@ class Driver:
                     data = self._hear(reply)
 
     def _hear(self, reply: ReplyLine) -> bytes:
-        """Act on a line. Gives the bytes behind it, if it starts a call."""
+        """Act on a line. Gives the bytes that follow it, if it starts a call."""
         if reply.kind in (Kind.RING, Kind.CALLER):
             self._ringing.hear(reply, self._modem.now)
-        if self._exchange is not None:
+        if self._procedure is not None:
             return self._resume(reply)
         if reply.kind is Kind.CONNECT:
             return self._go_online(calls.connected(self._modem, [reply]))
         return b""
 
-    def _begin(self, state: _State, exchange: Exchange[Connected | None]) -> None:
+    def _begin(self, state: _State, procedure: Procedure[Connected | None]) -> None:
         self._state = state
         self._watch = None
-        self._exchange = self._and_settle(exchange)
+        self._procedure = self._and_settle(procedure)
         self._resume(None)
 
-    def _and_settle(self, exchange: Exchange[Connected | None]) -> Exchange[Connected | None]:
-        if call := (yield from exchange):
+    def _and_settle(self, procedure: Procedure[Connected | None]) -> Procedure[Connected | None]:
+        if call := (yield from procedure):
             return call
         while (yield from self._modem.settle()):  # a late CONNECT, which nobody wants any more
             yield from setup.recover(self._modem, off_hook=True)
         return None
 
     def _resume(self, reply: ReplyLine | None) -> bytes:
-        assert self._exchange is not None
+        assert self._procedure is not None
         try:
-            self._wake_at = self._exchange.send(reply)
+            self._wake_at = self._procedure.send(reply)
         except StopIteration as end:
-            self._exchange = self._wake_at = self._modem.sent_at = None
+            self._procedure = self._wake_at = self._modem.sent_at = None
             if end.value is not None:
                 return self._go_online(end.value)
             self._become_idle()
@@ -248,7 +247,7 @@ class Driver:
 
     def _lose_carrier(self) -> None:
         self._modem.outputs.append(CarrierLost())
-        # The words may have come from the far end, so the hook is made sure of all the same.
+        # The far end may have sent the words NO CARRIER as data, so hang up to be sure.
         self._begin(_State.RECOVERING, setup.recover(self._modem, off_hook=False))
 
     def _flush(self) -> list[DriverOutput]:

@@ -80,7 +80,7 @@ _UNPRINTABLE = bytes([*range(0x20), *range(0x7F, 0x100)])
 
 
 class ReplyReader:
-    """Gives one line at a time, because the bytes behind a CONNECT are no longer lines."""
+    """Gives one line at a time, because the bytes after a CONNECT are a call's data."""
 
     def __init__(self, words: ResultWords) -> None:
         configured = [

@@ -19,7 +19,7 @@ class Ringing:
         self.deadline: float | None = None
         self._count = 0
         self._caller: dict[str, str] = {}
-        self._told: Rang | None = None
+        self._reported: Rang | None = None
 
     def hear(self, reply: ReplyLine, now: float) -> None:
         """Take a ring or a line of caller ID, in either order."""
@@ -32,15 +32,15 @@ class Ringing:
             self._caller[field.removeprefix("DDN_")] = value[:MAX_CALLER_CHARS]
 
     def news(self) -> list[Rang]:
-        """Give what has not been told yet."""
+        """Give an event if the count or the caller has changed since the last one."""
         rang = Rang(self._count, self._caller.get("NMBR"), self._caller.get("NAME"))
-        if not self._count or rang == self._told:
+        if not self._count or rang == self._reported:
             return []
-        self._told = rang
+        self._reported = rang
         return [rang]
 
     def expire(self) -> list[RingStopped]:
         """Note that the next ring did not come."""
-        told = self._told
+        reported = self._reported
         self.clear()
-        return [RingStopped()] if told else []
+        return [RingStopped()] if reported else []

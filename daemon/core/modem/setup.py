@@ -4,7 +4,7 @@ from math import ceil
 
 from teled.daemon.core.io import SetDtr
 from teled.daemon.core.modem.commands import hayes_commands
-from teled.daemon.core.modem.dialogue import COMMAND_GAP_S, RESULT_BYTES, Dialogue, Exchange
+from teled.daemon.core.modem.dialogue import COMMAND_GAP_S, RESULT_BYTES, Dialogue, Procedure
 from teled.daemon.core.modem.events import Unready, Warned
 from teled.daemon.core.modem.replies import Kind
 
@@ -33,7 +33,7 @@ _GARBLED = (
 )
 
 
-def recover(modem: Dialogue, *, off_hook: bool, dialing: bool = False) -> Exchange[None]:
+def recover(modem: Dialogue, *, off_hook: bool, dialing: bool = False) -> Procedure[None]:
     """Hang up and set up, again and again until the modem responds.
 
     `off_hook` matters only to a modem that is not Hayes compatible, which cannot be asked.
@@ -51,13 +51,13 @@ def recover(modem: Dialogue, *, off_hook: bool, dialing: bool = False) -> Exchan
             break
         modem.configured = False
         modem.set_baud(modem.home_baud)
-        _report_trouble(modem)
+        _report_problem(modem)
         yield from modem.result(modem.now + delay)
         delay = min(2 * delay, LAST_RETRY_S)
-    modem.trouble = None
+    modem.problem = None
 
 
-def restore(modem: Dialogue, command: str, was_configured: bool) -> Exchange[bool]:
+def restore(modem: Dialogue, command: str, was_configured: bool) -> Procedure[bool]:
     """Undo whatever part of a user's command would stop the driver. Gives False on silence."""
     if modem.settings.hayes:
         if resets(command) or hayes_commands(command).get("+FCLASS", "?") not in ("?", "=?"):
@@ -73,17 +73,17 @@ def resets(command: str) -> bool:
     return not hayes_commands(command).keys().isdisjoint({"Z", "&F"})
 
 
-def _report_trouble(modem: Dialogue) -> None:
+def _report_problem(modem: Dialogue) -> None:
     if modem.echoed:
-        trouble = _ECHOES
+        problem = _ECHOES
     else:
-        trouble = _GARBLED.format(baud=modem.baud) if modem.bytes_heard else _SILENT
-    if trouble != modem.trouble:
-        modem.trouble = trouble
-        modem.report(Unready(trouble))
+        problem = _GARBLED.format(baud=modem.baud) if modem.bytes_heard else _SILENT
+    if problem != modem.problem:
+        modem.problem = problem
+        modem.report(Unready(problem))
 
 
-def _pulse_dtr(modem: Dialogue) -> Exchange[bool]:
+def _pulse_dtr(modem: Dialogue) -> Procedure[bool]:
     """Drop DTR for a moment. Gives True if the modem says that this ended a call."""
     ended = False
     for high, seconds in ((False, modem.settings.dtr_time), (True, COMMAND_GAP_S)):
@@ -94,15 +94,15 @@ def _pulse_dtr(modem: Dialogue) -> Exchange[bool]:
     return ended
 
 
-def _escape(modem: Dialogue) -> Exchange[None]:
+def _escape(modem: Dialogue) -> Procedure[None]:
     """Send the escape. The line must have been silent for the guard time."""
     modem.write(modem.settings.escape.encode())
     wait = modem.settings.guard_time + GUARD_MARGIN_S + modem.wire_time(RESULT_BYTES)
     yield from modem.result(modem.after_sending(wait))
 
 
-def _hang_up(modem: Dialogue) -> Exchange[bool]:
-    """Make sure of command state and of the hook, by the escape if DTR was not enough."""
+def _hang_up(modem: Dialogue) -> Procedure[bool]:
+    """Bring the modem to command state and on hook, by the escape if DTR was not enough."""
     settings = modem.settings
     # If the modem is still in a call this goes out as data, and the wait for its result is the
     # silence that must come before the escape.
@@ -118,7 +118,7 @@ def _hang_up(modem: Dialogue) -> Exchange[bool]:
     return True
 
 
-def _probe(modem: Dialogue, timeout: float) -> Exchange[bool]:
+def _probe(modem: Dialogue, timeout: float) -> Procedure[bool]:
     command = modem.settings.hangup
     if not modem.configured:
         command = f"AT{''.join(_VERBOSE)}H"
@@ -138,14 +138,14 @@ def _probe(modem: Dialogue, timeout: float) -> Exchange[bool]:
 
 
 def _essentials(modem: Dialogue) -> list[str]:
-    """What the driver cannot work without. The station answers calls itself, hence S0."""
+    """The settings that the driver needs. S0 is 0 because the station answers calls itself."""
     settings = modem.settings
     escape, guard = ord(settings.escape[0]), int(settings.guard_time * 50)
     return [*_VERBOSE, "S0=0", f"S2={escape}", f"S12={guard}"]
 
 
-def _configure(modem: Dialogue) -> Exchange[bool]:
-    """Send the user's init commands, and then whatever of the usual set-up they leave open."""
+def _configure(modem: Dialogue) -> Procedure[bool]:
+    """Send the user's init commands, and then the usual settings that those did not make."""
     if modem.configured:
         return True
     settings = modem.settings
@@ -170,7 +170,7 @@ def _configure(modem: Dialogue) -> Exchange[bool]:
     return True
 
 
-def _send_init(modem: Dialogue) -> Exchange[None]:
+def _send_init(modem: Dialogue) -> Procedure[None]:
     settings = modem.settings
     for line in settings.init:
         timeout = max(settings.command_timeout, RESET_TIMEOUT_S if resets(line) else 0)
@@ -181,7 +181,7 @@ def _send_init(modem: Dialogue) -> Exchange[None]:
             _warn(modem, line, f"the modem did not answer {line} in modem.init")
 
 
-def _apply(modem: Dialogue, commands: list[str]) -> Exchange[bool]:
+def _apply(modem: Dialogue, commands: list[str]) -> Procedure[bool]:
     """Send commands as one line or, since an error ends a line (V.250 5.6), one by one."""
     commands = [command for command in commands if command not in modem.rejected]
     line = "AT" + "".join(commands)
@@ -201,7 +201,7 @@ def _warn(modem: Dialogue, command: str, message: str) -> None:
         modem.outputs.append(Warned(message))
 
 
-def _recover_other(modem: Dialogue, off_hook: bool) -> Exchange[None]:
+def _recover_other(modem: Dialogue, off_hook: bool) -> Procedure[None]:
     settings = modem.settings
     ended = yield from _pulse_dtr(modem)
     if off_hook and not ended:
