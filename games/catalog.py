@@ -66,7 +66,7 @@ def resolve(name: str, installed: Collection[str]) -> str:
 
 @cache
 def _plugins() -> dict[str, Game[Any]]:
-    # This is slower to import than a game is, and loading a built-in one needs none of it.
+    # Imported here because it is slow, and loading a built-in game does not need it.
     from importlib.metadata import entry_points
 
     found: dict[str, Game[Any]] = {}

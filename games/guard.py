@@ -1,4 +1,4 @@
-"""Holds another package's game to the protocol, so that its bugs harm only its own games."""
+"""Checks each answer of a plug-in game, so that its bugs harm only its own games."""
 
 import logging
 from collections.abc import Callable
@@ -94,12 +94,12 @@ class _Game(_Guard):
 
 
 class _Board(_Guard):
-    """Never rests in a state that cannot be shown, saved or sent."""
+    """Takes a move back if the board could not then be shown, saved or sent."""
 
     def __init__(self, inner: object, rules: _Game) -> None:
         super().__init__(inner, rules.name)
         self._rules = rules
-        self._look()
+        self._check_state()
 
     def legal_moves(self) -> list[object]:
         moves: list[object] = self._ask("legal_moves()", lambda: list(self._call("legal_moves")))
@@ -108,7 +108,7 @@ class _Board(_Guard):
     def push(self, move: object) -> None:
         self._call("push", move)
         try:
-            self._look()
+            self._check_state()
             self.report()
             self._rules.encode(move)
             self._rules.parse(self._rules.format(move))
@@ -116,5 +116,5 @@ class _Board(_Guard):
             self.pop()
             raise
 
-    def _look(self) -> tuple[object, ...]:
+    def _check_state(self) -> tuple[object, ...]:
         return self.ply, self.outcome, self.captures, self.options, self.position(), self.digest()

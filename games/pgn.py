@@ -88,7 +88,7 @@ class Fault:
 
     line: int
     message: str
-    unknown_game: bool = False  # its rules are not installed, so nothing is known against it
+    unknown_game: bool = False  # its rules are not installed, so it could not be checked
 
 
 @dataclass(slots=True)
@@ -100,7 +100,7 @@ class Record:
     tags: dict[str, str] = field(default_factory=dict)  # by name in lower case
     game: Game[Any] | None = None  # None, like `board`, if the tags are at fault
     board: Board[Any] | None = None
-    moves: list[str] = field(default_factory=list)  # those played, in their one form
+    moves: list[str] = field(default_factory=list)  # those played, in standard spelling
     result: str = _UNDECIDED  # 1-0, 0-1, 1/2-1/2 or *
     fault: Fault | None = None
 
@@ -134,7 +134,7 @@ def referee(text: str | Iterable[str]) -> Iterator[Record]:
 
 
 def _starts_a_game(token: Token, *, first: bool) -> bool:
-    """Prose may stand between games, but nothing that could hide a move."""
+    """Words between games are skipped. Anything else starts a game, so no move is missed."""
     if first:
         return token.type is Type.TAG or (token.type is Type.NUMBER and token.text == "1.")
     return token.type not in (Type.MOVE, Type.RESULT)
@@ -254,7 +254,7 @@ class _Reading:
         self._check_termination(outcome.reason if outcome else None)
 
     def _check_termination(self, reason: str | None) -> None:
-        """Only in what teled wrote, since other programs fill this tag as they please."""
+        """Checked only in games that teled wrote: other programs use the tag differently."""
         tags = self._record.tags
         if "rulesversion" not in tags or (claim := tags.get("termination")) is None:
             return

@@ -1,4 +1,4 @@
-"""PGN's words: bytes to lines, lines to tokens, and text to quoted strings."""
+"""PGN's syntax: bytes to lines, lines to tokens, and text to quoted strings."""
 
 import codecs
 import re
@@ -11,7 +11,7 @@ from teled.games.protocol import GameError
 
 LINE_CHARACTERS = 1 << 20  # some programs write a whole game on one line
 
-# Each spelling of a result, and its one form.
+# Each spelling of a result, and its standard spelling.
 RESULTS = {"1-0": "1-0", "0-1": "0-1", "1/2-1/2": "1/2-1/2", "½-½": "1/2-1/2", "*": "*"}
 
 _WORD = r'[^\s\[\]{}();"]+'
@@ -79,7 +79,7 @@ def symbol(move: str) -> str:
 def tokens(lines: Iterable[str]) -> Iterator[Token]:
     """All but comments, variations and annotations."""
     comment = 0  # the line on which an open one began
-    variation, depth = 0, 0  # likewise, and how many are open
+    variation, depth = 0, 0  # the line on which an open one began, and how many are open
     for number, line in enumerate(lines, start=1):
         if len(line) > LINE_CHARACTERS:
             raise NotPgn(f"line {number} is longer than {LINE_CHARACTERS} characters")
@@ -106,7 +106,7 @@ def tokens(lines: Iterable[str]) -> Iterator[Token]:
 
 
 def result(text: str) -> str | None:
-    """The one form of a result, or None if the text is not one."""
+    """The standard spelling of a result, or None if the text is not one."""
     return RESULTS.get(text.strip().translate(_DASHES))
 
 

@@ -1,4 +1,4 @@
-"""What the built-in games' computer players share: levels, and repeatable chance."""
+"""What the built-in games' computer players share: levels, and seeded randomness."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Effort:
     """How hard a level tries. A budget of nodes, unlike one of seconds, makes play repeatable."""
 
     nodes: int
-    whim: int  # the most that chance adds to a move's score, so that games differ
+    noise: int  # the largest random amount added to a move's score, so that games differ
 
 
 class OutOfNodes(Exception):
@@ -29,7 +29,7 @@ def check_level(level: int) -> None:
 
 @dataclass(frozen=True, slots=True)
 class SeededPlayer(Generic[MoveT]):
-    """Draws its chance from the seed and the ply alone, so a restart changes no reply."""
+    """Its randomness depends only on the seed and the ply, so a restart changes no reply."""
 
     strategy: Callable[[Any, Random], MoveT]
     seed: int

@@ -138,7 +138,7 @@ class Game(Protocol[MoveT]):
         """Read a move; raises BadNotation."""
 
     def format(self, move: MoveT, /) -> str:
-        """Write a move in its one form."""
+        """Write a move in its standard spelling."""
 
     def encode(self, move: MoveT, /) -> bytes:
         """A move as it crosses the line: 64 bytes at most."""

@@ -36,9 +36,8 @@ def bot(level: int, seed: int | None, no_greeting: bool, socket: str | None) -> 
     from teled.daemon.client import run_bot
 
     def report(line: str) -> None:
-        with suppress(
-            OSError, CommandFailed
-        ):  # a closed pipe or a full disk is no reason to leave a game
+        # A closed pipe or a full disk is no reason to leave a game.
+        with suppress(OSError, CommandFailed):
             show(line)
 
     async def play() -> None:

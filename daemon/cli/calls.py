@@ -22,13 +22,13 @@ from teled.daemon.cli.connecting import (
 )
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.client import ApiError, BlockingClient
-from teled.daemon.client.conversation import typed_event
+from teled.daemon.client.protocol import typed_event
 from teled.daemon.client.wording import describe, describe_event, describe_status
 
 PIECE_CHARS = 2048  # of standard input, in one request
 QUEUE_RETRY_SECONDS = 0.25  # while the daemon's chat queue is full
 PAUSE_SECONDS = 2.0  # of silence, after which `watch` shows a line that is still being typed
-LINE_CHARS = 1000  # or once the line is this long
+LINE_CHARS = 1000  # `watch` also shows an unfinished line once it is this long
 
 command_option = click.option(
     "--command", metavar="TEXT", help="Send this instead, to a modem that is not Hayes compatible."
@@ -152,13 +152,13 @@ def say(text: tuple[str, ...], no_newline: bool, clear: bool, socket: str | None
         elif text or not clear:
             piece = "\n"
             for piece in _read_pieces():
-                _say_patiently(client, piece)
+                _say_when_there_is_room(client, piece)
             if not (no_newline or piece.endswith("\n")):
-                _say_patiently(client, "\n")
+                _say_when_there_is_room(client, "\n")
 
 
 def _standard_input() -> io.TextIOWrapper:
-    """As text, whichever byte order mark and line ends it was saved with."""
+    """Standard input as text, whichever byte order mark and line ends it was saved with."""
     if sys.stdin is None:
         raise BadInput("standard input is closed")
     stream = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
@@ -177,7 +177,7 @@ def _read_pieces() -> Iterator[str]:
         raise BadInput(f"cannot read standard input: {error.strerror}") from None
 
 
-def _say_patiently(client: BlockingClient, piece: str) -> None:
+def _say_when_there_is_room(client: BlockingClient, piece: str) -> None:
     while True:
         try:
             client.say(piece)
@@ -205,7 +205,7 @@ def watch(socket: str | None, as_json: bool) -> None:
             show_json({"type": "snapshot"} | client.request("events.subscribe"))
             _show_events(client)
         else:
-            _narrate(client, client.subscribe())
+            _describe_events(client, client.subscribe())
 
 
 def _show_events(client: BlockingClient) -> None:
@@ -213,7 +213,7 @@ def _show_events(client: BlockingClient) -> None:
         show_json(event)
 
 
-def _narrate(client: BlockingClient, snapshot: Snapshot) -> None:
+def _describe_events(client: BlockingClient, snapshot: Snapshot) -> None:
     show(describe_status(snapshot.status))
     if snapshot.game is not None:
         show(f"{snapshot.game.game}: {describe(snapshot.game)}")

@@ -11,7 +11,7 @@ import click
 from teled.daemon.api.methods import Method, PreviewMove
 from teled.daemon.cli.failure import CommandFailed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
-from teled.daemon.client.conversation import spell, typed_result
+from teled.daemon.client.protocol import name_and_params, typed_result
 from teled.daemon.client.wording import UNSAFE, describe, printable
 
 socket_option = click.option(
@@ -65,7 +65,7 @@ def show_json(value: object) -> None:
 
 def perform(client: BlockingClient, method: Method, as_json: bool) -> None:
     """Call a method and print its result: as the daemon sent it, or else in a line."""
-    result = client.request(*spell(method))
+    result = client.request(*name_and_params(method))
     if as_json:
         show_json(result)
     else:

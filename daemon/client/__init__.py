@@ -18,14 +18,14 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from teled.daemon.client.boards import board_of
     from teled.daemon.client.bot import run_bot
     from teled.daemon.client.concurrent import Client
+    from teled.games.boards import board_of
 else:
     # trio and the games take longer to import than a one-shot command takes to run.
-    _LAZY = {"Client": "concurrent", "board_of": "boards", "run_bot": "bot"}
+    _LAZY = {"Client": ".concurrent", "board_of": "teled.games.boards", "run_bot": ".bot"}
 
     def __getattr__(name):
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+        return getattr(import_module(_LAZY[name], __name__), name)

@@ -7,14 +7,14 @@ from typing import Any, Self
 
 from teled.daemon.api.methods import Method
 from teled.daemon.api.schema import AnyEvent
-from teled.daemon.client.conversation import (
+from teled.daemon.client.discovery import SocketPath, connect, find_socket
+from teled.daemon.client.protocol import (
     READ_BYTES,
-    Conversation,
-    spell,
+    ClientProtocol,
+    name_and_params,
     typed_event,
     typed_result,
 )
-from teled.daemon.client.discovery import SocketPath, connect, find_socket
 from teled.daemon.client.stubs import Stubs
 
 
@@ -27,7 +27,7 @@ class BlockingClient(Stubs):
     def __init__(self, path: SocketPath = None) -> None:
         self.path = find_socket(path)
         self._socket = connect(self.path)
-        self._conversation = Conversation()
+        self._protocol = ClientProtocol()
 
     def __enter__(self) -> Self:
         return self
@@ -36,45 +36,45 @@ class BlockingClient(Stubs):
         self.close()
 
     def close(self) -> None:
-        self._conversation.end("the client is closed")
+        self._protocol.end("the client is closed")
         self._socket.close()
 
     def call(self, method: Method) -> Any:
         """Send a method of teled.daemon.api.methods, and give its typed result."""
-        return typed_result(method, self.request(*spell(method)))
+        return typed_result(method, self.request(*name_and_params(method)))
 
     def request(self, name: str, params: Mapping[str, object] | None = None) -> Any:
         """Send any method by name, and give its result as plain JSON values."""
-        self._conversation.check()
-        id, line = self._conversation.ask(name, params)
+        self._protocol.check()
+        id, line = self._protocol.ask(name, params)
         try:
             self._socket.settimeout(None)
             with suppress(ConnectionError):  # the daemon's reason may be waiting to be read
                 self._socket.sendall(line)
-            self._read_until(lambda: self._conversation.answered(id), None)
-            return self._conversation.result(id, name)
+            self._read_until(lambda: self._protocol.answered(id), None)
+            return self._protocol.result(id, name)
         finally:
-            self._conversation.forget(id)
+            self._protocol.forget(id)
 
     def events(self, timeout: float | None = None) -> Iterator[AnyEvent]:
         """The events, subscribing if need be. Raises TimeoutError after a longer silence."""
         return filter(None, map(typed_event, self.raw_events(timeout)))
 
     def raw_events(self, timeout: float | None = None) -> Iterator[dict[str, Any]]:
-        """The same as plain JSON values, those that this version does not know included."""
-        if not self._conversation.subscribed:
+        """The events as plain JSON values, including types that this version does not know."""
+        if not self._protocol.subscribed:
             self.subscribe()
 
         def next_event() -> dict[str, Any]:
-            self._read_until(self._conversation.has_event, timeout)
-            return self._conversation.event()
+            self._read_until(self._protocol.has_event, timeout)
+            return self._protocol.event()
 
         return iter(next_event, None)
 
     def _read_until(self, ready: Callable[[], bool], timeout: float | None) -> None:
         deadline = None if timeout is None else time.monotonic() + timeout
         while not ready():
-            self._conversation.check()
+            self._protocol.check()
             left = None if deadline is None else max(deadline - time.monotonic(), 0)
             self._socket.settimeout(left)
             try:
@@ -83,4 +83,4 @@ class BlockingClient(Stubs):
                 raise TimeoutError(f"no event came in {timeout} s") from None
             except ConnectionError:
                 data = b""
-            self._conversation.feed(data)
+            self._protocol.feed(data)

@@ -9,18 +9,18 @@ import trio
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import Game, GameEnded, GameStarted, Status, StatusChanged
-from teled.daemon.client.boards import board_of
 from teled.daemon.client.concurrent import Client
 from teled.daemon.client.discovery import Disconnected, SocketPath
 from teled.daemon.client.wording import describe_event
+from teled.games.boards import board_of
 from teled.games.protocol import GameError
 
 RECONNECT_SECONDS = 0.25
-OVERTAKEN_SECONDS = 0.1  # for the daemon to settle what overtook a move
+STALE_SECONDS = 0.1  # before asking for the game again after a stale move
 RETRY_SECONDS = 1.0  # after a refusal that asking again at once would only repeat
 
 # The game moved on while the bot thought: a resignation, or a call that dropped.
-_OVERTAKEN = {"stale_ply", "not_your_turn", "not_connected", "no_game"}
+_STALE = {"stale_ply", "not_your_turn", "not_connected", "no_game"}
 
 
 async def run_bot(
@@ -73,8 +73,8 @@ async def _play(
             await client.move(move, id=game.id, ply=game.ply)
             complaint = None
         except (ApiError, GameError) as error:
-            if isinstance(error, ApiError) and error.name in _OVERTAKEN:
-                await trio.sleep(OVERTAKEN_SECONDS)
+            if isinstance(error, ApiError) and error.name in _STALE:
+                await trio.sleep(STALE_SECONDS)
                 continue
             if complaint != str(error):
                 complaint = str(error)

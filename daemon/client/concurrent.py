@@ -7,14 +7,14 @@ import trio
 
 from teled.daemon.api.methods import Method
 from teled.daemon.api.schema import AnyEvent
-from teled.daemon.client.conversation import (
+from teled.daemon.client.discovery import SocketPath, connect, find_socket
+from teled.daemon.client.protocol import (
     READ_BYTES,
-    Conversation,
-    spell,
+    ClientProtocol,
+    name_and_params,
     typed_event,
     typed_result,
 )
-from teled.daemon.client.discovery import SocketPath, connect, find_socket
 from teled.daemon.client.stubs import Stubs
 
 
@@ -28,7 +28,7 @@ class Client(Stubs):
     def __init__(self, path: SocketPath = None) -> None:
         self.path = find_socket(path)
         self._socket = trio.socket.from_stdlib_socket(connect(self.path))
-        self._conversation = Conversation()
+        self._protocol = ClientProtocol()
         self._sending = trio.StrictFIFOLock()
         self._unsent = bytearray()
         self._reading: trio.Event | None = None  # set when the read in progress ends
@@ -45,34 +45,34 @@ class Client(Stubs):
 
     async def call(self, method: Method) -> Any:
         """Send a method of teled.daemon.api.methods, and give its typed result."""
-        return typed_result(method, await self.request(*spell(method)))
+        return typed_result(method, await self.request(*name_and_params(method)))
 
     async def request(self, name: str, params: Mapping[str, object] | None = None) -> Any:
         """Send any method by name, and give its result as plain JSON values."""
-        self._conversation.check()
-        id, line = self._conversation.ask(name, params)
+        self._protocol.check()
+        id, line = self._protocol.ask(name, params)
         try:
             await self._send(line)
-            await self._read_until(lambda: self._conversation.answered(id))
-            return self._conversation.result(id, name)
+            await self._read_until(lambda: self._protocol.answered(id))
+            return self._protocol.result(id, name)
         finally:
-            self._conversation.forget(id)
+            self._protocol.forget(id)
 
     def events(self) -> AsyncIterator[AnyEvent]:
         """The events, subscribing if need be. A cancelled wait for one loses none."""
         return _Events(self)
 
     async def _next_event(self) -> AnyEvent:
-        if not self._conversation.subscribed:
+        if not self._protocol.subscribed:
             await self.subscribe()
         while True:
             await trio.lowlevel.checkpoint()
-            await self._read_until(self._conversation.has_event)
-            if event := typed_event(self._conversation.event()):
+            await self._read_until(self._protocol.has_event)
+            if event := typed_event(self._protocol.event()):
                 return event
 
     def _close(self) -> None:
-        self._conversation.end("the client is closed")
+        self._protocol.end("the client is closed")
         self._socket.close()
 
     async def _send(self, line: bytes) -> None:
@@ -92,15 +92,15 @@ class Client(Stubs):
 
     async def _read_until(self, ready: Callable[[], bool]) -> None:
         while not ready():
-            self._conversation.check()
+            self._protocol.check()
             if self._reading is not None:
                 await self._reading.wait()
                 continue
             self._reading = trio.Event()
             try:
-                self._conversation.feed(await self._socket.recv(READ_BYTES))
+                self._protocol.feed(await self._socket.recv(READ_BYTES))
             except (OSError, trio.ClosedResourceError):
-                self._conversation.feed(b"")
+                self._protocol.feed(b"")
             finally:
                 self._reading.set()
                 self._reading = None

@@ -30,7 +30,7 @@ def find_socket(path: SocketPath = None) -> Path:
     folders = socket_folders()
     attempts = {found: _attempt(found) for folder in folders for found in _sockets(folder)}
     live = [found for found, problem in attempts.items() if problem in (None, errno.EAGAIN)]
-    # One that is closed to this user is better named than passed over in silence.
+    # Failing that, pick one that this user may not open, so that the error says so.
     live = live or [found for found, problem in attempts.items() if problem == errno.EACCES]
     if len(live) == 1:
         return live[0]

@@ -78,11 +78,11 @@ def worths(cells: Cells) -> Worths:
 
 
 class Sight(NamedTuple):
-    """All that one side's lasers can do in a turn. It holds until a lit square changes."""
+    """The shots that one side has. They stay valid until a square on a beam changes."""
 
     lit: set[Square]
     kills: list[tuple[Turn, tuple[Square, ...]]]
-    traces: int  # what it cost
+    traces: int  # how many beams were traced to find them
 
 
 def _sight(cells: Cells, seat: int) -> Sight:
@@ -150,7 +150,7 @@ class Position:
                 changed.append(action.square)
             else:
                 dead = trace(cells, action.square).dead
-                worth += self._toll(dead)
+                worth += self._shot_worth(dead)
                 changed += dead
                 for square in dead:
                     cells[square] = 0
@@ -177,7 +177,7 @@ class Position:
         cells, table = self.cells, self._worths
         found: list[tuple[int, int, Turn]] = []
         for turn, dead in self._sight(self.seat).kills:
-            if (toll := self._toll(dead)) > 0 and not any(cells[at] in KINGS for at in dead):
+            if (toll := self._shot_worth(dead)) > 0 and not any(cells[at] in KINGS for at in dead):
                 found.append((toll, 0, turn))
         for origin in army(cells, self.seat):
             code = cells[origin]
@@ -206,7 +206,7 @@ class Position:
         yield from ((spin,) for at in own if at in lit for spin in _SPINS[cells[at]][at])
         yield PASS
 
-    def _toll(self, dead: tuple[Square, ...]) -> int:
+    def _shot_worth(self, dead: tuple[Square, ...]) -> int:
         """What a shot's victims are worth to the seat that fires."""
         toll = 0
         for square in dead:

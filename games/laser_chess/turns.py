@@ -59,7 +59,7 @@ def arrival(piece: Piece, promotion: Kind | None) -> Piece:
 
 
 def rotations(square: Square, piece: Piece) -> list[Rotate]:
-    """Those that change something."""
+    """The rotations that would change how the piece faces."""
     return [Rotate(square, facing) for facing in FACINGS[piece.kind] if facing != piece.facing]
 
 
@@ -109,7 +109,7 @@ def _with_a_shot(cells: Cells, laser: Square, spins: list[Rotate]) -> Iterator[T
     yield (fire,)
     if not ends_game:
         yield from ((fire, spin) for spin in spins if spin.square not in shot.dead)
-    listed = {shot}  # the shots after which no rotation shows
+    listed = {shot}  # the shots that are already listed without a rotation
     for spin in spins:
         aimed = trace(rotated(cells, spin), laser) if spin.square in lit else shot
         if spin.square in aimed.dead:

@@ -2,7 +2,8 @@
 
 Each line of the board is one integer, two bits a point. Whatever the search asks of a line is
 worked out the first time that the line looks that way, and remembered. Counts and scores are
-packed side by side in long integers, so that one addition sums them all.
+packed side by side in long integers, so that one addition sums them all. A point's "heat" says
+how likely a good player is to move there, and is the sum of the weights called "urges".
 """
 
 from collections.abc import Callable, Iterator
@@ -179,7 +180,7 @@ _PLACINGS, _REMOVALS = (
     ]
     for sign in (1, -1)
 )
-_PREY = [(_code("OOX", seat), _code("XOO", seat)) for seat in (0, 1)]  # ahead, behind
+_CAPTURABLE = [(_code("OOX", seat), _code("XOO", seat)) for seat in (0, 1)]  # ahead, behind
 
 
 @dataclass(slots=True)
@@ -210,9 +211,9 @@ class Position:
         seat, tally, pairs = self.seat, self.tally, self.own_pairs
         lines, sharp, key = self.lines.copy(), self.sharp.copy(), self.key ^ _KEYS[seat][point]
         changes = _PLACINGS[seat][point]
-        if tally & HAS[seat][CAPTURE] and (prey := self._prey(point)):
-            pairs += len(prey) // 2
-            for stone in prey:
+        if tally & HAS[seat][CAPTURE] and (captured := self._captured_by(point)):
+            pairs += len(captured) // 2
+            for stone in captured:
                 key ^= _KEYS[1 - seat][stone]
                 changes += _REMOVALS[1 - seat][stone]
         for number, change in changes:
@@ -226,9 +227,9 @@ class Position:
                 sharp.remove(number)
         return Position(1 - seat, self.other_pairs, pairs, lines, sharp, tally, key)
 
-    def _prey(self, point: Point) -> list[Point]:
+    def _captured_by(self, point: Point) -> list[Point]:
         """The stones that a move would capture."""
-        ahead, behind = _PREY[self.seat]
+        ahead, behind = _CAPTURABLE[self.seat]
         stones: list[Point] = []
         for number, shift, step in _THROUGH[point]:
             if number in self.sharp:
@@ -245,7 +246,7 @@ class Position:
         return weights.TEMPO + shapes + pairs
 
     def points(self, seat: int, tactic: Tactic) -> list[Point]:
-        """Where a seat could make that, once for each way that it could."""
+        """The points where a seat has that tactic, each once for every line that gives it."""
         points: list[Point] = []
         if self.tally & HAS[seat][tactic]:
             stars, lines = _STARS[seat][tactic], self.lines

@@ -44,7 +44,7 @@ def loses_at_once(board, move, suspects=()):
 
 def check_tactics(game, search, board):
     """Hold level 2, and a search with no budget at all, to the promise. Say what was at stake."""
-    starved = partial(search.choose, chance=Random(0), effort=Effort(nodes=0, whim=0))
+    starved = partial(search.choose, chance=Random(0), effort=Effort(nodes=0, noise=0))
     choices = {game.player(2, 0).choose(board), starved(board)}
     legal = board.legal_moves()
     if any(wins(board, move) for move in legal):
@@ -69,6 +69,40 @@ def test_pente_wins_and_parries_in_the_endings_of_real_games(real_games):
             board.pop()
             stakes.append(check_tactics(PENTE, pente_search, board))
     assert min(stakes.count(stake) for stake in ("win", "parry", "lost")) >= 8
+
+
+def test_level_two_plays_plain_pente_as_the_first_release_did():
+    board, player = PENTE.board(), PENTE.player(2, 1)
+    for move in [
+        "K10",
+        "M10",
+        "M12",
+        "O12",
+        "L11",
+        "J9",
+        "N13",
+        "O14",
+        "N11",
+        "O10",
+        "L13",
+        "N10",
+        "P10",
+        "O11",
+        "O13",
+        "M13",
+    ]:
+        assert PENTE.format(player.choose(board)) == move
+        board.push(PENTE.parse(move))
+
+
+def test_the_pente_evaluation_counts_shapes_and_captures():
+    def worth(moves):
+        return pente_position.Position.of(played(PENTE, moves)).worth()
+
+    scattered_stones = worth("K10 A1 D16 A19 Q4 T1")
+    assert worth("K10 A1 L10 A19 M10 T1") > scattered_stones + 100
+    assert worth("K10 D4 A1 E4 T19 F4") < scattered_stones - 100
+    assert worth("K10 L10 D16 M10 N10 A1") > worth("K10 A19 D16 T1 N10 A1")
 
 
 def test_laser_chess_wins_and_parries_in_random_positions():

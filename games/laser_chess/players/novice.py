@@ -12,7 +12,7 @@ PIECES_TRIED = 6
 SHOT = 8  # the appeal of a shot that hurts only the enemy
 CAPTURE = 5
 KING = 100
-WHIM = 4  # the most that chance adds
+NOISE = 4  # the largest random amount added to a move's score
 SPIN_CHANCE = 0.25
 
 
@@ -29,7 +29,7 @@ def choose(board: Board, chance: Random) -> Turn:
     for laser in own:
         if PIECES[cells[laser]].kind is Kind.LASER:
             appeals |= _shots(cells, laser, chance.choice(own))
-    turn = max(appeals, key=lambda turn: appeals[turn] + WHIM * chance.random(), default=())
+    turn = max(appeals, key=lambda turn: appeals[turn] + NOISE * chance.random(), default=())
 
     if turn and isinstance(best := turn[0], Move) and best.target != king:
         spins = rotations(best.target, arrival(PIECES[cells[best.origin]], best.promotion))

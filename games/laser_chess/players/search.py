@@ -13,14 +13,14 @@ from teled.games.laser_chess.rules import Board
 from teled.games.laser_chess.turns import Fire, Move, Turn, parts
 from teled.games.players import Effort, OutOfNodes
 
-EFFORTS = {2: Effort(nodes=4000, whim=40), 3: Effort(nodes=110_000, whim=6)}
+EFFORTS = {2: Effort(nodes=4000, noise=40), 3: Effort(nodes=110_000, noise=6)}
 
 WIN = 100_000
 DECIDED = WIN - 1000  # beyond this a score counts the plies to the end
 DRAW = -30  # to the player choosing, who would rather play on
 DEEPEST = 12  # plies
 EXCHANGE_DEPTH = -4  # plies past the horizon
-HOPE = 60  # past the horizon, a gain that falls this short of mattering is not tried
+DELTA_MARGIN = 60  # past the horizon, skip a capture whose gain plus this would not reach alpha
 FEW_WAYS_OUT = 4
 # A node of the budget is the time that one beam takes to trace.
 NODES_A_VISIT = 2
@@ -31,7 +31,7 @@ def choose(board: Board, chance: Random, effort: Effort) -> Turn:
     position = Position.of(board.cells, board.turn)
     if win := position.winning_turn(position.seat):
         return win
-    return _Search(board, position, effort.nodes).best(chance, effort.whim)
+    return _Search(board, position, effort.nodes).best(chance, effort.noise)
 
 
 class _Search:
@@ -43,21 +43,21 @@ class _Search:
         for turn in board.legal_moves():
             self._variants.setdefault(parts(turn)[0], []).append(turn)
 
-    def best(self, chance: Random, most_whim: int) -> Turn:
+    def best(self, chance: Random, most_noise: int) -> Turn:
         turns = self._candidates()
-        whims = {deed: chance.randint(0, most_whim) for deed in self._variants}
-        turns.sort(key=lambda turn: -whims[parts(turn)[0]])
+        noises = {deed: chance.randint(0, most_noise) for deed in self._variants}
+        turns.sort(key=lambda turn: -noises[parts(turn)[0]])
         best = turns[0]
         try:
             for depth in range(1, DEEPEST):
                 alpha = -WIN
                 for turn in [best, *(turn for turn in turns if turn != best)]:
-                    whim = whims[parts(turn)[0]]
-                    if (score := self._try(turn, depth, alpha, whim)) > alpha:
+                    noise = noises[parts(turn)[0]]
+                    if (score := self._try(turn, depth, alpha, noise)) > alpha:
                         alpha, best = score, turn
                 deed = parts(best)[0]
                 for turn in self._variants[deed]:
-                    if (score := self._try(turn, depth, alpha, whims[deed])) > alpha:
+                    if (score := self._try(turn, depth, alpha, noises[deed])) > alpha:
                         alpha, best = score, turn
                 if abs(alpha) > DECIDED:
                     break
@@ -66,7 +66,7 @@ class _Search:
         return best
 
     def _candidates(self) -> list[Turn]:
-        """Turns that do not lose at once. There is one among them if there is one at all."""
+        """Turns that do not lose at once, or any one turn if all of them do."""
         turns = [variants[0] for variants in self._variants.values()]
         turns += [turn for _, turn in self._root.gains() if len(turn) > 1]
         safe = [turn for turn in turns if self._is_safe(turn)]
@@ -89,13 +89,13 @@ class _Search:
         self._board.pop()
         return None if outcome is None else DRAW if outcome.winner is None else -WIN
 
-    def _try(self, turn: Turn, depth: int, alpha: int, whim: int) -> int:
-        """A root turn's score with its whim, or something no more than alpha."""
+    def _try(self, turn: Turn, depth: int, alpha: int, noise: int) -> int:
+        """A root turn's score with its noise, or something no more than alpha."""
         if (score := self._ending(turn)) is not None:
             return score
-        floor = alpha - whim if abs(alpha) < DECIDED else alpha
+        floor = alpha - noise if abs(alpha) < DECIDED else alpha
         score = -self._search(self._root.play(turn), depth - 1, -WIN, -floor, 1)
-        return score + whim if abs(score) < DECIDED else score
+        return score + noise if abs(score) < DECIDED else score
 
     def _search(self, position: Position, depth: int, alpha: int, beta: int, ply: int) -> int:
         if self._nodes < 0:
@@ -120,14 +120,14 @@ class _Search:
         return best
 
     def _exchange(self, position: Position, depth: int, alpha: int, beta: int, ply: int) -> int:
-        """Past the horizon: stand, or take something."""
+        """Quiescence search: keep the static score, or try captures and shots."""
         best = position.worth
         if best >= beta or depth <= EXCHANGE_DEPTH:
             return best
         self._nodes -= NODES_A_LISTING
         for gain, turn in position.gains():
-            if position.worth + gain + HOPE <= alpha:
-                return max(best, position.worth + gain + HOPE)
+            if position.worth + gain + DELTA_MARGIN <= alpha:
+                return max(best, position.worth + gain + DELTA_MARGIN)
             child = position.play(turn)
             best = max(best, -self._search(child, depth - 1, -beta, -max(alpha, best), ply + 1))
             if best >= beta:

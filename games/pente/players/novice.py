@@ -10,7 +10,7 @@ RECENT_MOVES = 4
 JOIN = (0, 2, 6, 14, 200)
 CUT = (0, 1, 4, 12, 60)
 CAPTURE = 9
-WHIM = 5  # the most that chance adds
+NOISE = 5  # the largest random amount added to a move's score
 
 
 def choose(board: Board, chance: Random) -> Point:
@@ -24,7 +24,7 @@ def choose(board: Board, chance: Random) -> Point:
         if ray and board.cells[ray[0]] == EMPTY
     }
     points = sorted(beside) or board.legal_moves()
-    return max(points, key=lambda point: _appeal(board, point) + WHIM * chance.random())
+    return max(points, key=lambda point: _appeal(board, point) + NOISE * chance.random())
 
 
 def _appeal(board: Board, point: Point) -> int:

@@ -13,7 +13,7 @@ from teled.games.pente.position import HAS, HEAT_A_LOGIT, Position
 from teled.games.pente.rules import PAIRS_TO_WIN, Board
 from teled.games.players import Effort, OutOfNodes
 
-EFFORTS = {2: Effort(nodes=600, whim=40), 3: Effort(nodes=42_000, whim=6)}
+EFFORTS = {2: Effort(nodes=600, noise=40), 3: Effort(nodes=42_000, noise=6)}
 
 WIN = 100_000
 DECIDED = WIN - 1000  # beyond this a score counts the plies to the end
@@ -26,7 +26,7 @@ LEAST_COST = 4  # of a move that is all but certain
 BEST_COST = 8  # the most that a move costs once it has proved good
 FORCED_COST = 2  # of stopping a win
 THREAT_COST = 8  # of a four or a capture past the horizon
-THREAT_DEPTH = -16  # where even those end
+THREAT_DEPTH = -16  # the depth at which fours and captures are no longer tried
 DEFENCE_DEPTH = -8  # down to here an open three must still be answered
 LATE_MARGIN = 40  # a move that costs this much more than the depth left is a last resort
 
@@ -51,8 +51,8 @@ def choose(board: Board, chance: Random, effort: Effort) -> Point:
     if wins := position.winning_points(position.seat):
         return wins[0]
     choices = _root_choices(board, position, chance)
-    whims = {point: chance.randint(0, effort.whim) for point, _ in choices}
-    return _Search(effort.nodes).best(position, choices, whims)
+    noises = {point: chance.randint(0, effort.noise) for point, _ in choices}
+    return _Search(effort.nodes).best(position, choices, noises)
 
 
 def _root_choices(board: Board, position: Position, chance: Random) -> Choices:
@@ -93,7 +93,7 @@ class _Search:
         self._known: dict[int, tuple[int, int, int, Point]] = {}  # depth, bounds, best move
         self._choices: dict[int, Choices] = {}
 
-    def best(self, position: Position, choices: Choices, whims: dict[Point, int]) -> Point:
+    def best(self, position: Position, choices: Choices, noises: dict[Point, int]) -> Point:
         best = choices[0][0]
         try:
             for depth in range(DEEPENING, DEEPEST, DEEPENING):
@@ -102,11 +102,11 @@ class _Search:
                 alpha, leader = -WIN, best
                 scores = {}
                 for point, cost in sorted(choices, key=lambda choice: choice[0] != leader):
-                    whim = whims[point] if abs(alpha) < DECIDED or point == leader else 0
+                    noise = noises[point] if abs(alpha) < DECIDED or point == leader else 0
                     child = position.play(point)
-                    score = self._score(child, depth, cost, alpha - whim, WIN, 1, point == leader)
+                    score = self._score(child, depth, cost, alpha - noise, WIN, 1, point == leader)
                     scores[point] = score
-                    score += whim if abs(score) < DECIDED else 0
+                    score += noise if abs(score) < DECIDED else 0
                     if score > alpha:
                         alpha, best = score, point
                 if abs(alpha) > DECIDED:
@@ -119,7 +119,7 @@ class _Search:
     def _score(
         self, child: Position, depth: int, cost: int, alpha: int, beta: int, ply: int, first: bool
     ) -> int:
-        """Search one move: cheaply to show that it is no better, and fully if it seems to be."""
+        """Search one move with a null window, and again in full if it may be the best."""
         if not first:
             score = -self._search(child, depth - cost, -alpha - 1, -alpha, ply)
             if score <= alpha or score > DECIDED or (score >= beta and cost <= BEST_COST):
@@ -157,7 +157,7 @@ class _Search:
         return best
 
     def _attack(self, position: Position, depth: int, alpha: int, beta: int, ply: int) -> int:
-        """Past the horizon: stand, or go on with fours and captures."""
+        """Quiescence search: keep the static score, or try fours and captures."""
         best, seat = position.worth(), position.seat
         if best >= beta or depth <= THREAT_DEPTH:
             return best

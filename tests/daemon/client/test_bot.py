@@ -13,7 +13,7 @@ from tests.daemon.api.fakes import PEER, a_game, serving
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    for name in ("RECONNECT_SECONDS", "OVERTAKEN_SECONDS", "RETRY_SECONDS"):
+    for name in ("RECONNECT_SECONDS", "STALE_SECONDS", "RETRY_SECONDS"):
         monkeypatch.setattr(runner, name, 0.001)
 
 

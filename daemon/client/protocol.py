@@ -19,7 +19,7 @@ _EVENTS = {kind.__struct_config__.tag: kind for kind in get_args(AnyEvent)}
 _FAULT_NAMES = {code: name for name, code in FAULTS.items()}
 
 
-class _Error(msgspec.Struct):
+class _ErrorObject(msgspec.Struct):
     code: int
     message: str
     data: Any = None
@@ -29,26 +29,26 @@ class _Error(msgspec.Struct):
         return ApiError(name or _FAULT_NAMES.get(self.code, "internal_error"), self.message)
 
 
-class _Message(msgspec.Struct):
+class _Incoming(msgspec.Struct):
     id: int | None = None
     result: Any = None
-    error: _Error | None = None
+    error: _ErrorObject | None = None
     method: str | None = None
     params: dict[str, Any] = {}
 
 
-class Conversation:
+class ClientProtocol:
     """Numbers requests, and sorts what arrives into replies and events."""
 
     def __init__(self) -> None:
         self.subscribed = False
         self._last_id = 0
-        self._replies: dict[int, _Message | None] = {}  # None until it comes
+        self._replies: dict[int, _Incoming | None] = {}  # None until it comes
         self._events: deque[tuple[int, dict[str, Any]]] = deque()  # (bytes, event)
         self._unread = 0
         self._overflowed = False
         self._partial = bytearray()
-        self._complaint: str | None = None  # an error that answers no request
+        self._parse_error: str | None = None  # reported if the connection ends with no reason
         self._ended: str | None = None
 
     def ask(self, name: str, params: Mapping[str, object] | None) -> tuple[int, bytes]:
@@ -100,21 +100,21 @@ class Conversation:
     def feed(self, data: bytes) -> None:
         """Take bytes from the socket; none means that it has closed."""
         if not data:
-            self.end(self._complaint or "the daemon closed the connection")
+            self.end(self._parse_error or "the daemon closed the connection")
         *ends, rest = data.split(b"\n")
         for end in ends:
-            self._sort(bytes(self._partial) + end)
+            self._receive(bytes(self._partial) + end)
             self._partial.clear()
         self._partial += rest
         if len(self._partial) > MAX_LINE_BYTES:
             self.end("the socket sent an endless line; is it a daemon's?")
 
-    def _sort(self, line: bytes) -> None:
+    def _receive(self, line: bytes) -> None:
         try:
-            message = msgspec.json.decode(line, type=_Message)
+            message = msgspec.json.decode(line, type=_Incoming)
         except (ValueError, msgspec.DecodeError, RecursionError):
             # A daemon that drops a client may cut a reply short; the reason comes next.
-            self._complaint = "the socket does not speak JSON-RPC; is it a daemon's?"
+            self._parse_error = "the socket does not speak JSON-RPC; is it a daemon's?"
             return
         if message.method == "event":
             self._events.append((len(line), message.params))
@@ -126,11 +126,11 @@ class Conversation:
             if message.id in self._replies:
                 self._replies[message.id] = message
         elif message.error is not None:
-            # No request can be told that this is its answer, so none may go on waiting.
+            # An error with no id could answer any request, so all of them fail.
             self.end(message.error.message)
 
 
-def spell(method: Method) -> tuple[str, dict[str, object]]:
+def name_and_params(method: Method) -> tuple[str, dict[str, object]]:
     """A method's name and parameters."""
     params: dict[str, object] = msgspec.to_builtins(method)
     return str(params.pop("do")), params

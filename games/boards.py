@@ -1,0 +1,29 @@
+"""Sets up a board from a game as a daemon reports it."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from teled.games import catalog
+from teled.games.protocol import Board, Game, Options
+
+
+class ReportedGame(Protocol):
+    """The fields of the socket's Game that say what is on the board."""
+
+    @property
+    def game(self) -> str: ...
+    @property
+    def start(self) -> str: ...
+    @property
+    def options(self) -> Options: ...
+    @property
+    def moves(self) -> Sequence[str]: ...
+
+
+def board_of(game: ReportedGame) -> tuple[Game[Any], Board[Any]]:
+    """The game's rules, and a board with its moves played. Raises GameError without the rules."""
+    rules = catalog.load(game.game)
+    board = rules.board(game.start, game.options)
+    for move in game.moves:
+        board.push(rules.parse(move))
+    return rules, board
