@@ -36,7 +36,7 @@ class Cable(Clock):
         self._seeds = (f"{seed}/{serial}" for serial in count())
         self.ends = left, right = CableEnd(paced), CableEnd(paced)
         for end, far in ((left, right), (right, left)):
-            end._join(far, Channel(self, far, baud=None, tick=tick, on_room=end._has_room))
+            end.join(far, self, tick)
             end.set_baud(baud)
         self.set_faults()
 
@@ -44,7 +44,7 @@ class Cable(Clock):
         """Change the named faults, in both directions."""
         self.faults = self.faults.changed(**changes)
         for end in self.ends:
-            end._channel.set_faults(self.faults, next(self._seeds))
+            end.channel.set_faults(self.faults, next(self._seeds))
 
 
 class CableEnd(Port):
@@ -59,17 +59,17 @@ class CableEnd(Port):
 
     @property
     def room(self) -> int:
-        return self._channel.room if self.plugged else BUFFER_BYTES
+        return self.channel.room if self.plugged else BUFFER_BYTES
 
     def write(self, data: bytes) -> int:
         data = data[: self.room]
         if self.plugged:
-            self._channel.send(data)
+            self.channel.send(data)
         return len(data)
 
     def set_baud(self, baud: int) -> None:
         self.baud = check_baud(baud)
-        self._channel.byte_time = BITS_PER_BYTE / baud if self._paced else 0.0
+        self.channel.byte_time = BITS_PER_BYTE / baud if self._paced else 0.0
 
     def set_dtr(self, high: bool) -> None:
         self.dtr = high
@@ -77,7 +77,7 @@ class CableEnd(Port):
 
     def unplug(self) -> None:
         self.plugged = False
-        self._channel.cut()
+        self.channel.cut()
         self.read()
         self._update_signals()
 
@@ -85,27 +85,24 @@ class CableEnd(Port):
         self.plugged = True
         self._update_signals()
 
-    def _join(self, far: "CableEnd", channel: Channel) -> None:
-        self._far, self._channel = far, channel
+    def join(self, far: "CableEnd", clock: Clock, tick: float) -> None:
+        self._far = far
+        self.channel = Channel(
+            clock, far._receive, far.output_room, baud=None, tick=tick, on_room=self.changed
+        )
 
     def _update_signals(self) -> None:
         whole = self.plugged and self._far.plugged
-        self._signal(Signals(dcd=whole and self._far.dtr))
-        self._far._signal(Signals(dcd=whole and self.dtr))
-
-    def _has_room(self) -> None:
-        self.on_change()
-
-    def _receive_room(self) -> int:
-        return self._output_room()
+        self.signal(Signals(dcd=whole and self._far.dtr))
+        self._far.signal(Signals(dcd=whole and self.dtr))
 
     def _receive(self, data: bytes) -> None:
         if self.plugged:
             sent_at = self._far.baud
-            self._emit(data if sent_at == self.baud else misread(data, sent_at / self.baud))
+            self.emit(data if sent_at == self.baud else misread(data, sent_at / self.baud))
 
     def _drained(self) -> None:
-        self._far._channel.resume()
+        self._far.channel.resume()
 
 
 def misread(data: bytes, bit_length: float) -> bytes:

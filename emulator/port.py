@@ -23,7 +23,7 @@ class Port(ABC):
         self.plugged = True
         self.dtr = True
         self.signals = Signals()
-        # Called when there may be output, a new signal or more room. It must only take note.
+        # Called when there may be output, a new signal or more room. It must not call the port.
         self.on_change: Callable[[], None] = lambda: None
         self._output = bytearray()
         self._changes: deque[tuple[int, Signals]] = deque(maxlen=SIGNAL_CHANGES_KEPT)
@@ -67,14 +67,19 @@ class Port(ABC):
         items += data[start:], self.signals
         return [item for item in items if item != b""]
 
-    def _emit(self, data: bytes) -> None:
+    # The device's side
+
+    def changed(self) -> None:
+        self.on_change()
+
+    def emit(self, data: bytes) -> None:
         self._output += data
         self.on_change()
 
-    def _output_room(self) -> int:
+    def output_room(self) -> int:
         return BUFFER_BYTES - len(self._output)
 
-    def _signal(self, signals: Signals) -> None:
+    def signal(self, signals: Signals) -> None:
         if signals != self.signals:
             self.signals = signals
             self._changes.append((len(self._output), signals))

@@ -1,13 +1,16 @@
 """What each AT command does."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
+from teled.emulator.modem.console import Console
+from teled.emulator.modem.control import COMMAND_STATES, CallControl
 from teled.emulator.modem.profile import (
     CARRIERS,
     MODULATION_VALUES,
+    NUMBER_SLOTS,
     PARAMETERS,
     PLAIN_REGISTER,
+    PROFILE_SLOTS,
     REGISTER_COUNT,
     REGISTERS,
     SETTINGS,
@@ -17,11 +20,6 @@ from teled.emulator.modem.profile import (
 )
 from teled.emulator.modem.syntax import Command, CommandError, commands_in
 
-if TYPE_CHECKING:
-    from teled.emulator.modem.modem import Modem
-
-PROFILE_SLOTS = 2
-NUMBER_SLOTS = 4
 MAKER, MODEL, REVISION = "teled", "teled Hayes modem emulator", "1"
 ALIASES = {"#CID": "+VCID"}  # Rockwell's older name
 IDENTITY = {
@@ -36,19 +34,13 @@ INFORMATION = ("{baud}", "255", "OK", MODEL, MAKER, "{number}", MODEL, MODEL, MO
 
 
 class Interpreter:
-    """Runs command lines on a modem, and holds what the modem keeps when its power is off."""
+    """Runs command lines, and gives each its result."""
 
-    def __init__(self, modem: "Modem") -> None:
-        self._modem = modem
-        self._profiles = [Profile() for _ in range(PROFILE_SLOTS)]
-        self._numbers = [""] * NUMBER_SLOTS
-        self._power_on_slot = 0
-        self._register = 0
+    def __init__(self, console: Console, control: CallControl) -> None:
+        self._console, self._control, self._memory = console, control, console.memory
+        self._register = 0  # the last that was named
         self._last_dialed = ""
         self._rest: Iterator[Command] = iter(())
-
-    def power_on_profile(self) -> Profile:
-        return self._profiles[self._power_on_slot].copy()
 
     def run(self, line: str) -> None:
         self._rest = commands_in(line)
@@ -56,74 +48,70 @@ class Interpreter:
 
     def resume(self) -> None:
         """Go on with the line. A command that takes time stops it, and resumes or ends it later."""
-        modem = self._modem
         try:
             for command in self._rest:
                 self._execute(command)
-                if not modem._takes_commands:
+                if self._control.state not in COMMAND_STATES:
                     return
         except CommandError:
-            modem._report("ERROR")
+            self._console.report("ERROR")
         else:
-            modem._report("OK")
+            self._console.report("OK")
 
     def _execute(self, command: Command) -> None:
-        if command.name in self._modem.personality.rejects:
+        if command.name in self._console.personality.rejects:
             raise CommandError
         command = command._replace(name=ALIASES.get(command.name, command.name))
         if command.name not in COMMANDS:
             raise CommandError
         COMMANDS[command.name](self, command)
-        self._modem._update_signals()
-
-    def _inform(self, *lines: str) -> None:
-        self._modem._say(self._modem.profile.information(*lines))
+        self._console.update_signals()
 
     def _describe(self, template: str) -> None:
-        self._inform(template.format(baud=self._modem.baud, number=self._modem.number))
+        self._console.inform(template.format(baud=self._control.baud, number=self._console.number))
 
     def _setting(self, command: Command) -> None:
         value = _checked(command.number, SETTINGS[command.name])
-        self._modem.profile.settings[command.name] = value
+        self._memory.profile.settings[command.name] = value
         if command.name == "&Y":
-            self._power_on_slot = value
+            self._memory.power_on_slot = value
 
     def _dial_method(self, command: Command) -> None:
         _below(1, command.number)
-        self._modem.profile.pulse = command.name == "P"
+        self._memory.profile.pulse = command.name == "P"
 
     def _s_register(self, command: Command) -> None:
         if command.number is not None:
             self._register = _below(REGISTER_COUNT, command.number)
-        registers, number = self._modem.profile.registers, self._register
+        registers, number = self._memory.profile.registers, self._register
         if command.operator == "?":
-            self._inform(f"{registers[number]:03}")
+            self._console.inform(f"{registers[number]:03}")
         elif command.operator == "=":
             registers[number] = _checked(int(command.text), REGISTERS.get(number, PLAIN_REGISTER))
 
     def _parameter(self, command: Command) -> None:
         name, row = command.name, PARAMETERS[command.name]
-        parameters = self._modem.profile.parameters
+        parameters = self._memory.profile.parameters
         # The fax and voice commands are older than V.250's rule that a reply repeats the name.
         prefix = "" if name in ("+FCLASS", "+VCID") else f"{name}: "
         if command.operator == "?":
-            self._inform(prefix + ",".join(map(str, parameters[name])))
+            self._console.inform(prefix + ",".join(map(str, parameters[name])))
         elif command.operator == "=?":
             ranges = ",".join(f"({','.join(map(str, value.allowed))})" for value in row)
-            self._inform("0" if name == "+FCLASS" else prefix + ranges)
+            self._console.inform("0" if name == "+FCLASS" else prefix + ranges)
         elif command.operator:
             parameters[name] = _changed(parameters[name], command.text, row)
         else:
             raise CommandError
 
     def _modulation(self, command: Command) -> None:
-        profile = self._modem.profile
+        profile, row = self._memory.profile, self._memory.profile.parameters["+MS"]
         carrier, _, values = command.text.partition(",")
         if command.operator == "?":
-            self._inform(f"+MS: {profile.carrier},{','.join(map(str, profile.parameters['+MS']))}")
+            self._console.inform("+MS: " + ",".join(map(str, (profile.carrier, *row))))
         elif command.operator == "=?":
             ranges = (f"(0-{value.allowed[-1]})" for value in MODULATION_VALUES)
-            self._inform(f"+MS: ({','.join(CARRIERS)}),{','.join(ranges)}")
+            self._console.inform(f"+MS: ({','.join(CARRIERS)}),{','.join(ranges)}")
         elif command.operator and (not carrier or carrier in CARRIERS):
             # A new carrier starts the other values afresh.
             old = (Profile() if carrier else profile).parameters["+MS"]
@@ -143,7 +131,7 @@ class Interpreter:
 
     def _answer(self, command: Command) -> None:
         _below(1, command.number)
-        self._modem._answer()
+        self._control.answer()
 
     def _dial(self, command: Command) -> None:
         text = command.text
@@ -154,50 +142,52 @@ class Interpreter:
             text = method + self._last_dialed + more
         elif rest.startswith("S=") or rest.removesuffix(";") == "S":
             slot = rest[2:].removesuffix(";") or "0"
-            stored = self._numbers[_below(NUMBER_SLOTS, int(slot) if slot.isdigit() else None)]
+            stored = self._memory.numbers[
+                _below(NUMBER_SLOTS, int(slot) if slot.isdigit() else None)
+            ]
             text = method + stored + more
-        self._modem._dial(text)
+        self._control.dial(text, then=self.resume)
         self._last_dialed = text.removesuffix(";").lstrip("TP") or self._last_dialed
 
     def _hook(self, command: Command) -> None:
         if _below(2, command.number):
-            self._modem._pick_up()
+            self._control.pick_up()
         else:
-            self._modem._hang_up(then=self.resume)
+            self._control.hang_up(then=self.resume)
 
     def _online(self, command: Command) -> None:
         _below(2, command.number)
-        self._modem._return_online()
+        self._control.return_online()
 
     def _reset(self, command: Command) -> None:
-        modem = self._modem
-        modem.profile = self._profiles[_below(PROFILE_SLOTS, command.number)].copy()
-        if modem.personality.ok_twice:
-            modem._report("OK")
-        modem._hang_up(then=self.resume)
+        self._memory.load(_below(PROFILE_SLOTS, command.number))
+        if self._console.personality.ok_twice:
+            self._console.report("OK")
+        self._control.hang_up(then=self.resume)
 
     def _factory(self, command: Command) -> None:
         _below(PROFILE_SLOTS, command.number)
-        self._modem.profile = Profile()
+        self._memory.profile = Profile()
 
     def _store_profile(self, command: Command) -> None:
-        stored = self._modem.profile.copy()
+        stored = self._memory.profile.copy()
         stored.registers[S.RINGS] = 0
-        self._profiles[_below(PROFILE_SLOTS, command.number)] = stored
+        self._memory.stored[_below(PROFILE_SLOTS, command.number)] = stored
 
     def _store_number(self, command: Command) -> None:
         slot = _below(NUMBER_SLOTS, command.number)
         if command.operator == "?":
-            self._inform(self._numbers[slot])
+            self._console.inform(self._memory.numbers[slot])
         else:
-            self._numbers[slot] = command.text
+            self._memory.numbers[slot] = command.text
 
     def _view(self, command: Command) -> None:
         _below(1, command.number)
-        self._inform("ACTIVE PROFILE:", *self._modem.profile.listing())
-        for slot, profile in enumerate(self._profiles):
-            self._inform(f"STORED PROFILE {slot}:", *profile.listing())
-        self._inform("TELEPHONE NUMBERS:", *(f"{n}={text}" for n, text in enumerate(self._numbers)))
+        self._console.inform("ACTIVE PROFILE:", *self._memory.profile.listing())
+        for slot, profile in enumerate(self._memory.stored):
+            self._console.inform(f"STORED PROFILE {slot}:", *profile.listing())
+        numbers = (f"{slot}={text}" for slot, text in enumerate(self._memory.numbers))
+        self._console.inform("TELEPHONE NUMBERS:", *numbers)
 
 
 COMMANDS: dict[str, Callable[[Interpreter, Command], None]] = {

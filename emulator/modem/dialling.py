@@ -1,14 +1,15 @@
 """A modem's side of an outgoing call: dial tone, digits, and the busy signal."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from teled.emulator.clock import Timer
+from teled.emulator.modem.console import Console
 from teled.emulator.modem.dial_string import dialing_time, numbers_in
 from teled.emulator.modem.profile import S
 from teled.emulator.modem.syntax import LINE_LIMIT
-
-if TYPE_CHECKING:
-    from teled.emulator.modem.modem import Modem
+from teled.emulator.network.line import Line
+from teled.emulator.network.switch import Switch
 
 DIAL_TONE_S = 0.5
 BUSY_DETECT_S = 2.0
@@ -16,45 +17,45 @@ DETECTS_DIAL_TONE, DETECTS_BUSY = (2, 4), (3, 4)  # values of X
 
 
 class Dialer:
-    def __init__(self, modem: "Modem") -> None:
-        self._modem = modem
+    def __init__(
+        self, switch: Switch, line: Line, console: Console, fail: Callable[[str], None]
+    ) -> None:
         self.dialed = ""  # since going off hook
+        self._switch, self._line, self._console, self._fail = switch, line, console, fail
+        self._timer = Timer(switch)
 
-    def dial(self, text: str) -> None:
-        modem = self._modem
-        profile, haste = modem.profile, modem._exchange._haste
+    def dial(self, text: str, then: Callable[[], None]) -> None:
+        """Call `then` after the last digit, or `fail` with the result if no call can be made."""
+        profile = self._console.memory.profile
         listens = profile.settings["X"] in DETECTS_DIAL_TONE
         blind_wait = profile.registers[S.BLIND_DIAL_S]
         if self._line_is_dead() and (listens or "W" in text):
-            no_dialtone = partial(modem._fail, modem.personality.no_dialtone)
-            modem._step.after(blind_wait * haste, no_dialtone)
+            self._after(blind_wait, partial(self._fail, self._console.personality.no_dialtone))
             return
         seconds = 0 if self.dialed else DIAL_TONE_S if listens else blind_wait
-        seconds += dialing_time(text, profile)
         self.dialed = (self.dialed + text)[:LINE_LIMIT]
-        modem._step.after(seconds * haste, self._pause if text.endswith(";") else self._finish)
+        self._after(seconds + dialing_time(text, profile), partial(self._finish, text, then))
+
+    def stop(self) -> None:
+        self.dialed = ""
+        self._timer.stop()
+
+    def _after(self, seconds: float, action: Callable[[], None]) -> None:
+        self._timer.after(seconds * self._switch.timing.haste, action)
 
     def _line_is_dead(self) -> bool:
         """There is no dial tone either for a modem that picked up an incoming call."""
-        modem = self._modem
-        return modem.faults.no_dialtone or (modem._call is not None and modem._call.callee is modem)
+        line = self._line
+        return line.faults.no_dialtone or (line.call is not None and line.call.callee is line)
 
-    def _route(self) -> bool:
-        """Ring the number, if it is whole and is not ringing yet. Return whether it is busy."""
-        modem = self._modem
-        if modem._call or self._line_is_dead():
-            return False
-        return modem._exchange._route(modem, numbers_in(self.dialed))
-
-    def _pause(self) -> None:
-        self._route()
-        self._modem._await_more_digits()
-
-    def _finish(self) -> None:
-        modem = self._modem
-        if modem.personality.dial_result:
-            modem._fail(modem.personality.dial_result)
-        elif self._route() and modem.profile.settings["X"] in DETECTS_BUSY:
-            modem._step.after(BUSY_DETECT_S * modem._exchange._haste, partial(modem._fail, "BUSY"))
+    def _finish(self, text: str, then: Callable[[], None]) -> None:
+        last = not text.endswith(";")
+        if last and (words := self._console.personality.dial_result):
+            self._fail(words)
+            return
+        free = not (self._line.call or self._line_is_dead())
+        busy = free and self._switch.route(self._line, numbers_in(self.dialed))
+        if last and busy and self._console.memory.profile.settings["X"] in DETECTS_BUSY:
+            self._after(BUSY_DETECT_S, partial(self._fail, "BUSY"))
         else:
-            modem._await_carrier("NO ANSWER" if "@" in self.dialed else "NO CARRIER")
+            then()

@@ -68,7 +68,7 @@ class S(IntEnum):
     DTR_10MS = 25
 
 
-REGISTER_COUNT = 100
+PROFILE_SLOTS, NUMBER_SLOTS, REGISTER_COUNT = 2, 4, 100
 _BYTE, _ASCII = range(256), range(128)
 PLAIN_REGISTER = Setting(0, _BYTE)
 REGISTERS: dict[int, Setting] = {
@@ -138,13 +138,8 @@ class Profile:
     carrier: str = "V34"
 
     def copy(self) -> "Profile":
-        return Profile(
-            self.settings.copy(),
-            self.parameters.copy(),
-            self.registers.copy(),
-            self.pulse,
-            self.carrier,
-        )
+        values = self.settings.copy(), self.parameters.copy(), self.registers.copy()
+        return Profile(*values, self.pulse, self.carrier)
 
     def top_speed(self, baud: int) -> int:
         """What +MS leaves of a modem's own top speed. A limit of 0 is none."""
@@ -163,7 +158,7 @@ class Profile:
         return b"%d%c" % (code, self.registers[S.CR])
 
     def progress(self, words: str) -> bytes:
-        """A report on a call in the making. It has no number, so V0 hides it."""
+        """A report on a call's progress. It has no number, so V0 hides it."""
         return self.result(words) if self.settings["V"] else b""
 
     def reports(self, baud: int) -> list[str]:
@@ -191,3 +186,16 @@ class Profile:
             " ".join(registers[:7]),
             " ".join(registers[7:]),
         ]
+
+
+class Memory:
+    """A modem's active profile, and what it keeps while its power is off."""
+
+    def __init__(self) -> None:
+        self.profile = Profile()
+        self.stored = [Profile() for _ in range(PROFILE_SLOTS)]
+        self.numbers = [""] * NUMBER_SLOTS
+        self.power_on_slot = 0
+
+    def load(self, slot: int | None = None) -> None:
+        self.profile = self.stored[self.power_on_slot if slot is None else slot].copy()

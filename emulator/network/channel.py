@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from math import ceil
-from typing import Protocol
 
 from teled.emulator.clock import Clock, Timer
 from teled.emulator.faults import PERFECT, Faults, Noise
@@ -12,7 +11,7 @@ BITS_PER_BYTE = 10  # start, eight data, stop
 BUFFER_BYTES = 4096
 TICK_S = 0.01
 LOWEST_BAUD, HIGHEST_BAUD = 50, 4_000_000
-_ROUNDING = 1e-4  # of a byte or a tick, so that what is due at a timer's time is found due
+_ROUNDING = 1e-4  # of a byte or a tick, so that a timer never finds its byte not yet due
 
 
 def check_baud(baud: int) -> int:
@@ -21,23 +20,18 @@ def check_baud(baud: int) -> int:
     return baud
 
 
-class Receiver(Protocol):
-    def _receive_room(self) -> int:
-        """How many bytes it can take now. When that grows, it calls the channel's `deliver`."""
-
-    def _receive(self, data: bytes) -> None: ...
-
-
 class Channel:
     """Wakes at most once a tick, and exactly when the last byte of a burst arrives.
 
     Ticks fall on one grid, so every channel on a clock shares the same wake-ups.
+    `receive_room` says how many bytes `receive` can take now. When that grows, call `resume`.
     """
 
     def __init__(
         self,
         clock: Clock,
-        receiver: Receiver,
+        receive: Callable[[bytes], None],
+        receive_room: Callable[[], int],
         *,
         baud: int | None,
         tick: float,
@@ -47,7 +41,7 @@ class Channel:
         self.free_at = clock.now  # when the last byte will have left the sender
         self._muted = False
         self._clock = clock
-        self._receiver = receiver
+        self._receive, self._receive_room = receive, receive_room
         self._tick = tick
         self._on_room = on_room
         self._on_end: Callable[[], None] | None = None
@@ -92,12 +86,12 @@ class Channel:
     def deliver(self) -> None:
         """Hand over what has arrived, as far as the receiver has room."""
         self._count_arrivals()
-        count = self._arrived and min(self._arrived, self._receiver._receive_room())
+        count = self._arrived and min(self._arrived, self._receive_room())
         if count > 0:
             data = bytes(self._data[:count])
             del self._data[:count]
             self._arrived -= count
-            self._receiver._receive(self._noise.damage(data))
+            self._receive(self._noise.damage(data))
         self._on_room()
         if self._bursts:
             self._schedule()

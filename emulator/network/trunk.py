@@ -1,88 +1,64 @@
 """A telephone line that ends in a byte stream, for one call to or from the network."""
 
-from typing import TYPE_CHECKING
-
 from teled.emulator.clock import Timer
 from teled.emulator.faults import PERFECT
-from teled.emulator.network.channel import BUFFER_BYTES, HIGHEST_BAUD, Channel
-from teled.emulator.network.line import Subscriber
+from teled.emulator.network.channel import BUFFER_BYTES, HIGHEST_BAUD
+from teled.emulator.network.line import Call, Line
+from teled.emulator.network.switch import Switch
 from teled.emulator.port import Port
-
-if TYPE_CHECKING:
-    from teled.emulator.exchange import Exchange
 
 LOSS_GRACE_S = 1.4  # as a modem's, so that a carrier gap ends the call at neither end or at both
 CARRIER_WAIT_S = 120.0
 
 
-class Trunk(Port, Subscriber):
+class Trunk(Port):
     """Has no command state, so no data can escape it. The modem sets the speed and the faults."""
 
-    def __init__(self, exchange: "Exchange", number: str, name: str) -> None:
-        Port.__init__(self)
-        Subscriber.__init__(self, exchange, number, name, HIGHEST_BAUD, PERFECT)
-        self.ended = False
+    def __init__(self, switch: Switch, number: str, name: str) -> None:
+        super().__init__()
+        self.line = Line(number, name, PERFECT)
+        self.line.subscriber = self
+        self.ended = self._closing = False
+        self._switch, self._step = switch, Timer(switch)
         self._early = bytearray()  # written before there was a carrier
-        self._sending: Channel | None = None
-        self._closing = False
-        self._step = Timer(exchange)
 
     @property
     def room(self) -> int:
-        return BUFFER_BYTES - len(self._early) if self._sending is None else self._sending.room
+        sending = self.line.sending
+        return BUFFER_BYTES - len(self._early) if sending is None else sending.room
 
     def write(self, data: bytes) -> int:
         data = data[: self.room]
-        if self._sending is None:
+        if self.line.sending is None:
             self._early += data
         else:
-            self._sending.send(data)
+            self.line.sending.send(data)
         return len(data)
 
     def dial(self, number: str) -> None:
-        self._off_hook = True
-        self._exchange._route(self, [number])
+        self.line.pick_up()
+        self._switch.route(self.line, [number])
         self._await_carrier()
 
     def answer(self) -> None:
-        self._off_hook = True
-        if self._call:
-            self._call.pick_up()
+        self.line.pick_up()
         self._await_carrier()
 
     def hang_up(self) -> None:
         """End the call. If it has been answered, what was written is sent first."""
-        self._closing = True
-        if self._sending is not None:
-            self._step.at(self._sending.free_at, self._carrier_lost)
-        elif not (self._call and self._call.answered):
-            self.drop_carrier()
-            self._carrier_lost()
+        line, self._closing = self.line, True
+        if line.sending is not None:
+            self._step.at(line.sending.free_at, self.on_carrier_lost)
+        elif not (line.call and line.call.answered):
+            line.drop_carrier()
+            self.on_carrier_lost()
 
     def _await_carrier(self) -> None:
-        if self._call is None:
-            self._carrier_lost()
+        if self.line.call is None:
+            self.on_carrier_lost()
         else:
-            self._step.after(CARRIER_WAIT_S, self._carrier_lost)
-            self._call.handshake(self)
-
-    def _carrier_lost(self) -> None:
-        self.ended, self._sending = True, None
-        self._step.stop()
-        self._release()
-        self.on_change()
-
-    def _unrung(self) -> None:
-        self._carrier_lost()
-
-    def _carrier_times(self) -> tuple[float, float]:
-        return 0, LOSS_GRACE_S
-
-    def _connected(self, baud: int) -> None:
-        assert self._call
-        self._sending = self._call.outgoing[self]
-        # Not yet: the modem may be the second of the two to learn of the connection.
-        self._step.after(0, self._send_early)
+            self._step.after(CARRIER_WAIT_S, self.on_carrier_lost)
+            self.line.call.handshake(self.line)
 
     def _send_early(self) -> None:
         early, self._early = self._early, bytearray()
@@ -90,15 +66,30 @@ class Trunk(Port, Subscriber):
         if self._closing:
             self.hang_up()
 
-    def _has_room(self) -> None:
+    def _drained(self) -> None:
+        self.line.resume()
+
+    # As the line's subscriber
+
+    def carrier_times(self) -> tuple[float, float]:
+        return 0, LOSS_GRACE_S
+
+    def top_speed(self) -> int:
+        return HIGHEST_BAUD
+
+    def on_ring(self, caller: Line, first: bool) -> None: ...
+    def on_ringback(self) -> None: ...
+
+    def on_connect(self, call: Call) -> None:
+        self.line.sending = call.outgoing[self.line]
+        # Not yet: the modem may be the second of the two to learn of the connection.
+        self._step.after(0, self._send_early)
+
+    def on_carrier_lost(self) -> None:
+        self.ended = True
+        self._step.stop()
+        self.line.hang_up()
         self.on_change()
 
-    def _receive_room(self) -> int:
-        return self._output_room()
-
-    def _receive(self, data: bytes) -> None:
-        self._emit(data)
-
-    def _drained(self) -> None:
-        if self._call and self._sending is not None:
-            self._call.outgoing[self._call.other(self)].resume()
+    on_caller_gone = on_carrier_lost
+    on_room, receive_room, receive = Port.changed, Port.output_room, Port.emit
