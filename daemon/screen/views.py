@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from teled.daemon.api.schema import Game
 from teled.daemon.screen.rows import shorten
 from teled.games import catalog
+from teled.games.boards import board_of
 from teled.games.protocol import Seat, UnknownGame
 from teled.games.view import ENTRY_POINT_GROUP, Look, Table, TypedMoves, View
 
@@ -36,10 +37,7 @@ def player(name: str, nameless: str) -> str:
 
 def open_view(state: Game, look: Look, *, can_move: bool) -> View:
     """Raises GameError if the game is not installed here, or has other rules."""
-    game = catalog.load(state.game)
-    board = game.board(state.start, state.options)
-    for move in state.moves:
-        board.push(game.parse(move))
+    game, board = board_of(state)
     home, away = player(state.name, "Home"), player(state.peer.name, "Away")
     seat, names = (
         (Seat.FIRST, (home, away)) if state.first == "home" else (Seat.SECOND, (away, home))
