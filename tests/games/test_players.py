@@ -72,27 +72,11 @@ def test_pente_wins_and_parries_in_the_endings_of_real_games(real_games):
 
 
 def test_level_two_plays_plain_pente_as_the_first_release_did():
+    moves = "K10 M10 M12 O12 L11 J9 N13 O14 N11 O10 L13 N10 P10 O11 O13 M13"
     board, player = PENTE.board(), PENTE.player(2, 1)
-    for move in [
-        "K10",
-        "M10",
-        "M12",
-        "O12",
-        "L11",
-        "J9",
-        "N13",
-        "O14",
-        "N11",
-        "O10",
-        "L13",
-        "N10",
-        "P10",
-        "O11",
-        "O13",
-        "M13",
-    ]:
-        assert PENTE.format(player.choose(board)) == move
-        board.push(PENTE.parse(move))
+    for _ in moves.split():
+        board.push(player.choose(board))
+    assert " ".join(map(PENTE.format, board.moves)) == moves
 
 
 def test_the_pente_evaluation_counts_shapes_and_captures():

@@ -11,7 +11,7 @@ from trio.testing import wait_all_tasks_blocked
 from teled.daemon.api import methods, schema
 from teled.daemon.api.schema import ChatText, Ring
 from teled.daemon.api.server import server
-from teled.daemon.client import ApiError, BlockingClient, Client, Disconnected, conversation
+from teled.daemon.client import ApiError, BlockingClient, Client, Disconnected, protocol
 from teled.daemon.client.stubs import Stubs
 from tests.daemon.api.fakes import a_game
 
@@ -113,7 +113,7 @@ def test_a_socket_that_is_not_a_daemons_is_named_as_such(scripted, message):
 
 
 def test_events_that_are_never_read_are_bounded(threaded, monkeypatch):
-    monkeypatch.setattr(conversation, "MAX_UNREAD_BYTES", 500)
+    monkeypatch.setattr(protocol, "MAX_UNREAD_BYTES", 500)
     with BlockingClient(threaded.path) as client:
         events = client.events()
         for _ in range(3):
