@@ -1,17 +1,19 @@
 """A passive decoder: what the frames of a recorded call held, without running a link.
 
-It knows nothing of time, so a recording reads the same however a later release tunes its link.
+It uses no timer, so a recording reads the same however a later release tunes its link.
 """
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from teled.wire import frames
-from teled.wire.errors import PeerError
 from teled.wire.events import Aborted, Established, Message, Stream, Violation
-from teled.wire.frames import Frame, Hello, Kind
-from teled.wire.inbox import Inbox
-from teled.wire.stuffing import Splitter
+from teled.wire.link import frames
+from teled.wire.link.errors import PeerError
+from teled.wire.link.frames import Frame, Hello, Kind
+from teled.wire.link.framing import Context, Damaged, Decoder
+from teled.wire.link.receiver import Receiver
+
+__all__ = ["Damaged", "Seen", "Tap", "TapItem"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,23 +29,16 @@ class Seen:
     @property
     def detail(self) -> str:
         """What the link's own frames say, in words."""
-        if self.kind.greets:
+        if self.kind.is_hello:
             return _describe_hello(frames.decode_hello(self.payload))
         if self.kind is Kind.ABORT:
             return f"reason {int.from_bytes(self.payload[:1])}"
         words, rest = [], self.payload
         if self.kind in (Kind.POLL, Kind.ANSWER):
             words, rest = [f"token {int.from_bytes(rest[:1])}"], rest[1:]
-        if self.kind.reports and (held := frames.decode_held(rest)):
+        if self.kind.has_map and (held := frames.decode_held(rest)):
             words += ["holds", *(str((self.ack + offset) % frames.MODULUS) for offset in held)]
         return " ".join(words)
-
-
-@dataclass(frozen=True, slots=True)
-class Damaged:
-    """Bytes before a flag that are no frame of this call."""
-
-    data: bytes
 
 
 TapItem = Seen | Damaged | Established | Message | Stream | Aborted | Violation
@@ -51,12 +46,12 @@ TapItem = Seen | Damaged | Established | Message | Stream | Aborted | Violation
 
 @dataclass(slots=True)
 class _Direction:
-    splitter: Splitter = field(default_factory=lambda: Splitter(frames.MAX_FRAME))
-    inbox: Inbox | None = None  # None outside a call
+    decoder: Decoder = field(default_factory=Decoder)
+    receiver: Receiver | None = None  # None outside a call
     nonce: bytes | None = None  # of the latest hello sent this way
-    seed: int | None = None
-    # The sender's and the receiver's nonce, by the latest proving hello of each direction.
-    offers: dict[Hashable, tuple[bytes, bytes]] = field(default_factory=dict)
+    # Calls that may begin, by the direction of the hello that named both nonces: the nonce of
+    # this direction's sender, and the context of its frames.
+    offers: dict[Hashable, tuple[bytes, Context]] = field(default_factory=dict)
 
 
 class Tap:
@@ -73,12 +68,19 @@ class Tap:
         """
         way, back = self._ways[direction]
         items: list[TapItem] = []
-        for run in way.splitter.feed(data):
-            frame = frames.decode(run, way.seed) or _begin(way, run, items)
-            if frame is None:
-                items.append(Damaged(run))
+        for item in way.decoder.feed(data):
+            if isinstance(item, Damaged):
+                items.append(item)
                 continue
-            resend = bool(frame.kind.sequenced and way.inbox and way.inbox.is_behind(frame))
+            frame = item.frame
+            if item.context is not way.decoder.contexts[0]:  # the first is the call in progress
+                sender = next(
+                    nonce for nonce, offer in way.offers.values() if offer is item.context
+                )
+                way.decoder.contexts[0] = item.context
+                way.receiver = Receiver()
+                items.append(Established(sender))
+            resend = bool(frame.kind.sequenced and way.receiver and way.receiver.is_behind(frame))
             items.append(Seen(frame.kind, frame.seq, frame.ack, frame.payload, resend))
             if frame.kind is Kind.HELLO:
                 _note_hello(direction, way, back, frames.decode_hello(frame.payload))
@@ -87,37 +89,27 @@ class Tap:
         return items
 
 
-def _begin(way: _Direction, run: bytes, items: list[TapItem]) -> Frame | None:
-    """Start a new call if the frame's CRC was seeded by nonces that the hellos have offered."""
-    for sender, receiver in way.offers.values():
-        seed = frames.crc_seed(sender, receiver)
-        if frame := frames.decode(run, seed):
-            way.seed, way.inbox = seed, Inbox()
-            items.append(Established(sender))
-            return frame
-    return None
-
-
 def _note_hello(name: Hashable, way: _Direction, back: _Direction, hello: Hello | None) -> None:
     if hello is None or hello.nonce == back.nonce:  # an echo
         return
     way.nonce = hello.nonce
     if hello.heard:
-        way.offers[name] = (hello.nonce, hello.heard)
-        back.offers[name] = (hello.heard, hello.nonce)
+        for each, sender, to in ((way, hello.nonce, hello.heard), (back, hello.heard, hello.nonce)):
+            each.offers[name] = (sender, Context(frames.crc_seed(sender, to)))
+            each.decoder.contexts[1:] = [context for _, context in each.offers.values()]
 
 
 def _hand_over(way: _Direction, frame: Frame, items: list[TapItem]) -> None:
-    if way.inbox is None:
+    if way.receiver is None:
         return
     try:
         if frame.kind is Kind.ABORT:
-            way.inbox = None
+            way.receiver = None
             items.append(Aborted(frames.first_byte(frame)[0]))
         elif frame.kind.sequenced:
-            items.extend(way.inbox.accept(frame))
+            items.extend(way.receiver.accept(frame))
     except PeerError as error:
-        way.inbox = None
+        way.receiver = None
         items.append(Violation(str(error)))
 
 

@@ -15,7 +15,7 @@ from teled.daemon.replay.verify.findings import counted, printable, show
 from teled.games import catalog
 from teled.games.protocol import GameError
 from teled.wire import events, messages
-from teled.wire.stuffing import FLAG
+from teled.wire.link.stuffing import FLAG
 from teled.wire.tap import Damaged, Seen, Tap, TapItem
 
 MAX_TEXT = 1024  # bytes kept of one line of AT dialogue, or of junk
@@ -56,10 +56,10 @@ class Quality(Struct):
 
 
 @dataclass(slots=True)
-class _Way:
+class _DirectionState:
     quality: Quality = field(default_factory=Quality)
     pending: bytes = b""  # since the last flag or CR
-    spoke: bool = False  # there has been dialogue since the last flag, which is no damage
+    had_text: bool = False  # AT dialogue since the last flag, which does not count as damage
     proposed: str = ""  # the name in the latest start
     decoder: codecs.IncrementalDecoder = field(
         default_factory=lambda: codecs.getincrementaldecoder("utf-8")(errors="replace")
@@ -71,7 +71,7 @@ class Analyser:
 
     def __init__(self) -> None:
         self._tap = Tap(("in", "out"))
-        self._ways = {"in": _Way(), "out": _Way()}
+        self._ways = {"in": _DirectionState(), "out": _DirectionState()}
         self._game = ""  # the name of the one in play
         self._framed = 0  # bytes that came in frames, damaged or not
         self._seconds = 0.0
@@ -109,13 +109,13 @@ class Analyser:
             items = self._tap.feed(name, piece)
             way.pending += piece
             if piece.endswith(FLAG):
-                if not way.spoke or any(isinstance(item, Seen) for item in items):
+                if not way.had_text or any(isinstance(item, Seen) for item in items):
                     self._framed += len(way.pending) if name == "in" else 0
                     yield from (entry for item in items for entry in self._item(name, item))
                 else:
                     way.pending = way.pending.removesuffix(FLAG)
                     yield from _dialogue(way)
-                way.pending, way.spoke = b"", False
+                way.pending, way.had_text = b"", False
             elif piece.endswith(b"\r") or piece == ESCAPE or len(way.pending) > MAX_TEXT:
                 yield from _dialogue(way)
 
@@ -164,12 +164,12 @@ class Analyser:
             return f"0x{data.hex()}"
 
 
-def _dialogue(way: _Way) -> Iterator[_Entry]:
+def _dialogue(way: _DirectionState) -> Iterator[_Entry]:
     text, way.pending = way.pending.strip(b"\r\n"), b""
     if not _TEXT.fullmatch(text):
         yield "junk", f"{counted(len(text), 'byte')}: {show(spell(text))}"
     elif text:
-        way.spoke = True
+        way.had_text = True
         yield "text", printable(text.decode())
 
 
@@ -177,7 +177,7 @@ def _frame(frame: Seen) -> str:
     words = [frame.kind.name]
     if frame.kind.sequenced:
         words.append(f"seq {frame.seq}")
-    if not frame.kind.greets:
+    if not frame.kind.is_hello:
         words.append(f"ack {frame.ack}")
     words.append(
         f"({counted(len(frame.payload), 'byte')})" if frame.kind.sequenced else frame.detail
@@ -196,7 +196,7 @@ def _value(name: str, value: Any) -> str:
 
 
 def _words(line: RecordedLine) -> str:
-    """A line that is not bytes, with no more of a game or a status than says what changed."""
+    """A line that is not bytes, in words. A game or a status is cut to its main fields."""
     if not isinstance(line.raw, dict):
         return line.raw if isinstance(line.raw, str) else "" if line.raw is None else show(line.raw)
     words = []

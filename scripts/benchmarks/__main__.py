@@ -51,7 +51,7 @@ def arguments() -> argparse.Namespace:
 def measure(name: str, seeds: Sequence[int]) -> Iterator[Row]:
     try:
         yield from GROUPS[name](seeds)
-    except (ApiError, BenchError, CalledProcessError, OSError) as error:
+    except (ApiError, AssertionError, BenchError, CalledProcessError, OSError) as error:
         yield Row(name, f"failed: {error}", "", met=False)
 
 

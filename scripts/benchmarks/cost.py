@@ -13,29 +13,24 @@ from subprocess import DEVNULL, check_output
 from benchmarks import emulator
 from benchmarks.rig import (
     GAME,
-    TELED,
     UNPACED,
     BenchError,
     Call,
     Row,
     call,
     game_moves,
-    process,
+    scratch_lab,
     side_by_side,
 )
 from teled.games import catalog
 from tests.daemon.replay.taping import long_call
+from tests.support.processes import TELED
 
 QUIET_S = 30  # three keepalives
 GAMES = 1000
 SHORTEST_GAME = ("K10", "A1", "L10", "A3", "M10", "A5", "N10", "A7", "O10")
 FLAT_MB = 2  # growth that the allocator alone explains
 REPLAY_MOVES = 3000  # in the smaller recording
-
-
-def _cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def _megabytes(pid: int, field: str = "VmRSS") -> float:
@@ -47,9 +42,11 @@ def quiet_call(seeds: Sequence[int]) -> Iterator[Row]:
     def rest(rig: Call) -> tuple[float, float]:
         rig.play(SHORTEST_GAME[:4])
         time.sleep(1)
-        before = _cpu_seconds(rig.home.pid)
+        before = emulator.cpu_seconds(rig.home.process.pid)
         time.sleep(QUIET_S)
-        return (_cpu_seconds(rig.home.pid) - before) / QUIET_S, _megabytes(rig.home.pid)
+        return (emulator.cpu_seconds(rig.home.process.pid) - before) / QUIET_S, _megabytes(
+            rig.home.process.pid
+        )
 
     runs = side_by_side((call(2400, seed) for seed in seeds), rest)
     cpu, memory = (median(column) for column in zip(*runs, strict=True))
@@ -63,7 +60,7 @@ def many_games(seeds: Sequence[int]) -> Iterator[Row]:
         for _ in range(10):
             for _ in range(GAMES // 10):
                 rig.play(SHORTEST_GAME)
-            sizes.append(_megabytes(rig.home.pid))
+            sizes.append(_megabytes(rig.home.process.pid))
     yield Row(
         f"Its memory after {GAMES // 10} and {GAMES:,} games",
         f"{sizes[0]:.1f} MB, {sizes[-1]:.1f} MB",
@@ -75,7 +72,8 @@ def many_games(seeds: Sequence[int]) -> Iterator[Row]:
 def _run(*arguments: object) -> tuple[float, float]:
     """The seconds that a `teled` command takes, and the most megabytes that it holds."""
     began, peak = time.monotonic(), 0.0
-    with process(*TELED, *arguments, stdout=DEVNULL, stderr=DEVNULL) as child:
+    with scratch_lab() as lab:
+        child = lab.spawn([*TELED, *arguments], stdout=DEVNULL, stderr=DEVNULL)
         while child.poll() is None:
             with suppress(ProcessLookupError):
                 peak = _megabytes(child.pid, "VmHWM") or peak

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from benchmarks.rig import UNPACED, BenchError, Call, Daemon, Row, call, game_moves, side_by_side
+from benchmarks.rig import UNPACED, BenchError, Call, Row, call, game_moves, side_by_side
 from benchmarks.throughput import random_text
 from teled.daemon.api.schema import ChatText
 from teled.daemon.client import BlockingClient
+from tests.support.processes import Daemon
 
 KEYS_PER_SECOND = 5
 TYPING_S = 40
@@ -20,7 +21,7 @@ TYPING_S = 40
 
 def move(seeds: Sequence[int]) -> Iterator[Row]:
     def game(rig: Call) -> float:
-        return median(rig.play(game_moves(rig.line.seed)[:30]))
+        return median(rig.play(game_moves(rig.seed)[:30]))
 
     delay = median(side_by_side((call(300, seed) for seed in seeds), game))
     yield Row(
@@ -74,7 +75,7 @@ def typing(seeds: Sequence[int]) -> Iterator[Row]:
 
 
 def _both_type(rig: Call) -> list[float]:
-    rng = random.Random(rig.line.seed)
+    rng = random.Random(rig.seed)
     with ThreadPoolExecutor(4) as threads:
         directions = []
         for typist, reader in ((rig.home, rig.away), (rig.away, rig.home)):
@@ -103,7 +104,7 @@ def _read(daemon: Daemon, expected: str) -> list[float]:
     text = ""
     times: list[float] = []
     while len(text) < len(expected):
-        text += daemon.next(ChatText, lambda event: event.side == "away").text
+        text += daemon.event(ChatText, lambda event: event.side == "away").text
         times += [time.monotonic()] * (len(text) - len(times))
     if text != expected:
         raise BenchError("the chat did not arrive as typed")
@@ -119,11 +120,11 @@ def move_during_paste(seeds: Sequence[int]) -> Iterator[Row]:
 
 def _overtake(rig: Call) -> list[float]:
     """The delays of the moves of the side that pastes."""
-    rng = random.Random(rig.line.seed)
+    rng = random.Random(rig.seed)
     rig.start_game()
-    rig.home.client.say(random_text(rig.line.seed, 30_000))  # two minutes' worth
+    rig.home.client.say(random_text(rig.seed, 30_000))  # two minutes' worth
     delays = []
-    for ply, each in enumerate(game_moves(rig.line.seed)[:19]):
+    for ply, each in enumerate(game_moves(rig.seed)[:19]):
         time.sleep(0 if ply % 2 else rng.uniform(0.5, 2))
         delays.append(rig.move(ply, each))
     return delays[::2]

@@ -3,20 +3,21 @@
 import base64
 import os
 import random
-import select
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from benchmarks import rig
-from benchmarks.rig import BenchError, Call, Row, process, side_by_side
+from benchmarks.emulator import expect
+from benchmarks.rig import BenchError, Call, Row, side_by_side
 from teled.daemon.api.schema import ChatText
+from tests.support.processes import AWAY, HOME, PATIENCE, Lab
 
 BAUD = 9600
 SIZE = 8000  # characters
@@ -29,33 +30,31 @@ TARGETS = {0: 0.92, 1e-4: 0.80, 1e-3: 0.45}  # by bit error rate
 class Transfer:
     """Two modems in a call, with their ports open, and a file to send."""
 
-    ports: list[Path]
+    lab: Lab
+    ports: tuple[Path, Path]
     descriptors: list[int]
     source: Path
     inbox: Path
     setting: str
 
 
-# Starts a receiver, then a sender, and is entered at the moment that the sender begins.
-Program = Callable[[Transfer], AbstractContextManager[None]]
+# Starts a receiver, then a sender, and returns at the moment that the sender begins.
+Program = Callable[[Transfer], None]
 
 
-@contextmanager
-def _zmodem(transfer: Transfer) -> Iterator[None]:
+def _zmodem(transfer: Transfer) -> None:
     near, far = (
         {"stdin": each, "stdout": each, "stderr": subprocess.DEVNULL}
         for each in transfer.descriptors
     )
     sender, _, receiver = transfer.setting.partition("; rz ")
-    with process("rz", "-bq", *receiver.split(), cwd=transfer.inbox, **far):
-        time.sleep(1)
-        with process("sz", "-bq", *sender.split(), transfer.source, **near):
-            yield
+    transfer.lab.spawn(["rz", "-bq", *receiver.split()], cwd=transfer.inbox, **far)
+    time.sleep(1)
+    transfer.lab.spawn(["sz", "-bq", *sender.split(), transfer.source], **near)
 
 
-@contextmanager
-def _kermit(transfer: Transfer) -> Iterator[None]:
-    def kermit(port: Path, *last: str) -> AbstractContextManager[subprocess.Popen[bytes]]:
+def _kermit(transfer: Transfer) -> None:
+    def kermit(port: Path, *last: str) -> None:
         script = transfer.inbox.parent / f"{port.name}.ksc"
         commands = [
             "set carrier-watch off",
@@ -76,14 +75,16 @@ def _kermit(transfer: Transfer) -> Iterator[None]:
             "exit",
         ]
         script.write_text("\n".join(commands) + "\n")
-        return process("kermit", script, "-Y", "-B", cwd=transfer.inbox, stdout=subprocess.PIPE)
+        transfer.lab.spawn(
+            ["kermit", script, "-Y", "-B"], cwd=transfer.inbox, stdout=subprocess.PIPE
+        )
 
     began = transfer.inbox.parent / "began"
     send = ("pause 3", f"touch {began}", f"send {transfer.source}")
-    with kermit(transfer.ports[1], "receive"), kermit(transfer.ports[0], *send):
-        if not _wait_for(began.exists, rig.PATIENCE_S):
-            raise BenchError("C-Kermit did not start")
-        yield
+    kermit(transfer.ports[1], "receive")
+    kermit(transfer.ports[0], *send)
+    if not _wait_for(began.exists, PATIENCE):
+        raise BenchError("C-Kermit did not start")
 
 
 def _subpackets(*settings: tuple[int, int]) -> list[str]:
@@ -135,11 +136,11 @@ def paste(seeds: Sequence[int]) -> Iterator[Row]:
 
 
 def _paste(call: Call) -> float:
-    text, received = random_text(call.line.seed, SIZE), ""
+    text, received = random_text(call.seed, SIZE), ""
     began = time.monotonic()
     call.home.client.say(text)
     while len(received) < SIZE:
-        received += call.away.next(ChatText).text
+        received += call.away.event(ChatText).text
     if received != text:
         raise BenchError("the paste did not arrive as typed")
     return IDEAL_S / (time.monotonic() - began)
@@ -172,10 +173,9 @@ def _send(program: Program, transfer: Transfer) -> float:
         except FileNotFoundError:
             return False
 
-    with program(transfer):
-        began = time.monotonic()
-        finished = _wait_for(arrived, GIVE_UP_S)
-        return IDEAL_S / (time.monotonic() - began) if finished else 0.0
+    program(transfer)
+    began = time.monotonic()
+    return IDEAL_S / (time.monotonic() - began) if _wait_for(arrived, GIVE_UP_S) else 0.0
 
 
 def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:
@@ -189,27 +189,24 @@ def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:
 
 @contextmanager
 def _transfer(seed: int, ber: float, setting: str) -> Iterator[Transfer]:
-    with rig.line(BAUD, seed) as line, ExitStack() as stack:
-        near, far = descriptors = [os.open(port, os.O_RDWR | os.O_NOCTTY) for port in line.ports]
+    with rig.scratch_lab() as lab, ExitStack() as stack:
+        ports = rig.emulate(lab, BAUD, seed)
+        near, far = descriptors = [os.open(port, os.O_RDWR | os.O_NOCTTY) for port in ports]
         for descriptor in descriptors:
             stack.callback(os.close, descriptor)
         # The programs may change the port's speed, which a modem with &D2 takes for a hang-up.
         _command(near, "AT&D0", "OK")
         _command(far, "AT&D0S0=1", "OK")
-        _command(near, f"ATD{rig.NUMBERS[1]}", f"CONNECT {BAUD}")
+        _command(near, f"ATD{AWAY}", f"CONNECT {BAUD}")
         _command(far, "", f"CONNECT {BAUD}")
-        line.set_noise(ber)
-        source, inbox = line.folder / "text", line.folder / "inbox"
+        lab.control("line.noise", number=HOME, ber=ber)
+        source, inbox = lab.folder / "text", lab.folder / "inbox"
         source.write_text(random_text(seed, SIZE))
         inbox.mkdir()
-        yield Transfer(line.ports, descriptors, source, inbox, setting)
+        yield Transfer(lab, ports, descriptors, source, inbox, setting)
 
 
 def _command(port: int, command: str, result: str) -> None:
     if command:
         os.write(port, f"{command}\r".encode())
-    said = b""
-    while not said.endswith(f"{result}\r\n".encode()):
-        if not select.select([port], [], [], rig.PATIENCE_S)[0] or not (more := os.read(port, 99)):
-            raise BenchError(f"the modem said {said!r}, and not {result}")
-        said += more
+    expect(port, f"{result}\r\n".encode())

@@ -1,4 +1,4 @@
-"""Real daemons, emulators and cables, as processes that a test cannot leave behind."""
+"""Real daemons, emulators and cables, as processes that no test or benchmark leaves behind."""
 
 import json
 import os
@@ -154,11 +154,14 @@ class Lab:
         away.reach("connected")
         return home, away
 
+    def terminate(self):
+        for process in reversed(self._processes):
+            process.terminate()
+
     def close(self):
         for daemon in self._daemons:
             daemon.close()
-        for process in reversed(self._processes):
-            process.terminate()
+        self.terminate()
         for process in self._processes:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)

@@ -1,10 +1,9 @@
 """A peer whose every frame the test writes by hand."""
 
-from teled.wire import frames
 from teled.wire.events import Established
-from teled.wire.frames import Frame, Hello, Kind
-from teled.wire.link import Link
-from teled.wire.stuffing import Splitter, stuff
+from teled.wire.link import Link, frames
+from teled.wire.link.frames import Frame, Hello, Kind
+from teled.wire.link.stuffing import Splitter, stuff
 
 HOME, AWAY, STRANGER = b"home...1", b"away...1", b"away...2"
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teled.wire import frames
-from teled.wire.frames import Frame, Hello, Kind, decode, encode
+from teled.wire.link import frames
+from teled.wire.link.frames import Frame, Hello, Kind, decode, encode
 
 numbers = st.integers(0, 127)
 seeds = st.integers(0, 2**32 - 1)

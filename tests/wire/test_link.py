@@ -7,9 +7,9 @@ import zlib
 import pytest
 
 from teled.wire.events import Aborted, Delivered, Message, Silent, Stream, Violation
-from teled.wire.frames import Frame, Kind
 from teled.wire.link import MAX_MESSAGE, LinkFull
-from teled.wire.stuffing import stuff, unstuff
+from teled.wire.link.frames import Frame, Kind
+from teled.wire.link.stuffing import stuff, unstuff
 from tests.wire.peer import AWAY, HOME, STRANGER, Peer, from_away, hello
 
 
@@ -238,7 +238,7 @@ def test_no_frames_or_junk_can_raise_or_grow_the_link(seed):
     sent = 0
     for _ in range(200):
         kind = rng.choice(kinds)
-        payload = b"\0" if kind.reports else rng.randbytes(rng.randint(1, 256))
+        payload = b"\0" if kind.has_map else rng.randbytes(rng.randint(1, 256))
         peer.say(kind, rng.randrange(128), sent, payload)
         peer.feed(rng.randbytes(rng.randrange(2000)) + hello(rng.randbytes(8)))
         numbered = [each for each in peer.listen(rng.random()) if each.kind.sequenced]

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from teled.wire import frames
 from teled.wire.events import Aborted, Established, Message, Stream
-from teled.wire.frames import Frame, Kind
-from teled.wire.link import Link
-from teled.wire.stuffing import stuff
+from teled.wire.link import Link, frames
+from teled.wire.link.frames import Frame, Kind
+from teled.wire.link.stuffing import stuff
 from tests.wire.line import Call
 
 PAGE = (Path(__file__).parents[2] / "docs" / "wire.md").read_text()

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teled.wire.stuffing import FLAG, Splitter, stuff, unstuff
+from teled.wire.link.stuffing import FLAG, Splitter, stuff, unstuff
 
 FORBIDDEN = b"\x7e\x11\x13\x91\x93\r+\xff"
 awkward = st.lists(st.sampled_from(FORBIDDEN + b"\x7d\x5d\x5eAaTt/\xc1\xd4x"), min_size=1).map(

@@ -1,7 +1,7 @@
 import pytest
 
 from teled.wire.events import Aborted, Established, Message, Stream, Violation
-from teled.wire.frames import Kind
+from teled.wire.link.frames import Kind
 from teled.wire.tap import Damaged, Seen, Tap
 from tests.wire.line import Call
 from tests.wire.peer import AWAY, HOME, from_away, hello

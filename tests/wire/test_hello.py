@@ -2,10 +2,9 @@ import random
 
 import pytest
 
-from teled.wire import frames
 from teled.wire.events import Echoed, Ending, Established, Incompatible, Message, Restarted
-from teled.wire.frames import Hello, Kind
-from teled.wire.link import Heard, Link
+from teled.wire.link import Heard, Link, frames
+from teled.wire.link.frames import Hello, Kind
 from tests.wire.line import Call
 from tests.wire.peer import AWAY, HOME, STRANGER, Peer, hello
 

@@ -4,14 +4,14 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import islice
 
-from teled.wire.errors import LinkFull, PeerError
-from teled.wire.frames import MAX_MESSAGE, MODULUS, SEGMENT_SIZE, WINDOW, Frame, Kind, segments
-from teled.wire.pacing import Flight, Noise
+from teled.wire.link.errors import LinkFull, PeerError
+from teled.wire.link.frames import MAX_MESSAGE, MODULUS, SEGMENT_SIZE, WINDOW, Frame, Kind, segments
+from teled.wire.link.pacing import Flight, Noise
 
 MAX_STREAM_WAITING = 64 * 1024  # bytes
 MAX_MESSAGES_WAITING = 64 * 1024  # bytes
 MESSAGE_RESERVE = 4  # sequence numbers that the stream leaves free, so that a move finds one
-FIRST_ALLOWANCE = 192  # stream bytes in flight on an untried line, which may be far slower
+FIRST_FLIGHT_LIMIT = 192  # stream bytes in flight on an untried line, which may be far slower
 
 
 @dataclass(slots=True)
@@ -25,14 +25,14 @@ class _Slot:
     held: bool = False  # the peer has it, behind a gap
 
 
-class Outbox:
+class Sender:
     def __init__(self) -> None:
         self._messages: deque[bytes] = deque()
         self._message_bytes = 0
         self._stream = bytearray()
         self._slots: deque[_Slot] = deque()  # at most WINDOW
-        self._boarding: list[_Slot] = []  # those in the frame that `take` last returned
-        self._allowance = FIRST_ALLOWANCE
+        self._in_last_frame: list[_Slot] = []  # those in the frame that `take` last returned
+        self._flight_limit = FIRST_FLIGHT_LIMIT
         self._noise = Noise()
         self._passed = 0  # segments that the peer's `ack` has covered
         self._queued = 0  # messages
@@ -77,13 +77,13 @@ class Outbox:
             self._number(min(limit, self._room()))
         else:
             self.resends += 1
-        self._boarding = self._run_from(index, limit)
-        payload = b"".join(slot.data for slot in self._boarding)
-        return Frame(self._boarding[-1].kind, (self._passed + index) % MODULUS, ack, payload)
+        self._in_last_frame = self._run_from(index, limit)
+        payload = b"".join(slot.data for slot in self._in_last_frame)
+        return Frame(self._in_last_frame[-1].kind, (self._passed + index) % MODULUS, ack, payload)
 
     def sent(self, flight: Flight) -> None:
         """The frame from `take` has been written."""
-        for slot in self._boarding:
+        for slot in self._in_last_frame:
             slot.first = slot.first or flight
             slot.last = flight
 
@@ -98,7 +98,7 @@ class Outbox:
         passed = [self._slots.popleft() for _ in range(count)]
         self._passed += count
         self.delivered += sum(slot.kind is Kind.MESSAGE for slot in passed)
-        arrivals = self._settle(passed + [self._slots[offset] for offset in held or ()])
+        arrivals = self._mark_arrived(passed + [self._slots[offset] for offset in held or ()])
         if poll:
             arrivals[poll] = True
         if not arrivals:
@@ -107,7 +107,7 @@ class Outbox:
         self._lose_before(newest, len(self._slots) if held is not None else 1)
         return newest if arrivals[newest] else None
 
-    def suspect(self, left_by: float) -> None:
+    def resend_after_nak(self, left_by: float) -> None:
         """The peer heard damage. Resend the oldest frame in flight if it can have been that."""
         flights = [slot.last for slot in self._slots if slot.last and not slot.held]
         oldest = min(flights, key=lambda flight: flight.end, default=None)
@@ -122,22 +122,22 @@ class Outbox:
         self._slots[0].last = None
         self._slots[0].held = False  # whatever the peer has said, it still asks for this one
 
-    def _settle(self, slots: list[_Slot]) -> dict[Flight, bool]:
-        """The earliest flights that can have brought these, and whether no other can have."""
+    def _mark_arrived(self, slots: list[_Slot]) -> dict[Flight, bool]:
+        """Give the earliest flight that may have brought each slot, and whether it surely did."""
         arrivals: dict[Flight, bool] = {}
         for slot in slots:
             if not slot.held and slot.first:
                 certain = slot.last in (slot.first, None)
                 arrivals[slot.first] = arrivals.get(slot.first, False) or certain
                 self.arrived += 1
-                self._allowance += len(slot.data)
+                self._flight_limit += len(slot.data)
             slot.held = True
         for flight in arrivals:
             self._noise.count(flight.size, lost=False)
         return arrivals
 
     def _lose_before(self, arrived: Flight, reported: int) -> None:
-        """A line never reorders, so what set out before `arrived` and is still missing is lost."""
+        """A line never reorders, so what was sent before `arrived` and is still missing is lost."""
         lost: dict[Flight, None] = {}
         for slot in islice(self._slots, reported):
             if slot.held or not slot.first or slot.first.end >= arrived.end:
@@ -158,7 +158,7 @@ class Outbox:
         free = WINDOW - len(self._slots)
         if self._messages:
             return min(len(self._messages[0]), free * SEGMENT_SIZE)
-        if not self._stream or sum(len(slot.data) for slot in self._slots) >= self._allowance:
+        if not self._stream or sum(len(slot.data) for slot in self._slots) >= self._flight_limit:
             return 0
         return min(len(self._stream), (free - MESSAGE_RESERVE) * SEGMENT_SIZE)
 

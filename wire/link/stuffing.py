@@ -10,7 +10,7 @@ FLIP = 0x20  # an escaped byte is XORed with this, as in RFC 1662 section 4.2
 UNSAFE = b"\x11\x13\x91\x93\r+\xff"
 
 # A modem that has just lost its carrier is in command state, where it obeys `AT` and `A/`
-# (V.250 5.2.1 and 5.2.4) in either case and parity. Escaping the second byte parts the pair.
+# (V.250 5.2.1 and 5.2.4) in either case and parity. Escaping the second byte breaks up the pair.
 _COMMAND = rb"(?<=[Aa\xc1\xe1])[Tt/\xd4\xf4\xaf]"
 _TO_ESCAPE = re.compile(b"[" + re.escape(FLAG + ESCAPE + UNSAFE) + b"]|" + _COMMAND)
 _ESCAPED = re.compile(re.escape(ESCAPE) + b"(.)", re.DOTALL)

@@ -1,13 +1,13 @@
 """When to ask a peer that has not answered, and when to give it up."""
 
-from teled.wire.pacing import JITTER_S, Flight
+from teled.wire.link.pacing import JITTER_S, Flight
 
 FIRST_TIMEOUT_S = 1.0  # until a round trip has been timed
 LONGEST_BACKOFF_S = 2.0  # noise is not congestion, so waiting longer would help nobody
 KEEPALIVE_S = 10.0  # of hearing nothing, before the first POLL
 KEEPALIVE_REPEAT_S = 2.0
 SILENCE_S = 30.0  # of hearing nothing, before the peer is given up
-STALL_S = 90.0  # of the peer's talking while it acknowledges nothing
+STALL_S = 90.0  # of frames from the peer that acknowledge nothing new
 
 
 class Timers:
@@ -17,7 +17,7 @@ class Timers:
         self._deviation = 0.0
         self._heard = now  # the last undamaged frame
         self._asked = now  # when the last frame that wants an answer left the wire
-        self._advanced = now  # when a segment last arrived, or set out on an empty line
+        self._advanced = now  # when a segment last arrived, or was sent with none in flight
 
     def heard(self, now: float) -> None:
         self._heard = now

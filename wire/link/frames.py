@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from construct import Bytes, Const, ConstructError, If, Int8ub, Int16ub, Int32ul, Struct, this
 
-from teled.wire.errors import PeerError
+from teled.wire.link.errors import PeerError
 
 VERSION = 1
 NONCE_SIZE = 8  # bytes
@@ -55,11 +55,11 @@ class Kind(IntEnum):
         return self < _CONTROL
 
     @property
-    def greets(self) -> bool:
+    def is_hello(self) -> bool:
         return self in (Kind.HELLO, Kind.BUSY)
 
     @property
-    def reports(self) -> bool:
+    def has_map(self) -> bool:
         """Whether it carries the map of held segments."""
         return self in (Kind.ACK, Kind.NAK, Kind.ANSWER)
 
@@ -97,7 +97,7 @@ def crc_seed(sender: bytes, receiver: bytes) -> int:
 def encode(frame: Frame, seed: int) -> bytes:
     """A frame's bytes, before stuffing. A hello's CRC ignores the seed."""
     body = _build_header(frame.kind, frame.seq, frame.ack) + frame.payload
-    return body + CRC.build(zlib.crc32(body, 0 if frame.kind.greets else seed))
+    return body + CRC.build(zlib.crc32(body, 0 if frame.kind.is_hello else seed))
 
 
 def decode(data: bytes, seed: int | None) -> Frame | None:
@@ -106,7 +106,7 @@ def decode(data: bytes, seed: int | None) -> Frame | None:
         return None
     body = data[:-CRC_SIZE]
     kind, seq, ack = _parse_header(body[:HEADER_SIZE])
-    start = 0 if kind.greets else seed
+    start = 0 if kind.is_hello else seed
     if start is None or zlib.crc32(body, start) != CRC.parse(data[-CRC_SIZE:]):
         return None
     return Frame(kind, seq, ack, body[HEADER_SIZE:])

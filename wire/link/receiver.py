@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from teled.wire.errors import PeerError
 from teled.wire.events import Message, Stream
-from teled.wire.frames import MAX_MESSAGE, MODULUS, WINDOW, Frame, Kind, Segment, segments
+from teled.wire.link.errors import PeerError
+from teled.wire.link.frames import MAX_MESSAGE, MODULUS, WINDOW, Frame, Kind, Segment, segments
 
 
-class Inbox:
-    """Knows nothing of time, so a recording reads the same however the link is tuned."""
+class Receiver:
+    """It uses no timer, so a recording reads the same however the link is tuned."""
 
     def __init__(self) -> None:
         self._next = 0  # the count of segments handed over

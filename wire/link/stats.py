@@ -1,4 +1,4 @@
-"""Counts what crosses the line, and says what a caller that never greeted sounded like."""
+"""Counts what crosses the line, and classifies the bytes of a caller that sends no hello."""
 
 from dataclasses import dataclass
 from enum import Enum

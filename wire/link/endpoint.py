@@ -1,4 +1,4 @@
-"""The reliable link: messages and a byte stream, exactly once and in order, over a noisy line.
+"""One end of a link. It joins the hello exchange, the sender, the receiver and their timers.
 
 It does no I/O. Its owner feeds it bytes and the time, and after every call pulls `transmit` and
 looks at `deadline`. docs/wire.md specifies what crosses the line.
@@ -7,23 +7,21 @@ looks at `deadline`. docs/wire.md specifies what crosses the line.
 import math
 from collections.abc import Iterator
 
-from teled.wire import frames
-from teled.wire.errors import LinkFull, PeerError
 from teled.wire.events import Aborted, Delivered, Ending, LinkEvent, Silent, Violation
-from teled.wire.frames import MAX_MESSAGE, NONCE_SIZE, OVERHEAD, Frame, Kind
-from teled.wire.handshake import Handshake
-from teled.wire.inbox import Inbox
-from teled.wire.monitor import Heard, Monitor, Stats
-from teled.wire.outbox import Outbox
-from teled.wire.pacing import ACK_DELAY_BYTES, JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
-from teled.wire.stuffing import FLAG, Splitter, stuff
-from teled.wire.timers import Timers
-
-__all__ = ["MAX_MESSAGE", "NONCE_SIZE", "Heard", "Link", "LinkFull", "Stats"]
+from teled.wire.link import frames, framing
+from teled.wire.link.errors import PeerError
+from teled.wire.link.frames import NONCE_SIZE, OVERHEAD, Frame, Kind
+from teled.wire.link.hello import HelloExchange
+from teled.wire.link.pacing import ACK_DELAY_BYTES, JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
+from teled.wire.link.receiver import Receiver
+from teled.wire.link.sender import Sender
+from teled.wire.link.stats import Heard, Monitor, Stats
+from teled.wire.link.stuffing import FLAG
+from teled.wire.link.timers import Timers
 
 ABORT_COPIES = 3
 SHARED_FLAG_S = 5.0  # a line that has been idle for longer may have gathered junk
-DAMAGE_MEMORY_S = 60.0  # for this long after damage, an idle line is not trusted at all
+DAMAGE_MEMORY_S = 60.0  # for this long after damage, any pause may have gathered junk
 
 _NEVER = math.inf
 
@@ -34,10 +32,10 @@ class Link:
     def __init__(self, nonce: bytes, baud: int, now: float) -> None:
         if len(nonce) != NONCE_SIZE:
             raise ValueError(f"a nonce has {NONCE_SIZE} bytes, not {len(nonce)}")
-        self._splitter = Splitter(frames.MAX_FRAME)
-        self._handshake = Handshake(nonce, now)
-        self._inbox = Inbox()
-        self._outbox = Outbox()
+        self._decoder = framing.Decoder()
+        self._hellos = HelloExchange(nonce, now)
+        self._receiver = Receiver()
+        self._sender = Sender()
         self._pacer = Pacer(baud, now)
         self._timers = Timers(now)
         self._monitor = Monitor()
@@ -47,8 +45,8 @@ class Link:
         self._aborts: list[Frame] = []
 
         self._ack_at = _NEVER
-        self._report: Frame | None = None  # an acknowledgement that cannot ride on data
-        self._may_nak = False  # one NAK for each good frame, lest two ends trade them for ever
+        self._report: Frame | None = None  # an acknowledgement that needs a frame of its own
+        self._may_nak = False  # one NAK for each good frame, or two ends could trade them for ever
         self._data_next = False  # data alternates with our replies, so a peer cannot starve it
         self._poll_owed = False
         self._polls: dict[bytes, Flight] = {}  # by their one-byte tokens
@@ -60,11 +58,11 @@ class Link:
 
     def send(self, message: bytes) -> int:
         """Queue a message ahead of the waiting stream, and return its count for `Delivered`."""
-        return self._outbox.send(message)
+        return self._sender.send(message)
 
     def write(self, data: bytes) -> None:
         """Queue bytes of the stream."""
-        self._outbox.write(data)
+        self._sender.write(data)
 
     def flush(self) -> None:
         """Send any owed acknowledgement without its usual delay."""
@@ -75,7 +73,7 @@ class Link:
     def abort(self, reason: int) -> None:
         """End the link and tell the peer why, without acknowledging anything more."""
         self._over = self._closing = True
-        if self._handshake.established:
+        if self._hellos.established:
             self._aborts = [Frame(Kind.ABORT, payload=bytes([reason]))] * ABORT_COPIES
 
     def receive(self, data: bytes, now: float) -> list[LinkEvent]:
@@ -87,11 +85,11 @@ class Link:
         self._monitor.listen(data)
         self._pacer.read(len(data), now)
         events: list[LinkEvent] = []
-        for run in self._splitter.feed(data):
+        for item in self._decoder.feed(data):
             if self._over:
                 break
             try:
-                for event in self._read(run, now):
+                for event in self._read(item, now):
                     events.append(event)
             except PeerError as error:
                 events.append(Violation(str(error)))
@@ -101,14 +99,14 @@ class Link:
     def tick(self, now: float) -> list[LinkEvent]:
         """Run the timers that are due."""
         self._now = now
-        if self._over or not self._handshake.established:
+        if self._over or not self._hellos.established:
             return []
-        if now >= self._timers.give_up_at(self._outbox.unacknowledged):
+        if now >= self._timers.give_up_at(self._sender.unacknowledged):
             self._over = True
             return [Silent()]
         if now >= self._poll_at():
-            if self._outbox.unacknowledged and not self._timers.timeouts:
-                self._outbox.probe()
+            if self._sender.unacknowledged and not self._timers.timeouts:
+                self._sender.probe()
             self._timers.timeouts += 1
             self._poll_owed = True
         return []
@@ -125,8 +123,8 @@ class Link:
     def deadline(self) -> float | None:
         """When to call `tick` and `transmit`, if nothing happens before."""
         times = [max(self._send_at(), self._pacer.free_at)]
-        if self._handshake.established and not self._over:
-            times += [self._poll_at(), self._timers.give_up_at(self._outbox.unacknowledged)]
+        if self._hellos.established and not self._over:
+            times += [self._poll_at(), self._timers.give_up_at(self._sender.unacknowledged)]
         if (self._closing or self._over) and self._pacer.idle_at > self._now:
             times.append(self._pacer.idle_at)
         return None if min(times) == _NEVER else min(times)
@@ -134,7 +132,7 @@ class Link:
     @property
     def drained(self) -> bool:
         """Whether the peer has acknowledged all that was given to `send` and `write`."""
-        return self._outbox.drained
+        return self._sender.drained
 
     def quiet(self, now: float) -> bool:
         """Whether hanging up now would cut off nothing that the peer is owed."""
@@ -153,23 +151,23 @@ class Link:
             frames_sent=self._monitor.frames_sent,
             frames_received=self._monitor.frames_received,
             bad_frames=self._monitor.bad_frames,
-            resends=self._outbox.resends,
+            resends=self._sender.resends,
             rtt=self._timers.rtt,
         )
 
-    def _read(self, run: bytes, now: float) -> Iterator[LinkEvent]:
-        self._sizes = (len(run) + len(FLAG), self._sizes[0])
-        frame = frames.decode(run, self._handshake.seed_in)
-        if frame is None:
+    def _read(self, item: framing.Decoded | framing.Damaged, now: float) -> Iterator[LinkEvent]:
+        if isinstance(item, framing.Damaged):
+            self._sizes = (len(item.data) + len(FLAG), self._sizes[0])
             self._read_damage(now)
             return
+        frame, self._sizes = item.frame, (item.size, self._sizes[0])
         self._monitor.frames_received += 1
-        if frame.kind.greets:
+        if frame.kind.is_hello:
             yield from self._read_hello(frame, now)
             return
-        if not self._handshake.established:
+        if not self._hellos.established:
             self._ack_at = now
-            yield from self._handshake.establish()
+            yield from self._hellos.establish()
         self._timers.heard(now)
         self._may_nak = True
         if frame.kind is Kind.ABORT:
@@ -182,7 +180,7 @@ class Link:
             yield from self._read_data(frame, now)
 
     def _read_damage(self, now: float) -> None:
-        if self._handshake.established:
+        if self._hellos.established:
             self._monitor.bad_frames += 1
             self._damage_at = now
         if self._may_nak:
@@ -193,37 +191,38 @@ class Link:
         hello = frames.decode_hello(frame.payload)
         if hello is None:
             return
-        was_established = self._handshake.established
+        was_established = self._hellos.established
         if not was_established:
-            self._pacer.greeted(len(frame.payload) + OVERHEAD)
-        yield from self._handshake.hear(frame.kind, hello, now)
-        if self._handshake.established and not was_established:
+            self._pacer.time_hello(len(frame.payload) + OVERHEAD)
+        yield from self._hellos.hear(frame.kind, hello, now)
+        self._decoder.contexts = [self._hellos.incoming]
+        if self._hellos.established and not was_established:
             self._timers.heard(now)
-        if self._handshake.is_answered_by_any_frame(hello):
+        if self._hellos.needs_only_a_frame(hello):
             self._ack_at = now
 
     def _read_acknowledgement(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
-        outbox = self._outbox
+        sender = self._sender
         payload, poll = frame.payload, None
         if frame.kind is Kind.ANSWER:
             payload, poll = payload[1:], self._polls.pop(frames.first_byte(frame), None)
-        held = frames.decode_held(payload) if frame.kind.reports else None
-        arrived, delivered = outbox.arrived, outbox.delivered
-        flight = outbox.acknowledge(frame.ack, held, poll)
+        held = frames.decode_held(payload) if frame.kind.has_map else None
+        arrived, delivered = sender.arrived, sender.delivered
+        flight = sender.acknowledge(frame.ack, held, poll)
         if flight and frame.kind is not Kind.NAK and (poll is flight or not self._timers.timeouts):
             self._pacer.arrived(flight, *self._sizes, now)
             self._timers.answered(flight, self._pacer.idle_at, now)
         if frame.kind is Kind.NAK:
-            outbox.suspect(left_by=now - self._pacer.path + LEAD_S)
-        if outbox.arrived > arrived:
+            sender.resend_after_nak(left_by=now - self._pacer.path + LEAD_S)
+        if sender.arrived > arrived:
             self._timers.advanced(now)
-        if outbox.delivered > delivered:
-            yield Delivered(outbox.delivered)
+        if sender.delivered > delivered:
+            yield Delivered(sender.delivered)
 
     def _read_data(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
-        expected = frame.seq == self._inbox.ack and not self._inbox.held
-        yield from self._inbox.accept(frame)
-        if self._inbox.held:
+        expected = frame.seq == self._receiver.ack and not self._receiver.held
+        yield from self._receiver.accept(frame)
+        if self._receiver.held:
             self._owe_report(Kind.ACK, now)
         elif expected and len(frame.payload) < PROMPT_PAYLOAD:
             self._ack_at = min(self._ack_at, now + ACK_DELAY_BYTES * self._pacer.byte_time)
@@ -236,9 +235,9 @@ class Link:
         self._ack_at = now
 
     def _poll_at(self) -> float:
-        if self._poll_owed or self._outbox.ready:
-            return _NEVER  # what is about to be sent will draw an answer
-        if not self._outbox.unacknowledged:
+        if self._poll_owed or self._sender.ready:
+            return _NEVER  # what is about to be sent will be acknowledged
+        if not self._sender.unacknowledged:
             return self._timers.keepalive_at
         byte_time = self._pacer.byte_time
         overdue = self._timers.resend_at((ACK_DELAY_BYTES + OVERHEAD) * byte_time)
@@ -250,57 +249,57 @@ class Link:
         """When there is next a frame to send, whether or not the line is free then."""
         if self._over:
             return self._now if self._aborts else _NEVER
-        if self._handshake.established and (self._poll_owed or self._outbox.ready):
+        if self._hellos.established and (self._poll_owed or self._sender.ready):
             return self._now
-        return min(self._handshake.due, self._ack_at)
+        return min(self._hellos.due, self._ack_at)
 
     def _next_frame(self) -> Frame:
         if self._over:
             return self._aborts.pop()
-        hello_due = self._handshake.due <= self._now
+        hello_due = self._hellos.due <= self._now
         urgent = hello_due or self._report is not None
-        if self._handshake.established and self._outbox.ready and (self._data_next or not urgent):
+        if self._hellos.established and self._sender.ready and (self._data_next or not urgent):
             return self._data_frame()
         self._data_next = True
-        return self._handshake.frame() if hello_due else self._control_frame()
+        return self._hellos.frame() if hello_due else self._control_frame()
 
     def _data_frame(self) -> Frame:
         self._data_next = False
         if self._report is None:
             self._ack_at = _NEVER
-        if not self._outbox.unacknowledged:
+        if not self._sender.unacknowledged:
             self._timers.advanced(self._now)
-        return self._outbox.take(self._pacer.longest_payload, self._inbox.ack)
+        return self._sender.take(self._pacer.longest_payload, self._receiver.ack)
 
     def _control_frame(self) -> Frame:
         report, self._report, self._ack_at = self._report, None, _NEVER
-        ack = self._inbox.ack
+        ack = self._receiver.ack
         if report is None and self._poll_owed:
             self._poll_owed = False
             self._token = (self._token + 1) % 256
             return Frame(Kind.POLL, ack=ack, payload=bytes([self._token]))
         report = report or Frame(Kind.ACK)
-        return Frame(report.kind, 0, ack, report.payload + frames.encode_held(self._inbox.held))
+        return Frame(report.kind, 0, ack, report.payload + frames.encode_held(self._receiver.held))
 
     def _put(self, frame: Frame, now: float) -> bytes:
-        data = stuff(frames.encode(frame, self._handshake.seed_out)) + FLAG
+        data = framing.encode(frame, self._hellos.outgoing)
         if self._needs_own_flag(frame, now):
             data = FLAG + data
         flight = self._pacer.write(len(data), now)
         self._monitor.frames_sent += 1
-        if frame.kind.greets:
-            self._handshake.sent(flight.left)
+        if frame.kind.is_hello:
+            self._hellos.sent(flight.left)
         elif frame.kind is Kind.POLL:
             self._polls[frame.payload] = flight
             self._timers.asked(flight.left)
         elif frame.kind.sequenced:
-            self._outbox.sent(flight)
+            self._sender.sent(flight)
             self._timers.asked(flight.left)
         return data
 
     def _needs_own_flag(self, frame: Frame, now: float) -> bool:
         """Whether junk may have followed the flag that closed the last frame."""
-        if frame.kind.greets or frame.kind in (Kind.POLL, Kind.ABORT) or self._timers.timeouts:
+        if frame.kind.is_hello or frame.kind in (Kind.POLL, Kind.ABORT) or self._timers.timeouts:
             return True
         trusted_for = SHARED_FLAG_S if now - self._damage_at > DAMAGE_MEMORY_S else LEAD_S
         return now - self._pacer.idle_at > trusted_for

@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
 
-from teled.wire.frames import MAX_PAYLOAD, OVERHEAD, SEGMENT_SIZE
+from teled.wire.link.frames import MAX_PAYLOAD, OVERHEAD, SEGMENT_SIZE
 
 BITS_PER_BYTE = 10  # with the start and stop bits
 SLOWEST_BAUD = 300
@@ -24,14 +24,14 @@ TIMED_READS = 5  # a hello that took more reads than this to arrive shows the li
 
 MIN_PAYLOAD = 8  # bytes
 PROMPT_PAYLOAD = 16  # bytes; a frame with this many is acknowledged without delay
-ACK_DELAY_BYTES = 12  # byte times for which any other waits for a frame to ride on
+ACK_DELAY_BYTES = 12  # byte times for which any other waits for a frame that can carry its ack
 NOISE_MEMORY = 4000  # bytes over which a loss fades to 1/e
 PRIOR_LOSSES, PRIOR_BYTES = 0.4, 600  # an untried line is taken to be slightly noisy
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Flight:
-    """One frame's trip along the line."""
+    """When one frame was written, and how long it was."""
 
     written: float
     left: float  # when its last byte should have left the wire
@@ -40,15 +40,15 @@ class Flight:
 
 
 class Pacer:
-    """Says when the line is free. A port takes minutes of output at once and cannot tell us."""
+    """Says when the line is free. The port cannot say, as it buffers minutes of output."""
 
     def __init__(self, baud: int, now: float) -> None:
         self.byte_time = self._stated = BITS_PER_BYTE / max(baud, SLOWEST_BAUD)
         self.idle_at = now  # when the last byte written will have left the wire
         self.written = 0  # bytes
-        self._fastest = self.byte_time  # the stated rate is a ceiling until it is disproved
+        self._fastest = self.byte_time  # no faster than stated, until an early ack proves it
         self._shortest = (0.0, 0, now)  # the best round trip: its time, its bytes, and when
-        self._clear_at = now  # the next frame written after this replaces it, better or not
+        self._clear_at = now  # the first frame written after this time resets `_shortest`
         self._arrived = (now, 0)  # the last timed acknowledgement, and the `end` that it proved
         self._held_back_at = -math.inf  # when we last waited for a queue to drain
         self._suspected = 0.0  # the byte time that the last long frame implied
@@ -76,7 +76,7 @@ class Pacer:
     def read(self, size: int, now: float) -> None:
         self._reads.append((now, size))
 
-    def greeted(self, size: int) -> None:
+    def time_hello(self, size: int) -> None:
         """Slow down to the pace at which a hello of `size` bytes has just come in.
 
         Acknowledgements cannot tell a slow line from a long one until a queue has built up.
@@ -154,7 +154,7 @@ class Noise:
     def count(self, size: int, *, lost: bool) -> None:
         fade = math.exp(-size / NOISE_MEMORY)
         self._losses = self._losses * fade + lost
-        # On average a lost frame was sound for half its length.
+        # On average a lost frame was undamaged for half its length.
         self._bytes = self._bytes * fade + (size / 2 if lost else size)
 
     @property

@@ -1,0 +1,8 @@
+"""The reliable link: messages and a byte stream, exactly once and in order, over a noisy line."""
+
+from teled.wire.link.endpoint import Link
+from teled.wire.link.errors import LinkFull
+from teled.wire.link.frames import MAX_MESSAGE, NONCE_SIZE
+from teled.wire.link.stats import Heard, Stats
+
+__all__ = ["MAX_MESSAGE", "NONCE_SIZE", "Heard", "Link", "LinkFull", "Stats"]
