@@ -175,7 +175,7 @@ def _serve(emulator: "Emulator", command: str | None) -> int:
         places = [place for m in modems for place in (m.path, m.rfc2217, m.listening) if place]
         click.echo(f"ready: {' '.join(places)}", err=command is not None)
         if command is None or stop.is_set():
-            emulator._finished.add_done_callback(lambda _: stop.set())
+            emulator.on_stop(stop.set)
             stop.wait()
             return 0
         environment = {
@@ -186,19 +186,19 @@ def _serve(emulator: "Emulator", command: str | None) -> int:
         }
         with subprocess.Popen(command, shell=True, env=os.environ | environment) as child:
             for number in STOP_SIGNALS:
-                signal.signal(number, lambda received, _: _signal_family(child.pid, received))
+                signal.signal(number, lambda received, _: _signal_tree(child.pid, received))
             if stop.is_set():  # it came while the command was starting
-                _signal_family(child.pid, signal.SIGTERM)
+                _signal_tree(child.pid, signal.SIGTERM)
             status = child.wait()
         return status if status >= 0 else 128 - status  # as a shell reports a signal
 
 
-def _signal_family(pid: int, number: int) -> None:
-    """Reach the shell's children too. A process group of their own would lose them the terminal."""
+def _signal_tree(pid: int, number: int) -> None:
+    """Signal a process and its descendants. They share our process group, to keep the terminal."""
     children = []
     with suppress(OSError):
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     with suppress(OSError):
         os.kill(pid, number)
     for child in children:
-        _signal_family(int(child), number)
+        _signal_tree(int(child), number)

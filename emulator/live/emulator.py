@@ -17,15 +17,15 @@ import trio
 
 from teled.emulator.exchange import Exchange
 from teled.emulator.live import network
+from teled.emulator.live.connector import Connector
 from teled.emulator.live.control import Control
-from teled.emulator.live.jack import Jack
 from teled.emulator.live.modem import LiveModem
 from teled.emulator.live.opens import OpenWatcher
-from teled.emulator.live.pump import Pump
+from teled.emulator.live.realtime import RealTime
 from teled.emulator.modem.dial_string import check_number
 
 PTY_POLL_S = 0.02  # a shorter drop to B0 can be missed
-SOCKET_PATH_BYTES = 103  # the least that a Unix allows
+SOCKET_PATH_BYTES = 103  # the longest socket path that every Unix accepts
 LOOPBACK = "127.0.0.1"
 
 Address = int | tuple[str, int]  # a port on loopback, or a host and a port; port 0 is any free one
@@ -61,7 +61,7 @@ class Emulator:
                 known = ", ".join(exchange.modems)
                 raise ValueError(f"there is no modem {number}: choose from {known}")
         for number in self._book:
-            exchange._vacant(number)
+            exchange.check_vacant(number)
         self._stop: Future[Callable[[], None]] = Future()
         self._finished: Future[None] = Future()
 
@@ -74,6 +74,10 @@ class Emulator:
         with suppress(trio.RunFinishedError):
             self._stop.result()()
         self._finished.result()
+
+    def on_stop(self, action: Callable[[], None]) -> None:
+        """Call `action` when the emulator's thread ends, as it does after an error."""
+        self._finished.add_done_callback(lambda _: action())
 
     def _run(self) -> None:
         try:
@@ -103,7 +107,7 @@ class Emulator:
     async def _start(self, cleanup: ExitStack, nursery: trio.Nursery) -> None:
         exchange = self._exchange
         exchange.epoch = time.time() + time.localtime().tm_gmtoff - exchange.now
-        pump = Pump(exchange)
+        realtime = RealTime(exchange)
         given = self._folder or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="teled-"))
         folder = Path(given)
         self.control = folder / "control.sock"
@@ -113,30 +117,29 @@ class Emulator:
             link = folder / number
             if link.is_symlink() and str(link.readlink()).startswith(("/dev/pts/", "/dev/ttys")):
                 link.unlink()  # a killed emulator left it
-            jack = Jack(pump, modem)
-            live = self.modems[number] = LiveModem(jack, link, watcher, nursery)
+            connector = Connector(realtime, modem)
+            live = self.modems[number] = LiveModem(connector, link, watcher, nursery)
             cleanup.callback(live.unplug)
             live.plug()
             if number in self._rfc2217:
-                handler: _Handler = partial(network.serve_rfc2217, jack)
+                handler: _Handler = partial(network.serve_rfc2217, connector)
                 listener = await _listen(cleanup, nursery, self._rfc2217[number], handler)
                 live.rfc2217 = network.url_of("rfc2217", listener)
             if number in self._listen:
-                handler = partial(network.call_in, pump, number)
+                handler = partial(network.call_in, realtime, number)
                 listener = await _listen(cleanup, nursery, self._listen[number], handler)
                 live.listening = network.url_of("socket", listener)
         for number, address in self._book.items():
-            exchange._add_outside(number, network.phone_book_entry(pump, nursery, number, address))
+            exchange.add_outside(number, network.book_entry(realtime, nursery, number, address))
         nursery.start_soon(trio.serve_listeners, Control(self.modems).serve, [control])
-        for task in (pump.run, watcher.run, self._poll_ptys):
+        for task in (realtime.run, watcher.run, self._poll_ptys):
             nursery.start_soon(task)
 
     async def _poll_ptys(self) -> None:
         while True:
             await trio.sleep(PTY_POLL_S)
             for modem in self.modems.values():
-                if modem._pty:
-                    modem._pty.check()
+                modem.check_pty()
 
 
 def _addresses(given: Mapping[str, Address] | None) -> dict[str, tuple[str, int]]:
@@ -164,7 +167,7 @@ async def _listen(
 
 
 def _claim_folder(cleanup: ExitStack, path: Path) -> trio.SocketListener:
-    """Listen at `path`. Whoever answers there owns the folder's links."""
+    """Listen at `path`, unless another emulator does: that one owns the folder's links."""
     path.parent.mkdir(parents=True, exist_ok=True)
     address = str(path)
     if len(bytes(path)) > SOCKET_PATH_BYTES:

@@ -1,4 +1,4 @@
-"""A running modem: where to find it, and the ways to disturb it."""
+"""A running modem: where to find it, and the faults that a test can cause."""
 
 import threading
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import trio
 
-from teled.emulator.live.jack import Jack
+from teled.emulator.live.connector import Connector
 from teled.emulator.live.opens import OpenWatcher
 from teled.emulator.live.pty import Pty
 
@@ -19,13 +19,15 @@ T = TypeVar("T")
 class LiveModem:
     """Its methods may be called from any thread, and have taken effect when they return."""
 
-    def __init__(self, jack: Jack, link: Path, watcher: OpenWatcher, nursery: trio.Nursery) -> None:
-        self.number = jack.modem.number
+    def __init__(
+        self, connector: Connector, link: Path, watcher: OpenWatcher, nursery: trio.Nursery
+    ) -> None:
+        self.number = connector.modem.number
         self.path = str(link)
         self.rfc2217: str | None = None  # the URL, if it is served so
         self.listening: str | None = None  # the socket:// URL that makes it ring, if any
-        self._jack = jack
-        self._modem = jack.modem
+        self._connector = connector
+        self._modem = connector.modem
         self._watcher = watcher
         self._nursery = nursery
         self._thread = threading.current_thread()
@@ -58,6 +60,10 @@ class LiveModem:
         """What `modem.state` gives on the control socket."""
         return self._do(self._describe)
 
+    def check_pty(self) -> None:
+        if self._pty:
+            self._pty.check()
+
     def _describe(self) -> dict[str, Any]:
         modem = self._modem
         state = "ringing" if modem.ringing else modem.state.value
@@ -77,13 +83,13 @@ class LiveModem:
 
     def _make_pty(self) -> None:
         if self._pty is None:
-            self._pty = Pty(self._jack, Path(self.path), self._watcher)
+            self._pty = Pty(self._connector, Path(self.path), self._watcher)
             self._nursery.start_soon(self._pty.run)
 
     def _remove_pty(self) -> None:
         if self._pty is not None:
             pty, self._pty = self._pty, None
-            self._jack.evict()
+            self._connector.evict()
             pty.close()
 
     def _do(self, action: Callable[[], T]) -> T:
@@ -92,7 +98,7 @@ class LiveModem:
 
         def act() -> None:
             try:
-                with self._jack.pump:
+                with self._connector.realtime:
                     result = action()
             except Exception as error:
                 outcome.set_exception(error)

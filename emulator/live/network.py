@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import trio
 
-from teled.emulator.live.jack import Jack
-from teled.emulator.live.pump import Conduit, Pump
+from teled.emulator.live.connector import Connector
+from teled.emulator.live.realtime import RealTime, Relay
 from teled.emulator.live.rfc2217 import ComPortServer
 from teled.emulator.network.channel import BUFFER_BYTES
 from teled.emulator.network.trunk import Trunk
@@ -18,84 +18,84 @@ OUT_OF_AREA = "O"  # caller ID's word for a caller with no number
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
-async def serve_rfc2217(jack: Jack, stream: trio.SocketStream) -> None:
+async def serve_rfc2217(connector: Connector, stream: trio.SocketStream) -> None:
     """Serve one client, or turn it away if the modem is unplugged or has another."""
     with trio.move_on_after(HANDOVER_S) as waiting:
-        await jack.lock.acquire()
+        await connector.lock.acquire()
     if waiting.cancelled_caught:
-        jack.pump.exchange._note(f"{jack.modem.number} turns an RFC 2217 client away: it has one")
+        connector.realtime.exchange.note(f"{connector.modem.number} refuses a second client")
         return
     try:
-        if jack.modem.plugged:
-            await _serve_com_port(jack, stream)
+        if connector.modem.plugged:
+            await _serve_com_port(connector, stream)
     finally:
-        jack.lock.release()
+        connector.lock.release()
 
 
-async def _serve_com_port(jack: Jack, stream: trio.SocketStream) -> None:
-    server = ComPortServer(jack.modem)
-    with jack.held(stream.socket.fileno(), server.take) as conduit:
-        with jack.pump:
-            jack.modem.set_dtr(True)
+async def _serve_com_port(connector: Connector, stream: trio.SocketStream) -> None:
+    server = ComPortServer(connector.modem)
+    with connector.held(stream.socket.fileno(), server.take) as relay:
+        with connector.realtime:
+            connector.modem.set_dtr(True)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(conduit.keep_flushing)
+            nursery.start_soon(relay.keep_flushing)
             while received := await _receive(stream):
                 server.receive(received)
                 while True:
-                    with jack.pump:
+                    with connector.realtime:
                         data = server.next_data()
-                        conduit.flush()
+                        relay.flush()
                     if not data:
                         break
-                    await conduit.feed(bytearray(data))
-                await conduit.until(lambda: server.backlog < BUFFER_BYTES)
+                    await relay.feed(bytearray(data))
+                await relay.until(lambda: server.backlog < BUFFER_BYTES)
             nursery.cancel_scope.cancel()
 
 
-def phone_book_entry(
-    pump: Pump, nursery: trio.Nursery, number: str, address: tuple[str, int]
+def book_entry(
+    realtime: RealTime, nursery: trio.Nursery, number: str, address: tuple[str, int]
 ) -> Callable[[], Trunk]:
     """What the exchange calls for a line when `number` is dialled."""
 
     def make_line() -> Trunk:
-        trunk = Trunk(pump.exchange, number, address[0])
-        nursery.start_soon(_call_out, pump, trunk, address)
+        trunk = Trunk(realtime.exchange, number, address[0])
+        nursery.start_soon(_call_out, realtime, trunk, address)
         return trunk
 
     return make_line
 
 
-async def _call_out(pump: Pump, trunk: Trunk, address: tuple[str, int]) -> None:
+async def _call_out(realtime: RealTime, trunk: Trunk, address: tuple[str, int]) -> None:
     with trio.CancelScope() as connecting:
-        with pump:
-            pump.watch(trunk, lambda: connecting.cancel() if trunk.ended else None)
+        with realtime:
+            realtime.watch(trunk, lambda: connecting.cancel() if trunk.ended else None)
         try:
             stream = await trio.open_tcp_stream(*address)
         except OSError:
-            pump.exchange._note(f"{address[0]}:{address[1]} cannot be reached")
-            with pump:
+            realtime.exchange.note(f"{address[0]}:{address[1]} cannot be reached")
+            with realtime:
                 trunk.hang_up()
             return
     if not connecting.cancelled_caught:
         async with stream:
-            with pump:
+            with realtime:
                 trunk.answer()
-            await _carry(pump, trunk, stream)
+            await _carry(realtime, trunk, stream)
 
 
-async def call_in(pump: Pump, number: str, stream: trio.SocketStream) -> None:
+async def call_in(realtime: RealTime, number: str, stream: trio.SocketStream) -> None:
     """Ring `number` for a client that has connected. If it is busy, the connection just ends."""
     try:
         host = stream.socket.getpeername()[0]
     except OSError:
         return
-    trunk = Trunk(pump.exchange, OUT_OF_AREA, host)
-    with pump:
+    trunk = Trunk(realtime.exchange, OUT_OF_AREA, host)
+    with realtime:
         trunk.dial(number)
-    await _carry(pump, trunk, stream)
+    await _carry(realtime, trunk, stream)
 
 
-async def _carry(pump: Pump, trunk: Trunk, stream: trio.SocketStream) -> None:
+async def _carry(realtime: RealTime, trunk: Trunk, stream: trio.SocketStream) -> None:
     async with trio.open_nursery() as nursery:
 
         def take() -> bytes:
@@ -105,17 +105,17 @@ async def _carry(pump: Pump, trunk: Trunk, stream: trio.SocketStream) -> None:
                 nursery.cancel_scope.deadline = trio.current_time() + seconds
             return data
 
-        conduit = Conduit(pump, trunk, stream.socket.fileno(), take)
-        nursery.start_soon(conduit.keep_flushing)
+        relay = Relay(realtime, trunk, stream.socket.fileno(), take)
+        nursery.start_soon(relay.keep_flushing)
         try:
             while data := await _receive(stream):
-                await conduit.feed(bytearray(data))
-            with pump:
+                await relay.feed(bytearray(data))
+            with realtime:
                 trunk.hang_up()
-            await conduit.until(lambda: trunk.ended)
+            await relay.until(lambda: trunk.ended)
             nursery.cancel_scope.cancel()
         finally:
-            conduit.discard_output()
+            relay.discard_output()
 
 
 async def _receive(stream: trio.SocketStream) -> bytes:

@@ -10,9 +10,9 @@ from pathlib import Path
 import trio
 from trio.lowlevel import checkpoint_if_cancelled
 
-from teled.emulator.live.jack import Jack
+from teled.emulator.live.connector import Connector
 from teled.emulator.live.opens import CLOSE, OPEN, WRITE, OpenWatcher
-from teled.emulator.live.pump import Conduit
+from teled.emulator.live.realtime import Relay
 from teled.emulator.network.channel import BUFFER_BYTES
 
 LEFTOVER_BYTES = 128 * 1024  # more than any kernel keeps in a pty
@@ -21,10 +21,10 @@ _OUTPUT_SPEED = 5  # in the list from tcgetattr
 
 
 class Pty:
-    """Lives from a plug to an unplug. Each stretch from first open to last close is a visit."""
+    """Exists from plug to unplug. A session lasts from the first open to the last close."""
 
-    def __init__(self, jack: Jack, link: Path, watcher: OpenWatcher) -> None:
-        self._jack = jack
+    def __init__(self, connector: Connector, link: Path, watcher: OpenWatcher) -> None:
+        self._connector = connector
         self._link = link
         self._watcher = watcher
         self._master, slave = os.openpty()
@@ -37,9 +37,9 @@ class Pty:
         self._poller = select.poll()
         self._poller.register(self._master, select.POLLIN)
         self._life = trio.CancelScope()
-        self._visit: trio.CancelScope | None = None
+        self._session: trio.CancelScope | None = None
         self._while_dtr_holds = trio.CancelScope()
-        self._conduit: Conduit | None = None
+        self._relay: Relay | None = None
         self._arrival = trio.Event()
         self._clients = 0
         self._reopened = self._written_since_reopen = False
@@ -53,8 +53,8 @@ class Pty:
     def close(self) -> None:
         """Remove the pty, as unplugging a USB modem removes its device."""
         self._life.cancel()
-        if self._conduit:
-            self._conduit.discard_output()
+        if self._relay:
+            self._relay.discard_output()
         self._watcher.remove(self._watch)
         self._link.unlink(missing_ok=True)
         trio.lowlevel.notify_closing(self._master)
@@ -64,24 +64,26 @@ class Pty:
         with self._life:
             while True:
                 await self._arrival.wait()
-                async with self._jack.lock:
+                async with self._connector.lock:
                     await checkpoint_if_cancelled()
-                    with self._jack.held(self._master, self._jack.modem.read) as self._conduit:
-                        await self._serve_visit(self._conduit)
+                    with self._connector.held(
+                        self._master, self._connector.modem.read
+                    ) as self._relay:
+                        await self._serve_session(self._relay)
                 await checkpoint_if_cancelled()
                 self._arrival = trio.Event()
                 self.check()
 
     def check(self) -> None:
-        """Look for a client's coming, going and B0. Only polling shows the last."""
+        """Notice an open, a close or the speed B0. Only polling shows B0."""
         flags = self._flags()
-        if self._visit is None:
+        if self._session is None:
             if flags & select.POLLIN or not flags & select.POLLHUP:
                 self._arrival.set()
         elif flags & select.POLLHUP:
             self._clients = 0
-            self._visit.cancel()
-        elif self._speed_is_set() != self._jack.modem.dtr:
+            self._session.cancel()
+        elif self._speed_is_set() != self._connector.modem.dtr:
             self._while_dtr_holds.cancel()
 
     def _flags(self) -> int:
@@ -91,15 +93,15 @@ class Pty:
         return bool(termios.tcgetattr(self._master)[_OUTPUT_SPEED] != termios.B0)
 
     def _set_dtr(self, high: bool) -> None:
-        with self._jack.pump:
-            self._jack.modem.set_dtr(high, at_once=True)
+        with self._connector.realtime:
+            self._connector.modem.set_dtr(high, at_once=True)
 
     def _noticed(self, events: list[int]) -> None:
         for event in events:
             if event & OPEN:
-                if self._clients == 0 and self._visit:
+                if self._clients == 0 and self._session:
                     self._reopened, self._written_since_reopen = True, False
-                    self._visit.cancel()
+                    self._session.cancel()
                 self._clients += 1
             elif event & CLOSE:
                 self._clients = max(0, self._clients - 1)
@@ -108,46 +110,46 @@ class Pty:
         if events != [WRITE]:
             self.check()
 
-    async def _serve_visit(self, conduit: Conduit) -> None:
-        self._watcher.poll()  # the open that began this visit must not look like the next one's
+    async def _serve_session(self, relay: Relay) -> None:
+        self._watcher.poll()  # the open that began this session must not look like the next one's
         self._reopened = False
         typed = bytearray()
         try:
             async with trio.open_nursery() as nursery:
-                self._visit = nursery.cancel_scope
-                nursery.start_soon(conduit.keep_flushing)
-                await self._follow_client(conduit, typed)
-                self._visit.cancel()
+                self._session = nursery.cancel_scope
+                nursery.start_soon(relay.keep_flushing)
+                await self._follow_client(relay, typed)
+                self._session.cancel()
         finally:
-            self._visit = None
+            self._session = None
         await checkpoint_if_cancelled()
         self._watcher.poll()
         # What the last client left is still sent, unless the next one's bytes are mixed with it.
         if self._flags() & select.POLLHUP or (self._reopened and not self._written_since_reopen):
             self._read_leftovers(typed)
-        if conduit.wrote:
+        if relay.wrote:
             self._forget_unread()
-        conduit.discard_output()
-        await _send_leftovers(conduit, typed)
+        relay.discard_output()
+        await _send_leftovers(relay, typed)
 
-    async def _follow_client(self, conduit: Conduit, typed: bytearray) -> None:
+    async def _follow_client(self, relay: Relay, typed: bytearray) -> None:
         """Pass on the client's bytes and its changes of DTR, in their order, until it closes."""
         while True:
             await checkpoint_if_cancelled()
             self._set_dtr(self._speed_is_set())
             with trio.CancelScope() as self._while_dtr_holds:
-                await self._read_client(conduit, typed)
+                await self._read_client(relay, typed)
                 return
             await checkpoint_if_cancelled()
-            if self._jack.modem.dtr:
+            if self._connector.modem.dtr:
                 self._read_leftovers(typed)
-                await _send_leftovers(conduit, typed)
+                await _send_leftovers(relay, typed)
                 self._set_dtr(False)
 
-    async def _read_client(self, conduit: Conduit, typed: bytearray) -> None:
+    async def _read_client(self, relay: Relay, typed: bytearray) -> None:
         # After each await the pty may be gone, and its descriptor's number in other use.
         while True:
-            await conduit.feed(typed)
+            await relay.feed(typed)
             await checkpoint_if_cancelled()
             await trio.lowlevel.wait_readable(self._master)
             await checkpoint_if_cancelled()
@@ -159,7 +161,7 @@ class Pty:
                 continue
             except OSError:
                 return
-            if not self._jack.modem.dtr:
+            if not self._connector.modem.dtr:
                 self._set_dtr(self._speed_is_set())
 
     def _read_leftovers(self, typed: bytearray) -> None:
@@ -177,11 +179,11 @@ class Pty:
                 os.close(slave)
 
 
-async def _send_leftovers(conduit: Conduit, typed: bytearray) -> None:
+async def _send_leftovers(relay: Relay, typed: bytearray) -> None:
     """Feed the modem for as long as it keeps taking bytes, and throw away the rest."""
     before = None
     while typed and len(typed) != before:
         before = len(typed)
         with trio.move_on_after(CLOSING_WAIT_S):
-            await conduit.feed(typed)
+            await relay.feed(typed)
     typed.clear()

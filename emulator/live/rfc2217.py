@@ -58,7 +58,7 @@ class ComPortServer:
         self._received += data
 
     def next_data(self) -> bytes:
-        """Obey commands up to the next run of data, and return that; empty if there is none yet."""
+        """Obey the commands before the next data, and return that data, if it has arrived."""
         received = self._received
         while received:
             run = _DATA.match(received)

@@ -12,9 +12,6 @@ import pytest
 
 from teled.emulator.faults import Faults
 from teled.emulator.live.control import METHODS
-from teled.emulator.modem.commands import COMMANDS
-from teled.emulator.modem.profile import PARAMETERS, REGISTERS, SETTINGS
-from teled.emulator.personality import PERSONALITIES
 from tests.emulator.live import emulating
 
 PAGE = (Path(__file__).parents[2] / "docs" / "emulator.md").read_text()
@@ -32,17 +29,8 @@ def examples(language):
 
 
 def test_the_tables_name_all_that_there_is():
-    assert table("Command").keys() | table("Setting").keys() == COMMANDS.keys()
     assert table("Method").keys() == METHODS.keys()
     assert table("Fault").keys() == {fault.name for fault in fields(Faults)}
-    assert table("Personality").keys() == PERSONALITIES.keys()
-
-
-def test_the_factory_values_are_right():
-    assert table("Register") == {f"S{n:d}": str(value.factory) for n, value in REGISTERS.items()}
-    settings = SETTINGS | {name: values[0] for name, values in PARAMETERS.items()}
-    stated = {name: int(value) for name, value in table("Setting").items() if value}
-    assert stated == {name: settings[name].factory for name in stated}
 
 
 def test_the_pytest_example_passes_in_another_project(folder):

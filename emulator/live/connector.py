@@ -5,33 +5,33 @@ from contextlib import contextmanager
 
 import trio
 
-from teled.emulator.live.pump import Conduit, Pump
+from teled.emulator.live.realtime import RealTime, Relay
 from teled.emulator.modem.modem import Modem
 
 
-class Jack:
+class Connector:
     """With no client DTR is low, and the modem's output is thrown away."""
 
-    def __init__(self, pump: Pump, modem: Modem) -> None:
-        self.pump = pump
+    def __init__(self, realtime: RealTime, modem: Modem) -> None:
+        self.realtime = realtime
         self.modem = modem
         self.lock = trio.Lock()
         self._holder = trio.CancelScope()
-        self._vacate()
+        self._release()
 
     @contextmanager
-    def held(self, fd: int, take: Callable[[], bytes]) -> Iterator[Conduit]:
+    def held(self, fd: int, take: Callable[[], bytes]) -> Iterator[Relay]:
         """Join the modem to `fd`. The caller has the lock; `evict` cancels the block."""
         with trio.CancelScope() as self._holder:
             try:
-                yield Conduit(self.pump, self.modem, fd, take)
+                yield Relay(self.realtime, self.modem, fd, take)
             finally:
-                self._vacate()
+                self._release()
 
     def evict(self) -> None:
         self._holder.cancel()
 
-    def _vacate(self) -> None:
-        with self.pump:
-            self.pump.watch(self.modem, self.modem.read)
+    def _release(self) -> None:
+        with self.realtime:
+            self.realtime.watch(self.modem, self.modem.read)
             self.modem.close_port()

@@ -14,8 +14,8 @@ from teled.emulator.port import Port
 REFILL_BYTES = BUFFER_BYTES // 8
 
 
-class Pump:
-    """Whoever touches the exchange does so inside `with pump:`, and does not await there."""
+class RealTime:
+    """Use the exchange only inside `with realtime:`, and do not await there."""
 
     def __init__(self, exchange: Exchange) -> None:
         self.exchange = exchange
@@ -35,7 +35,7 @@ class Pump:
         self._sleep.deadline = math.inf if deadline is None else deadline + self._origin
 
     def watch(self, port: Port, action: Callable[[], object]) -> None:
-        """Call `action` at the end of this turn, and of each turn that changes `port`."""
+        """Call `action` when this `with` block ends, and each later one that changes `port`."""
         port.on_change = lambda: self._due.setdefault(action)
         port.on_change()
 
@@ -48,11 +48,11 @@ class Pump:
                 await trio.sleep_forever()
 
 
-class Conduit:
+class Relay:
     """Joins a port to a non-blocking descriptor, with back-pressure both ways."""
 
-    def __init__(self, pump: Pump, port: Port, fd: int, take: Callable[[], bytes]) -> None:
-        self._pump = pump
+    def __init__(self, realtime: RealTime, port: Port, fd: int, take: Callable[[], bytes]) -> None:
+        self._realtime = realtime
         self._port = port
         self._fd: int | None = fd
         self._take = take
@@ -61,8 +61,8 @@ class Conduit:
         self._wanted: Callable[[], bool] | None = None
         self._came = trio.Event()
         self.wrote = False
-        with pump:
-            pump.watch(port, self.flush)
+        with realtime:
+            realtime.watch(port, self.flush)
 
     def flush(self) -> None:
         while not self._stalled.is_set() and (data := self._unsent or self._take()):
@@ -83,7 +83,7 @@ class Conduit:
         """Never touch the descriptor again."""
         self._fd = None
         self._stalled = trio.Event()
-        with self._pump:
+        with self._realtime:
             self.flush()
 
     async def keep_flushing(self) -> None:
@@ -93,11 +93,11 @@ class Conduit:
                 return
             await trio.lowlevel.wait_writable(self._fd)
             self._stalled = trio.Event()
-            with self._pump:
+            with self._realtime:
                 self.flush()
 
     async def until(self, wanted: Callable[[], bool]) -> None:
-        """Wait for something that a change of the port brings about. One task at a time."""
+        """Wait until a change of the port makes `wanted` true. Only one task may wait."""
         if not wanted():
             self._wanted, self._came = wanted, trio.Event()
             try:
@@ -108,7 +108,7 @@ class Conduit:
     async def feed(self, data: bytearray) -> None:
         """Write all of `data` to the port. If cancelled, `data` holds what is left."""
         while data:
-            with self._pump:
+            with self._realtime:
                 del data[: self._port.write(bytes(data))]
             if data:
                 await self.until(lambda: self._port.room >= REFILL_BYTES)
