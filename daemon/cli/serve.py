@@ -16,7 +16,7 @@ from teled.daemon.service.storage.keys import BadKeyFile
 
 
 def is_configured() -> bool:
-    """Whether the user has a configuration file, even one that `run` will find fault with."""
+    """Whether the user has a configuration file, even one that cannot be read."""
     try:
         return config.default_file(None) is not None
     except config.ConfigError:

@@ -1,1 +1,1 @@
-"""The trio shell round the station: port, journal, configuration and signals."""
+"""Runs a station under trio: its port, storage, configuration and signals."""

@@ -1,4 +1,4 @@
-"""The socket's methods: commands go to the station, and the rest only look."""
+"""The socket's methods: commands go to the station, and the others read its state."""
 
 import math
 from typing import cast
@@ -21,13 +21,13 @@ class StationBackend:
     def __init__(self, runner: Runner, archive: Archive) -> None:
         self._runner = runner
         self._station = runner.station
-        self._table = runner.station.game
+        self._game = runner.station.game
         self._archive = archive
         self._one_listing = trio.CapacityLimiter(1)
         self._hang_ups = 0
 
     def view(self) -> tuple[Status, Game | None, Chat]:
-        return self._station.status(), self._table.view(), self._runner.transcript.view()
+        return self._station.status(), self._game.view(), self._runner.transcript.view()
 
     async def handle(self, method: Method) -> object:
         match method:
@@ -36,17 +36,17 @@ class StationBackend:
             case methods.GetChat():
                 return self._runner.transcript.view()
             case methods.GetGame():
-                return self._table.view()
+                return self._game.view()
             case methods.GetLegalMoves():
-                return self._table.legal_moves()
+                return self._game.legal_moves()
             case methods.PreviewMove(move):
-                return self._table.preview(move)
+                return self._game.preview(move)
             case methods.DrawBoard():
-                return Diagram(self._table.diagram())
+                return Diagram(self._game.diagram())
             case methods.WaitForTurn(timeout, after):
                 return await self._wait(timeout, after)
             case methods.GetSavedGame(game_id):
-                return self._table.describe(self._table.find(game_id))
+                return self._game.describe(self._game.find(game_id))
             case methods.ListGames(limit, offset):
                 return await self._list(offset, limit)
             case methods.Dial() | methods.Answer() | methods.ModemCommand():
@@ -69,20 +69,20 @@ class StationBackend:
     async def _wait(self, timeout: float | None, after: str | None) -> Game:
         earlier = self._runner.last_ended
 
-        def news() -> Game | None:
+        def result() -> Game | None:
             # A reset or the next start can come in the same read as the last move.
             ended = self._runner.last_ended
             if ended and ended is not earlier and ended.id != after:
                 return ended
-            return self._table.view() if self._table.awaits_home(after) else None
+            return self._game.view() if self._game.awaits_home(after) else None
 
         with trio.move_on_after(math.inf if timeout is None else timeout):
-            return await self._runner.until(news)
+            return await self._runner.until(result)
         raise ApiError("timeout", f"it was not home's turn within {timeout:g} s")
 
     async def _list(self, offset: int, limit: int) -> list[Game]:
         games = await trio.to_thread.run_sync(
             self._archive.views, offset, limit, limiter=self._one_listing
         )
-        current = self._table.view()
+        current = self._game.view()
         return [current if current and current.id == game.id else game for game in games]

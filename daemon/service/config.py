@@ -101,7 +101,7 @@ def _read(path: Path) -> dict[str, Any]:
             raise ValueError(f"it is longer than {MAX_BYTES} bytes")
         utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if utf16 else "utf-8-sig")
-        values = _spell(_parse(re.sub("\r\n?", "\n", text)), Config, "")
+        values = _normalize_keys(_parse(re.sub("\r\n?", "\n", text)), Config, "")
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
@@ -137,8 +137,8 @@ def _expand(path: str) -> Path:
         return Path(path)
 
 
-def _spell(table: dict[str, Any], kind: type[Struct], prefix: str) -> dict[str, Any]:
-    """The table with its keys in their one spelling."""
+def _normalize_keys(table: dict[str, Any], kind: type[Struct], prefix: str) -> dict[str, Any]:
+    """The table with its keys in lower case and with underscores. Refuses unknown keys."""
     values = {}
     for written, value in table.items():
         key = written.lower().replace("-", "_")
@@ -155,7 +155,7 @@ def _spell(table: dict[str, Any], kind: type[Struct], prefix: str) -> dict[str, 
         if key in values:
             raise ValueError(f"{prefix}{key} is given twice")
         nested = kind is Config and key == "modem" and isinstance(value, dict)
-        values[key] = _spell(value, ModemSettings, "modem.") if nested else value
+        values[key] = _normalize_keys(value, ModemSettings, "modem.") if nested else value
     return values
 
 

@@ -45,16 +45,16 @@ async def serve(config: Config, port: str) -> None:
     with ExitStack() as stack:
         signals = stack.enter_context(trio.open_signal_receiver(*stop_signals()))
         listener = stack.enter_context(listening(socket, config.socket_group))
-        answers = stack.enter_context(holding(state, secret))
-        runner = _make_runner(_settings(config, port, answers), config.record, answers, stack)
-        server = Server(StationBackend(runner, answers.archive), run=os.urandom(8).hex())
-        keeper = PortSupervisor(
+        performer = stack.enter_context(holding(state, secret))
+        runner = _make_runner(_settings(config, port, performer), config.record, performer, stack)
+        server = Server(StationBackend(runner, performer.archive), run=os.urandom(8).hex())
+        supervisor = PortSupervisor(
             PortSettings(port, config.baud, config.flow, config.direct), runner.feed
         )
-        runner.put = keeper.put
+        runner.put = supervisor.put
         runner.publish = partial(_publish, server.publish)
         async with trio.open_nursery() as nursery:
-            await nursery.start(keeper.run)
+            await nursery.start(supervisor.run)
             nursery.start_soon(runner.keep_time)
             nursery.start_soon(server.serve, listener)
             nursery.start_soon(systemd.feed_watchdog)
@@ -70,7 +70,7 @@ async def serve(config: Config, port: str) -> None:
 
 
 def stop_signals() -> list[signal.Signals]:
-    """Those that end a run in good order. Under nohup, SIGHUP is not one."""
+    """The signals that stop a daemon cleanly. Under nohup, SIGHUP is not one."""
     under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
     return [signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])]
 
@@ -88,34 +88,32 @@ def _mention_other_stations(state: Path) -> None:
             )
 
 
-def _settings(config: Config, port: str, answers: Performer) -> Settings:
+def _settings(config: Config, port: str, performer: Performer) -> Settings:
     shared = set(Settings.__struct_fields__) & set(Config.__struct_fields__) - {"port"}
     return Settings(
         port=port,
-        key=answers.keys.public_key,
-        has_secret=answers.keys.has_secret,
+        key=performer.keys.public_key,
+        has_secret=performer.keys.has_secret,
         games={name: catalog.load(name).rules_version for name in catalog.names()},
         **{key: getattr(config, key) for key in shared},
     )
 
 
 def _make_runner(
-    settings: Settings, record: str | None, answers: Performer, stack: ExitStack
+    settings: Settings, record: str | None, performer: Performer, stack: ExitStack
 ) -> Runner:
-    rest = IdleState(table=IdleGame(answers.archive.newest()))
+    rest = IdleState(table=IdleGame(performer.archive.newest()))
     if record is None:
-        station = Station(settings, answers, rest)
+        station = Station(settings, performer, rest)
         return Runner(station, station.feed)
-    from teled.daemon.replay.recording.recorder import (
-        Recorder,  # memory that most daemons need not spend
-    )
+    from teled.daemon.replay.recording.recorder import Recorder  # only now, to save memory
 
     try:
         recorder = Recorder(Path(record), settings)
     except OSError as error:
         raise StateError(f"cannot record in {record}: {error.strerror}") from error
     stack.callback(recorder.close)
-    station = Station(settings, recorder.listen(answers), rest)
+    station = Station(settings, recorder.listen(performer), rest)
     return Runner(station, partial(recorder.feed, station))
 
 

@@ -4,6 +4,8 @@ import logging
 import os
 import sys
 
+from teled.games.text import escape_unprintable
+
 # sd-daemon(3): the journal takes a line's priority from this prefix, and adds the time itself.
 _PRIORITIES = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
 
@@ -22,15 +24,11 @@ class _Formatter(logging.Formatter):
         lines = [record.getMessage()]
         if record.exc_info:
             lines += self.formatException(record.exc_info).splitlines()
-        return "\n".join(prefix + _printable(line) for line in lines)
-
-
-def _printable(line: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+        return "\n".join(prefix + escape_unprintable(line) for line in lines)
 
 
 def to_standard_error() -> None:
-    """Send the log there, in the form that suits what is reading it."""
+    """Log to standard error, in the journal's form if systemd is reading it."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter(_is_journal()))
     logging.basicConfig(level=logging.INFO, handlers=[handler])

@@ -1,4 +1,4 @@
-"""Gives a station its clock, and carries out what it says."""
+"""Feeds a station its inputs with the time, and acts on its outputs."""
 
 import logging
 import math
@@ -27,7 +27,7 @@ from teled.daemon.core.io import (
 from teled.daemon.core.station import Station
 from teled.daemon.service.transcript import Transcript
 
-MICROSECONDS = 1_000_000  # the station's times are whole ones, so that recordings can be read
+MICROSECONDS = 1_000_000  # times are rounded to these, which keeps recordings readable
 
 T = TypeVar("T")
 
@@ -44,21 +44,21 @@ class Runner:
         self.station = station
         self.transcript = Transcript()
         self.last_ended: Game | None = None
-        self._peer: str | None = None  # the id of the last one
+        self._peer: str | None = None  # the id of the latest peer
         self._step = step
         self._epoch = trio.current_time()
         self._now = 0.0
-        self._alarm = trio.CancelScope()
+        self._timer = trio.CancelScope()
         self._tickets = count(1)
         self._waiting: dict[int, trio.MemorySendChannel[Reply | Refusal]] = {}
-        self._news = trio.Event()
+        self._event_published = trio.Event()
 
     def feed(self, item: Input) -> None:
         elapsed = math.ceil((trio.current_time() - self._epoch) * MICROSECONDS) / MICROSECONDS
         self._now = max(self._now, elapsed)
         for output in self._step(item, self._now):
             self._carry_out(output)
-        self._set_alarm()
+        self._set_timer()
 
     async def request(self, command: Command) -> object:
         """Carry out a command, before any checkpoint, and await its result. Raises ApiError."""
@@ -74,22 +74,22 @@ class Runner:
         return answer.result
 
     async def until(self, condition: Callable[[], T | None]) -> T:
-        """Wait for a true value that only an event can bring about."""
+        """Wait until `condition` gives a true value. It is checked after each event."""
         while not (value := condition()):
-            await self._news.wait()
+            await self._event_published.wait()
         return value
 
     async def keep_time(self) -> None:
         """Tick the station at its deadlines, until cancelled."""
         while True:
-            with trio.CancelScope() as self._alarm:
-                self._set_alarm()
+            with trio.CancelScope() as self._timer:
+                self._set_timer()
                 await trio.sleep_forever()
             self.feed(Tick())
 
-    def _set_alarm(self) -> None:
+    def _set_timer(self) -> None:
         deadline = self.station.deadline
-        self._alarm.deadline = math.inf if deadline is None else self._epoch + deadline
+        self._timer.deadline = math.inf if deadline is None else self._epoch + deadline
 
     def _carry_out(self, output: Output) -> None:
         match output:
@@ -101,13 +101,13 @@ class Runner:
                 log.log(logging.WARNING if level == "warning" else logging.INFO, "%s", text)
             case Event():
                 if isinstance(output, StatusChanged) and output.status.peer:
-                    self._meet(output.status.peer.id)
+                    self._note_peer(output.status.peer.id)
                 elif isinstance(output, GameEnded):
                     self.last_ended = output.game
                 self._announce(output)
 
-    def _meet(self, peer: str) -> None:
-        """Chat outlasts a call, but is not left to look like another caller's."""
+    def _note_peer(self, peer: str) -> None:
+        """Chat stays after a call, and is cleared when a different station calls."""
         if peer != self._peer:
             self._peer = peer
             for cleared in self.transcript.wipe():
@@ -116,5 +116,5 @@ class Runner:
     def _announce(self, event: AnyEvent) -> None:
         self.transcript.follow(event)
         self.publish(event)
-        self._news.set()
-        self._news = trio.Event()
+        self._event_published.set()
+        self._event_published = trio.Event()

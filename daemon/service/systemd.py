@@ -47,7 +47,7 @@ def notify(message: str) -> None:
 
 
 async def feed_watchdog() -> None:
-    """Show that the event loop still turns, if that is wanted. Runs until cancelled."""
+    """Tell systemd's watchdog, if there is one, that the event loop is running."""
     microseconds = os.environ.get("WATCHDOG_USEC", "")
     ours = os.environ.get("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
     while ours and microseconds.isdecimal() and int(microseconds):

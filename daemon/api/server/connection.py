@@ -1,4 +1,4 @@
-"""One client of the socket: its requests start in order, and what it costs is bounded."""
+"""Serves one client of the socket. Its requests start in order, and its memory is bounded."""
 
 import logging
 import math
@@ -39,11 +39,11 @@ FLUSH_SECONDS = 0.5  # left to unsent output after that
 log = logging.getLogger(__name__)
 
 
-class Host(Protocol):
+class ConnectionOwner(Protocol):
     """What a connection needs of its server."""
 
-    backlog: EventLog
-    turn: trio.StrictFIFOLock
+    event_log: EventLog
+    start_lock: trio.StrictFIFOLock
 
     async def perform(self, method: Method) -> object: ...
 
@@ -51,7 +51,7 @@ class Host(Protocol):
 
     def account(self, connection: "ClientConnection", held: int) -> None: ...
 
-    def is_short(self) -> bool: ...
+    def memory_is_low(self) -> bool: ...
 
 
 @dataclass(slots=True)
@@ -66,26 +66,26 @@ class _RequestLine:
 
 
 class ClientConnection:
-    def __init__(self, host: Host, sock: trio.socket.SocketType) -> None:
-        self._host = host
+    def __init__(self, server: ConnectionOwner, sock: trio.socket.SocketType) -> None:
+        self._server = server
         # trio's own send yields before it says how much went, and a drop could come between.
         self._socket = socket.socket(fileno=sock.detach())
         self._socket.setblocking(False)
         self._lines = jsonrpc.Lines()
-        self._outbox = SendQueue(host.backlog)
+        self._send_queue = SendQueue(server.event_log)
         self._serving = trio.CancelScope()
         self._in_flight: set[trio.CancelScope] = set()
         self._listing = trio.Lock()
         self._changed = trio.lowlevel.ParkingLot()
         self._open_bytes = 0  # of lines that are not wholly answered, and their replies so far
         self._junk = 0
-        self._jammed = False  # a request has waited in vain for a slot, and none has ended since
+        self._out_of_slots = False  # a request found no slot in time, and none has ended since
         self._gone = False  # closed both ways; what it sent before that is still carried out
         self._dropped = False
         self.last_progress = trio.current_time()  # when it last ended a line or took output
 
     async def run(self) -> None:
-        """Serve the client until it has gone, is owed nothing more, or is dropped."""
+        """Serve the client until it closes, has had every reply, or is dropped."""
         with self._socket:
             try:
                 with self._serving:
@@ -93,20 +93,20 @@ class ClientConnection:
                         try:
                             nursery.start_soon(self._write)
                             await self._read(nursery)
-                            await self._outlast()
+                            await self._finish_replies()
                         finally:
                             self._serving.cancel()
                             for scope in self._in_flight:
                                 scope.relative_deadline = FINISH_SECONDS
             finally:
                 with trio.move_on_after(FLUSH_SECONDS, shield=True), suppress(OSError):
-                    await self._part()
+                    await self._close()
 
     def notify(self) -> None:
         """An event was published."""
-        if self._outbox.cursor is None:
+        if self._send_queue.cursor is None:
             return
-        if self._host.backlog.reaches(self._outbox.cursor):
+        if self._server.event_log.reaches(self._send_queue.cursor):
             self._changed.unpark_all()
         else:
             self.drop(ApiError("events_lost", "dropped: this client fell behind the events"))
@@ -120,9 +120,9 @@ class ClientConnection:
         self._serving.cancel()
         self._cancel_requests()
         self._lines = jsonrpc.Lines()
-        self._outbox.cut_short()
-        self._outbox.put(jsonrpc.reply(None, reason))
-        self._host.account(self, 0)
+        self._send_queue.cut_short()
+        self._send_queue.put(jsonrpc.reply(None, reason))
+        self._server.account(self, 0)
 
     async def _read(self, nursery: trio.Nursery) -> None:
         while True:
@@ -137,7 +137,7 @@ class ClientConnection:
 
     async def _start(self, nursery: trio.Nursery, text: bytes) -> None:
         self.last_progress = trio.current_time()
-        async with self._host.turn if len(text) > READ_BYTES else nullcontext():
+        async with self._server.start_lock if len(text) > READ_BYTES else nullcontext():
             parsed = jsonrpc.parse(text)
         requests = parsed if isinstance(parsed, list) else [parsed]
         parsed_bytes = REQUEST_BYTES * len(requests)
@@ -151,7 +151,7 @@ class ClientConnection:
                 request = RpcRequest(request.id, ApiError("too_large", message))
             # `start` returns only once the task has run up to its first checkpoint, where a
             # method has had its effect. Tasks that were merely spawned would run in any order.
-            async with self._host.turn:
+            async with self._server.start_lock:
                 await nursery.start(self._answer, request, line)
             self._update()
         junk = all(r.id is None and isinstance(r.action, ApiError) for r in requests)
@@ -161,22 +161,24 @@ class ClientConnection:
 
     async def _wait_for_reader(self) -> None:
         """Back-pressure: a client that is slow to read gets no more work done."""
-        while (unsent := self._outbox.held) > SPARE_UNSENT_BYTES and self._host.is_short():
-            read = await self._until(lambda: self._outbox.held < unsent, STALL_SECONDS)
-            if not read and self._host.is_short():
+        while (
+            unsent := self._send_queue.held
+        ) > SPARE_UNSENT_BYTES and self._server.memory_is_low():
+            read = await self._until(lambda: self._send_queue.held < unsent, STALL_SECONDS)
+            if not read and self._server.memory_is_low():
                 self.drop(ApiError("timeout", "dropped: this client does not read its replies"))
                 await trio.lowlevel.checkpoint()
 
     async def _wait_for_slot(self, line: _RequestLine) -> bool:
         def free() -> bool:
             others = 0 if self._gone else self._open_bytes - line.size - line.reply_bytes
-            slots = SPARE_IN_FLIGHT if self._host.is_short() else MAX_IN_FLIGHT
+            slots = SPARE_IN_FLIGHT if self._server.memory_is_low() else MAX_IN_FLIGHT
             return len(self._in_flight) < slots and others < MAX_IN_FLIGHT_BYTES
 
-        if not await self._until(free, 0 if self._jammed else SLOT_SECONDS):
+        if not await self._until(free, 0 if self._out_of_slots else SLOT_SECONDS):
             self._probe()
-        self._jammed = not (free() or self._gone)
-        return not self._jammed
+        self._out_of_slots = not (free() or self._gone)
+        return not self._out_of_slots
 
     async def _answer(
         self, request: RpcRequest, line: _RequestLine, task_status: trio.TaskStatus[None]
@@ -206,14 +208,14 @@ class ClientConnection:
             if isinstance(method, ApiError):
                 result = method
             elif self._gone and not isinstance(method, Command):
-                result = None  # it would only look, and for nobody
+                result = None  # it changes nothing, and nobody would read the result
             elif line.reply_bytes > MAX_BATCH_REPLY_BYTES:
                 result = ApiError("too_large", "the batch's replies passed 4 MiB")
             elif isinstance(method, Subscribe):
-                result = snapshot = self._host.snapshot(method)
+                result = snapshot = self._server.snapshot(method)
                 cursor = snapshot.seq if method.since is None else method.since
             else:
-                result = await self._host.perform(method)
+                result = await self._server.perform(method)
             reply = jsonrpc.reply(id, result)
         except ApiError as error:
             reply = jsonrpc.reply(id, error)
@@ -222,9 +224,9 @@ class ClientConnection:
             reply = jsonrpc.reply(id, ApiError("internal_error", "a bug: see the daemon's log"))
         self._collect(line, None if request.id is UNSET else reply)
         if cursor is not None and not (self._gone or self._dropped):
-            # Subscribing twice must not skip the events that are still owed from the first time.
-            owed = self._outbox.cursor
-            self._outbox.cursor = cursor if owed is None else min(cursor, owed)
+            # Subscribing twice must not skip the events that the first has not yet sent.
+            owed = self._send_queue.cursor
+            self._send_queue.cursor = cursor if owed is None else min(cursor, owed)
 
     def _collect(self, line: _RequestLine, reply: bytes | None) -> None:
         if reply is not None:
@@ -237,20 +239,20 @@ class ClientConnection:
         self._open_bytes -= line.size + line.reply_bytes
         if line.replies and not (self._gone or self._dropped):
             joined = b",".join(line.replies)
-            self._outbox.put(b"[%b]" % joined if line.batch else joined)
+            self._send_queue.put(b"[%b]" % joined if line.batch else joined)
 
     async def _write(self) -> None:
         try:
             while True:
-                await self._until(self._outbox.peek)
+                await self._until(self._send_queue.peek)
                 await self._flush()
         except OSError:
-            self._lose()
+            self._mark_gone()
 
     async def _flush(self) -> None:
-        while chunk := self._outbox.peek():
+        while chunk := self._send_queue.peek():
             try:
-                self._outbox.sent(self._socket.send(chunk))
+                self._send_queue.sent(self._socket.send(chunk))
             except BlockingIOError:
                 await trio.lowlevel.wait_writable(self._socket)
             else:
@@ -268,11 +270,13 @@ class ClientConnection:
             except OSError:
                 return b""
 
-    async def _outlast(self) -> None:
-        """After a half-close, stay while the client is there and is owed something."""
+    async def _finish_replies(self) -> None:
+        """After a half-close, keep sending replies and events while the client can read them."""
 
         def done() -> bool:
-            return not (self._in_flight or self._outbox.peek() or self._outbox.cursor is not None)
+            return not (
+                self._in_flight or self._send_queue.peek() or self._send_queue.cursor is not None
+            )
 
         while not done():
             self._probe()
@@ -285,11 +289,11 @@ class ClientConnection:
         except BlockingIOError:
             pass
         except OSError:
-            self._lose()
+            self._mark_gone()
 
-    def _lose(self) -> None:
+    def _mark_gone(self) -> None:
         self._gone = True
-        self._outbox.clear()
+        self._send_queue.clear()
         self._cancel_requests()
         self._update()
 
@@ -297,7 +301,7 @@ class ClientConnection:
         for scope in self._in_flight:
             scope.cancel()
 
-    async def _part(self) -> None:
+    async def _close(self) -> None:
         if self._dropped:
             # The reason must fit in a socket that is full and may not be read for a long time.
             size = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF)
@@ -313,7 +317,7 @@ class ClientConnection:
         self._changed.unpark_all()
         if not self._dropped:
             requests = self._lines.held + self._open_bytes + TASK_BYTES * len(self._in_flight)
-            self._host.account(self, requests + self._outbox.held)
+            self._server.account(self, requests + self._send_queue.held)
 
     async def _until(self, ready: Callable[[], object], seconds: float = math.inf) -> bool:
         if not ready():

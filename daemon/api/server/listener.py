@@ -1,4 +1,4 @@
-"""Takes the socket's place in the file system, and gives it back."""
+"""Creates the daemon's socket file, replacing a stale one, and removes it afterwards."""
 
 import fcntl
 import grp
@@ -19,7 +19,7 @@ from teled.daemon.api.errors import SocketError
 __all__ = ["SocketError", "listening"]
 
 MAX_PATH_BYTES = 107 if sys.platform == "linux" else 103  # sun_path, less its NUL
-BACKLOG = 512  # connections not yet accepted
+MAX_UNACCEPTED = 512  # connections not yet accepted
 LOCK_SECONDS = 5.0  # another daemon holds the folder's lock for a few system calls
 LOCK_RETRY_SECONDS = 0.01
 
@@ -45,7 +45,7 @@ def listening(path: Path, group: str | None) -> Iterator[trio.socket.SocketType]
                 path.chmod(0o600)
                 if gid is not None:
                     _share(path, gid, 0o660)
-                sock.listen(BACKLOG)
+                sock.listen(MAX_UNACCEPTED)
         except OSError as error:
             raise SocketError(f"cannot listen on {path}: {error.strerror}") from None
         yield trio.socket.from_stdlib_socket(sock)

@@ -5,14 +5,14 @@ from collections import deque
 from teled.daemon.api.server.event_log import EventLog
 
 CHUNK_BYTES = 16 << 10  # lines are merged into writes of about this size
-LAST_WORDS_BYTES = 64 << 10  # what a dropped client is still sent, ahead of the reason
+FINAL_BYTES = 64 << 10  # what a dropped client is still sent, ahead of the reason
 
 
 class SendQueue:
     """A reply follows every event that was published before it was ready."""
 
-    def __init__(self, backlog: EventLog) -> None:
-        self._backlog = backlog
+    def __init__(self, event_log: EventLog) -> None:
+        self._event_log = event_log
         self._replies: deque[tuple[int, bytes]] = deque()  # (the event that it follows, line)
         self._reply_bytes = 0
         self._chunk = memoryview(b"")
@@ -20,11 +20,11 @@ class SendQueue:
 
     @property
     def held(self) -> int:
-        """Unsent bytes, leaving out the events that are still in the shared backlog."""
+        """Unsent bytes, leaving out the events that are still in the shared event log."""
         return self._reply_bytes + len(self._chunk)
 
     def put(self, message: bytes) -> None:
-        self._replies.append((0 if self.cursor is None else self._backlog.seq, message + b"\n"))
+        self._replies.append((0 if self.cursor is None else self._event_log.seq, message + b"\n"))
         self._reply_bytes += len(message) + 1
 
     def peek(self) -> memoryview:
@@ -43,10 +43,10 @@ class SendQueue:
     def cut_short(self) -> None:
         """Unsubscribe, and keep only the few lines that a socket can take unread."""
         self.cursor = None
-        kept = bytes(self._chunk[: LAST_WORDS_BYTES + 1])
-        if len(kept) > LAST_WORDS_BYTES:
+        kept = bytes(self._chunk[: FINAL_BYTES + 1])
+        if len(kept) > FINAL_BYTES:
             kept = kept[: kept.rfind(b"\n") + 1] or b"\n"
-        while (line := self._next_line()) and len(kept) + len(line) <= LAST_WORDS_BYTES:
+        while (line := self._next_line()) and len(kept) + len(line) <= FINAL_BYTES:
             kept += line
         self.clear()
         self._chunk = memoryview(kept)
@@ -58,10 +58,10 @@ class SendQueue:
         self._chunk = memoryview(b"")
 
     def _next_line(self) -> bytes:
-        due = self._replies[0][0] if self._replies else self._backlog.seq
+        due = self._replies[0][0] if self._replies else self._event_log.seq
         if self.cursor is not None and self.cursor < due:
             self.cursor += 1
-            return self._backlog.line(self.cursor)
+            return self._event_log.line(self.cursor)
         if not self._replies:
             return b""
         _, line = self._replies.popleft()

@@ -13,7 +13,7 @@ from teled.daemon.api.server.connection import ClientConnection
 from teled.daemon.api.server.event_log import EventLog
 
 MAX_CLIENTS = 256
-MAX_PARTING = 64  # connections beyond that, while they are being told so
+MAX_REFUSED = 64  # further connections, kept only to send them the refusal
 MAX_HELD_BYTES = 8 << 20  # requests and unsent replies, of all clients together
 SHARE_BYTES = MAX_HELD_BYTES // MAX_CLIENTS  # what each may hold whatever the others do
 ACCEPT_RETRY_SECONDS = 0.1
@@ -35,12 +35,12 @@ class Backend(Protocol):
 
 
 class Server:
-    """Serves a backend to the clients of one socket. `run` names this life of the daemon."""
+    """Serves a backend to the clients of one socket. `run` changes when the daemon restarts."""
 
     def __init__(self, backend: Backend, run: str) -> None:
-        self.backlog = EventLog()
+        self.event_log = EventLog()
         # Requests start one at a time, so that the call gets a turn between any two of them.
-        self.turn = trio.StrictFIFOLock()
+        self.start_lock = trio.StrictFIFOLock()
         self._backend = backend
         self._run = run
         self._held: dict[ClientConnection, int] = {}  # bytes, for each admitted client
@@ -48,13 +48,13 @@ class Server:
 
     def publish(self, event: AnyEvent) -> None:
         """Number an event and send it to the subscribers, waiting for none of them."""
-        self.backlog.append(event)
+        self.event_log.append(event)
         for connection in self._held:
             connection.notify()
 
     async def serve(self, listener: trio.socket.SocketType) -> None:
-        """Serve until cancelled, and then briefly send what is still owed."""
-        sockets = trio.Semaphore(MAX_CLIENTS + MAX_PARTING)
+        """Serve until cancelled, and then take a moment to send what is queued."""
+        sockets = trio.Semaphore(MAX_CLIENTS + MAX_REFUSED)
         async with trio.open_nursery() as nursery:
             while True:
                 await sockets.acquire()
@@ -64,9 +64,9 @@ class Server:
                 else:
                     message = f"refused: the daemon has {MAX_CLIENTS} clients already"
                     connection.drop(ApiError("too_large", message))
-                nursery.start_soon(self._attend, connection, sockets)
+                nursery.start_soon(self._serve_client, connection, sockets)
 
-    async def _attend(self, connection: ClientConnection, sockets: trio.Semaphore) -> None:
+    async def _serve_client(self, connection: ClientConnection, sockets: trio.Semaphore) -> None:
         try:
             await connection.run()
         except Exception:
@@ -83,16 +83,16 @@ class Server:
     def snapshot(self, method: Subscribe) -> Snapshot:
         if method.run not in (None, self._run):
             raise ApiError("events_lost", "the daemon has restarted; subscribe without `since`")
-        if method.since is not None and not self.backlog.reaches(method.since):
+        if method.since is not None and not self.event_log.reaches(method.since):
             raise ApiError("events_lost", "those events are not held; subscribe without `since`")
-        return Snapshot(self._run, self.backlog.seq, *self._backend.view())
+        return Snapshot(self._run, self.event_log.seq, *self._backend.view())
 
-    def is_short(self) -> bool:
+    def memory_is_low(self) -> bool:
         """Whether clients that hold more than a little must wait before they get more."""
         return self._total > MAX_HELD_BYTES // 2
 
     def account(self, connection: ClientConnection, held: int) -> None:
-        """Note what a client holds. When memory is short, the greedy and idle are dropped."""
+        """Note what a client holds. Over the limit, large idle clients are dropped."""
         if connection not in self._held:
             return
         grown = held - self._held[connection]
@@ -100,10 +100,10 @@ class Server:
         self._total += grown
         if grown <= 0 or self._total <= MAX_HELD_BYTES:
             return
-        greedy = [client for client, size in self._held.items() if size > SHARE_BYTES]
-        greedy.sort(key=lambda client: client.last_progress)
-        # The liveliest may pass the limit alone, so that no single reply is too large to send.
-        for client in greedy[:-1]:
+        large = [client for client, size in self._held.items() if size > SHARE_BYTES]
+        large.sort(key=lambda client: client.last_progress)
+        # The most active one may pass the limit alone, so that no reply is too large to send.
+        for client in large[:-1]:
             if self._total > MAX_HELD_BYTES:
                 client.drop(ApiError("too_large", "dropped: this client holds too much memory"))
 

@@ -48,4 +48,4 @@ class PortConnection(Protocol):
         """Set the speed."""
 
     async def aclose(self) -> None:
-        """Drop DTR, close and unlock, even when cancelled, and then in a moment."""
+        """Drop DTR, close and unlock. If cancelled, this still happens, without a long wait."""

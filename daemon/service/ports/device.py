@@ -17,7 +17,7 @@ from teled.daemon.core.io import Received, Signals
 from teled.daemon.service.ports import holders, locks
 from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError, PortSettings
 
-DCD_POLL_S = 0.5  # NO CARRIER usually tells first, and a faster poll shows in idle CPU time
+DCD_POLL_S = 0.5  # NO CARRIER usually arrives first, and a faster poll shows in idle CPU time
 DRAIN_POLL_S = 0.01
 DRAIN_S = 1.0  # output that flow control has stopped must not hold up a hang-up
 CLOSE_S = 0.2

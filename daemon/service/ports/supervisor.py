@@ -32,9 +32,9 @@ class PortSupervisor:
         self._listener = None
         if address and address.scheme == "listen":
             self._listener = Listener(settings.port, address)
-        self._outbox: WriteQueue | None = None
+        self._queue: WriteQueue | None = None
         self._tried = trio.Event()
-        self._complaint: str | None = None
+        self._last_message: str | None = None
 
     @property
     def listening(self) -> bool:
@@ -44,11 +44,10 @@ class PortSupervisor:
     def put(self, output: PortOutput) -> None:
         """Send in order, without blocking. Output for a closed port is dropped.
 
-        So is all that waits for a stalled port once it passes the outbox's bounds: the port is
-        then reported lost and opened afresh.
+        A port that stalls until its write queue is full is reported lost and opened again.
         """
-        if self._outbox is not None:
-            self._outbox.put(output)
+        if self._queue is not None:
+            self._queue.put(output)
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Run until cancelled. Raises PortHeld if another process has the port at the start."""
@@ -56,7 +55,7 @@ class PortSupervisor:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._report_start, task_status)
             try:
-                await self._keep(nursery)
+                await self._reopen_for_ever(nursery)
             except PortHeld as error:
                 held = error
                 nursery.cancel_scope.cancel()
@@ -69,7 +68,7 @@ class PortSupervisor:
             await self._tried.wait()
         task_status.started()
 
-    async def _keep(self, nursery: trio.Nursery) -> None:
+    async def _reopen_for_ever(self, nursery: trio.Nursery) -> None:
         delay = FIRST_RETRY_S
         while True:
             try:
@@ -77,10 +76,10 @@ class PortSupervisor:
             except PortError as error:
                 if isinstance(error, PortHeld) and not self._tried.is_set():
                     raise
-                self._complain(str(error))
+                self._report_lost(str(error))
             else:
                 opened_at = trio.current_time()
-                self._complain(await self._serve(connection))
+                self._report_lost(await self._serve(connection))
                 if self._listener or trio.current_time() - opened_at >= STEADY_S:
                     delay = FIRST_RETRY_S
             await trio.sleep(delay)
@@ -93,36 +92,36 @@ class PortSupervisor:
         if self._listener is not None:
             if not self._listener.bound:
                 await self._listener.bind(nursery)
-                self._complain(f"nobody has connected to {name} yet")
+                self._report_lost(f"nobody has connected to {name} yet")
             return await self._listener.next_caller(obeys_dtr=self._settings.direct)
         if self._address.scheme == "rfc2217":
             return await open_rfc2217(self._settings, self._address)
         return TcpConnection(name, await connect(name, self._address))
 
-    def _complain(self, message: str) -> None:
-        if message != self._complaint:
-            self._complaint = message
+    def _report_lost(self, message: str) -> None:
+        if message != self._last_message:
+            self._last_message = message
             self._deliver(PortLost(message, self.listening))
         self._tried.set()
 
     async def _serve(self, connection: PortConnection) -> str:
         """Use a connection until it is lost, and say why it was."""
-        outbox = self._outbox = WriteQueue(self._settings.port, connection)
+        queue = self._queue = WriteQueue(self._settings.port, connection)
         try:
-            self._complaint = None
+            self._last_message = None
             self._deliver(PortOpened())
             self._tried.set()
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(outbox.run)
+                nursery.start_soon(queue.run)
                 try:
-                    with outbox.while_working:
+                    with queue.while_working:
                         await connection.read(self._deliver)
                 except PortError as error:
-                    outbox.fail(error)
+                    queue.fail(error)
                 finally:
-                    self._outbox = None
-                    outbox.finish()
+                    self._queue = None
+                    queue.finish()
         finally:
-            self._outbox = None
+            self._queue = None
             await connection.aclose()
-        return str(outbox.failure)
+        return str(queue.failure)

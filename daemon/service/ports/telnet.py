@@ -46,7 +46,7 @@ def set_dtr(high: bool) -> bytes:
 
 
 def set_up(baud: int, flow: str) -> bytes:
-    """Encode all of a port's settings: 8N1, DTR high, and news of DCD."""
+    """Encode all of a port's settings: 8N1, DTR high, and reports of DCD."""
     return b"".join(
         (
             set_baud(baud),
@@ -93,7 +93,7 @@ class TelnetClient:
             if len(data) < length:
                 self._unread = mark + data
                 return items
-            self._obey(data[:length], items)
+            self._handle_command(data[:length], items)
             data = data[length:]
         self._unread = b""
         return items
@@ -106,7 +106,7 @@ class TelnetClient:
         elif text:
             items.append(Received(text))
 
-    def _obey(self, command: bytes, items: list[Received | Signals]) -> None:
+    def _handle_command(self, command: bytes, items: list[Received | Signals]) -> None:
         verb = command[0]
         if verb == IAC:
             self._take_text(command, items)

@@ -21,7 +21,7 @@ class WriteQueue:
     def __init__(self, name: str, connection: PortConnection) -> None:
         self._name = name
         self._connection = connection
-        self._queue: deque[tuple[_Item, float]] = deque()  # each with the time of its coming
+        self._queue: deque[tuple[_Item, float]] = deque()  # each with the time when it was put
         self._queued_bytes = 0
         self._dtr_delay = 0.0  # how long the last drop of DTR had to wait
         self._changed = trio.Event()
@@ -58,7 +58,7 @@ class WriteQueue:
         self.while_working.cancel()
 
     def finish(self) -> None:
-        """Give what is queued a last moment."""
+        """Allow FLUSH_S for what is queued, and then stop."""
         self._finishing = True
         self._writing.deadline = trio.current_time() + FLUSH_S
         self._changed.set()

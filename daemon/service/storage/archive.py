@@ -70,11 +70,11 @@ class Archive:
 
     def game(self, game_id: str) -> Journal | None:
         """One agreed game."""
-        return next((match.journal for match in self._agreed(id=game_id)), None)
+        return next((state.journal for state in self._agreed(id=game_id)), None)
 
     def newest(self) -> Journal | None:
         """The last agreed game with anyone."""
-        return next((match.journal for match in self._agreed()), None)
+        return next((state.journal for state in self._agreed()), None)
 
     def latest(self, peer: str) -> tuple[Journal | None, Journal | None] | str:
         """The last agreed game with a peer and any later proposal, or why they cannot be read."""
@@ -90,8 +90,8 @@ class Archive:
 
     def views(self, offset: int, limit: int) -> list[Game]:
         """Agreed games, the newest first. This changes nothing, so a thread may call it."""
-        matches = islice(self._agreed(), offset, offset + limit)
-        return [match.view(live=False) for match in matches]
+        states = islice(self._agreed(), offset, offset + limit)
+        return [state.view(live=False) for state in states]
 
     def _names(self, **wanted: str) -> list[str]:
         """File names, the newest first, whose parts are as wanted."""
@@ -105,7 +105,7 @@ class Archive:
         return sorted(found, key=lambda name: int(name.partition("-")[0]), reverse=True)
 
     def _agreed(self, **wanted: str) -> Iterator[GameState]:
-        """Games to look at. What cannot be read just now is reported and left out."""
+        """Agreed games, for reading only. What cannot be read just now is reported and left out."""
         names = []
         try:
             names = self._names(**wanted)
@@ -122,11 +122,11 @@ class Archive:
         """Read a journal that may be added to."""
         if (read := self._read(name)) is None:
             return None
-        match, end = read
-        self._remember(match.id, name, end)
-        if match.torn:
+        state, end = read
+        self._remember(state.id, name, end)
+        if state.torn:
             log.warning("%s: dropping a half-written last entry", self._disk.where(name))
-        return match.journal
+        return state.journal
 
     def _read(self, name: str) -> tuple[GameState, End] | None:
         try:

@@ -19,7 +19,7 @@ class Damaged(ValueError):
 
 
 class Torn(Damaged):
-    """Its very first write was cut short, so nobody was ever told of the game."""
+    """The journal's first write was cut short, so the game was never announced."""
 
 
 class _Header(msgspec.Struct):

@@ -1,6 +1,7 @@
 """The journal file, and the archive of them on a real disk."""
 
 import codecs
+import os
 import resource
 import signal
 from pathlib import Path
@@ -123,6 +124,25 @@ def test_a_write_that_fails_half_way_leaves_nothing(saved):
     assert appended == created == "File too large"
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [FILE]
     assert archive.append(opening().id, Moved("M10")) is None
+
+
+def test_a_write_is_synced_and_so_is_a_new_files_name(folder, monkeypatch):
+    def fsync(descriptor):
+        path = Path(f"/proc/self/fd/{descriptor}").readlink()
+        synced.append((path, path.read_bytes() if path.is_file() else list(path.iterdir())))
+
+    synced = []
+    monkeypatch.setattr(os, "fsync", fsync)
+    games = folder.resolve() / "games"
+    disk = Folder(games)
+    disk.write("a", 0, b"one")
+    disk.write("a", 3, b"two")
+    assert synced == [
+        (games.parent, [games]),
+        (games / "a", b"one"),
+        (games, [games / "a"]),
+        (games / "a", b"onetwo"),
+    ]
 
 
 def test_games_are_private_bounded_and_listed_newest_first(saved, monkeypatch):

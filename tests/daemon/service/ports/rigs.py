@@ -1,4 +1,4 @@
-"""A keeper under test, and things to put at the other end of it."""
+"""A supervisor under test, and things to put at the other end of it."""
 
 import os
 import socket
@@ -12,14 +12,14 @@ from teled.daemon.service.ports import PortSettings, PortSupervisor
 
 
 class Kept:
-    """A running keeper and what it delivers."""
+    """A running supervisor and what it delivers."""
 
     def __init__(self, port, baud, flow, direct=False):
         self._send, self._receive = trio.open_memory_channel(float("inf"))
-        self.keeper = PortSupervisor(
+        self.supervisor = PortSupervisor(
             PortSettings(str(port), baud, flow, direct), self._send.send_nowait
         )
-        self.put = self.keeper.put
+        self.put = self.supervisor.put
         self.next = self._receive.receive
 
     @property
@@ -44,7 +44,7 @@ class Kept:
 async def keeping(port, baud=2400, flow="none", direct=False):
     kept = Kept(port, baud, flow, direct)
     async with trio.open_nursery() as nursery:
-        await nursery.start(kept.keeper.run)
+        await nursery.start(kept.supervisor.run)
         yield kept
         nursery.cancel_scope.cancel()
 

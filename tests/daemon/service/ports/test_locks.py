@@ -29,7 +29,7 @@ def other():
 
 async def refusal(pty):
     with pytest.raises(PortHeld) as held:
-        await Kept(pty.link, 300, "none").keeper.run()
+        await Kept(pty.link, 300, "none").supervisor.run()
     return str(held.value)
 
 

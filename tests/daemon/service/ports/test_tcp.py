@@ -69,7 +69,7 @@ async def test_an_address_in_use_names_its_holder(tcp_port):
     url = f"listen://127.0.0.1:{tcp_port}"
     async with keeping(url):
         with pytest.raises(PortHeld, match=rf"in use by .*\(pid {os.getpid()}\)"):
-            await Kept(url, 300, "none").keeper.run()
+            await Kept(url, 300, "none").supervisor.run()
 
 
 @pytest.mark.parametrize("scheme", ["socket", "listen", "rfc2217"])

@@ -26,33 +26,33 @@ class Slow:
 
 
 async def test_a_pulse_behind_slow_output_keeps_its_length(autojump_clock, nursery):
-    outbox = WriteQueue("port", connection := Slow())
-    nursery.start_soon(outbox.run)
-    outbox.put(Write(bytes(101)))
-    outbox.put(SetDtr(False))
+    queue = WriteQueue("port", connection := Slow())
+    nursery.start_soon(queue.run)
+    queue.put(Write(bytes(101)))
+    queue.put(SetDtr(False))
     await trio.sleep(0.15)
-    outbox.put(SetDtr(True))
+    queue.put(SetDtr(True))
     await trio.sleep(5)
-    outbox.finish()
+    queue.finish()
     assert connection.done[2:] == [(False, 1), (True, 1.15)]
 
 
 @pytest.mark.parametrize(("last", "sent"), [(b"bye", b"hibye"), (b"b" * 999, b"hib")])
 async def test_the_last_output_gets_a_moment_after_cancellation(autojump_clock, last, sent):
-    outbox = WriteQueue("port", connection := Slow())
+    queue = WriteQueue("port", connection := Slow())
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(outbox.run)
-        outbox.put(Write(b"hi"))
-        outbox.put(Write(last))
+        nursery.start_soon(queue.run)
+        queue.put(Write(b"hi"))
+        queue.put(Write(last))
         nursery.cancel_scope.cancel()
-        outbox.finish()
+        queue.finish()
     assert b"".join(connection.done) == sent
     assert trio.current_time() < 0.5
 
 
 async def test_outputs_without_bytes_are_bounded_too():
-    outbox = WriteQueue("port", Slow())
+    queue = WriteQueue("port", Slow())
     for _ in range(MAX_QUEUED_OUTPUTS + 1):
-        assert outbox.failure is None
-        outbox.put(SetBaud(300))
-    assert "takes no output" in str(outbox.failure)
+        assert queue.failure is None
+        queue.put(SetBaud(300))
+    assert "takes no output" in str(queue.failure)
