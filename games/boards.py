@@ -1,4 +1,4 @@
-"""Sets up a board from a game as a daemon reports it."""
+"""Sets up a board from a game as a daemon reports it, and asks the computer for its move."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -27,3 +27,9 @@ def board_of(game: ReportedGame) -> tuple[Game[Any], Board[Any]]:
     for move in game.moves:
         board.push(rules.parse(move))
     return rules, board
+
+
+def best_move(game: ReportedGame, level: int, seed: int) -> str:
+    """What the computer would play for the side to move. Level 3 takes about a second."""
+    rules, board = board_of(game)
+    return rules.format(rules.player(level, seed).choose(board))

@@ -12,7 +12,7 @@ from teled.daemon.api.schema import Game, GameEnded, GameStarted, Status, Status
 from teled.daemon.client.concurrent import Client
 from teled.daemon.client.discovery import Disconnected, SocketPath
 from teled.daemon.client.wording import describe_event
-from teled.games.boards import board_of
+from teled.games.boards import best_move
 from teled.games.protocol import GameError
 
 RECONNECT_SECONDS = 0.25
@@ -52,9 +52,7 @@ async def run_bot(
 
 def choose_move(game: Game, level: int, seed: int | None) -> str:
     """The same seed and moves give the same reply, whichever process played the earlier ones."""
-    rules, board = board_of(game)
-    player = rules.player(level, random.getrandbits(32) if seed is None else seed)
-    return rules.format(player.choose(board))
+    return best_move(game, level, random.getrandbits(32) if seed is None else seed)
 
 
 async def _play(

@@ -23,6 +23,10 @@ class Disconnected(ConnectionError):
     """The daemon cannot be found or reached, or the connection to it has ended."""
 
 
+class NoDaemon(Disconnected):
+    """No daemon is running: there is no socket, or nothing listens at it."""
+
+
 def find_socket(path: SocketPath = None) -> Path:
     """`path`, or else $TELED_SOCKET, or else the socket of the only daemon that is running."""
     if chosen := path or os.environ.get("TELED_SOCKET"):
@@ -39,7 +43,7 @@ def find_socket(path: SocketPath = None) -> Path:
         raise Disconnected(
             f"several daemons are running; choose one with --socket or $TELED_SOCKET: {listed}"
         )
-    raise Disconnected(
+    raise NoDaemon(
         f"no daemon is running in {' or '.join(map(str, folders))}; "
         "start one with `teled --port PORT`, or name its socket with --socket or $TELED_SOCKET"
     )
@@ -54,7 +58,8 @@ def connect(path: Path) -> socket.socket:
     except OSError as error:
         sock.close()
         advice = _ADVICE.get(error.errno or 0, error.strerror or error)
-        raise Disconnected(f"cannot reach a daemon at {path}: {advice}") from None
+        kind = NoDaemon if error.errno in (errno.ENOENT, errno.ECONNREFUSED) else Disconnected
+        raise kind(f"cannot reach a daemon at {path}: {advice}") from None
     return sock
 
 
