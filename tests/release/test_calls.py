@@ -1,0 +1,58 @@
+"""Each release plays today's code."""
+
+import pytest
+
+from teled.daemon.api import schema
+from teled.daemon.replay import files
+from tests.support.processes import AWAY, HOME, PATIENCE
+
+FAST = ("--baud", 115200, "--auto-answer")
+
+
+def play(daemons, moves):
+    for move in moves.split():
+        mover = next(end for end in daemons if end.client.game().turn == "home")
+        ply = mover.client.move(move).ply
+        for end in daemons:
+            end.event(schema.GameMoved, lambda event, ply=ply: event.game.ply == ply)
+
+
+@pytest.fixture
+def ends(lab, release):
+    """An old daemon and a new one, on hook. Both record."""
+    ports = lab.emulate("--unpaced", "--baud", 115200)
+    old = lab.daemon("old", ports[0], *FAST, "--record", lab.folder / "calls", env=release)
+    new = lab.daemon("new", ports[1], *FAST, "--record", lab.folder / "calls")
+    old.reach("idle")
+    new.reach("idle")
+    return old, new
+
+
+@pytest.mark.parametrize("old_dials", [True, False])
+def test_a_game_survives_a_dropped_call(lab, ends, old_dials):
+    old, new = ends
+    caller, callee = ends if old_dials else ends[::-1]
+    caller.client.dial(AWAY if old_dials else HOME)
+    callee.reach("connected")
+    assert "rules_version" not in str(old.client.request("rpc.discover")), "it is not the old code"
+    caller.client.start("pente")
+    callee.event(schema.GameStarted)
+    play(ends, "K10 A1 L10 A2")
+
+    lab.control("line.drop", number=HOME)
+    for end in ends:
+        assert end.event(schema.GameResumed).game.ply == 4
+    play(ends, "M10 A3 N10 B5 O10")
+    assert [end.client.wait(PATIENCE).result.winner for end in (caller, callee)] == ["home", "away"]
+
+    callee.client.start("laser-chess")
+    assert callee.client.resign().result.winner == "away"
+    for end in ends:
+        end.client.say("gg ♞\n")
+    caller.client.hangup()
+    callee.reach("idle")
+    assert [end.client.chat().away for end in ends] == ["gg ♞\n"] * 2
+    assert [game.moves for game in old.client.games()] == [g.moves for g in new.client.games()]
+    verdicts = [files.replay(path) for path in files.find(lab.folder / "calls")]
+    assert [verdict.outcome for verdict in verdicts] == ["ok"] * len(verdicts)
+    assert sum(verdict.moves for verdict in verdicts) == 2 * 9
