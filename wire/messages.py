@@ -170,8 +170,9 @@ class Goodbye:
 
 
 AboutGame: TypeAlias = Resign | Accept | Abandon | Reset | Dispute
+InGame: TypeAlias = Move | AboutGame
 Message: TypeAlias = (
-    Greeting | Proof | Standing | Settled | Start | Agree | Refuse | Move | AboutGame | Goodbye
+    Greeting | Proof | Standing | Settled | Start | Agree | Refuse | InGame | Goodbye
 )
 
 _ID = Bytes(GAME_ID_SIZE)

@@ -95,7 +95,8 @@ class Game(Struct, frozen=True, kw_only=True):
     result: Result | None
     name: str = ""  # home's, when the game began
     started: str | None = None  # ISO 8601, UTC
-    disputed: str | None = None  # why the two ends disagree; such a game is also suspended
+    disputed: str | None = None  # why play cannot go on; such a game is also suspended
+    rules_version: int = 1
 
 
 class Chat(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""What a station asks of its shell. The answers are inputs, so a recording can repeat them."""
+"""What a station has its shell do. Each result is an input, so a recording can repeat it."""
 
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
@@ -14,9 +14,9 @@ class Effect(Struct, Generic[ResultT], frozen=True, tag=True):
 
 
 class Perform(Protocol):
-    """The shell's side: it answers before the station goes on."""
+    """The shell's side: it gives the result before the station goes on."""
 
-    def __call__(self, question: Effect[ResultT], /) -> ResultT: ...
+    def __call__(self, effect: Effect[ResultT], /) -> ResultT: ...
 
 
 class Entropy(Effect[bytes], frozen=True):
@@ -43,13 +43,13 @@ class ProveSecret(Effect[bytes], frozen=True):
 
 
 class Create(Effect[str | None], frozen=True):
-    """Durably begin a journal. The answer is why that failed, or None."""
+    """Durably begin a journal. The result is why that failed, or None."""
 
     journal: Journal
 
 
 class Append(Effect[str | None], frozen=True):
-    """Durably add to a journal. The answer is why that failed, or None."""
+    """Durably add to a journal. The result is why that failed, or None."""
 
     id: str
     entry: Fact

@@ -10,7 +10,8 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     name: str
     key: bytes  # this station's public key
-    games: dict[str, int]  # the version of the rules, by name
+    games: dict[str, int]  # the latest version of each game's rules, by name
+    earlier_rules: dict[str, tuple[int, ...]] = {}  # the other versions that are installed
     port: str = ""
     baud: int = 2400
     flow: str = "none"

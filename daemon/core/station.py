@@ -4,31 +4,32 @@ from msgspec import Struct
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.call.cable import Cable
-from teled.daemon.core.call.line import IdleCall
-from teled.daemon.core.call.phone import Phone
+from teled.daemon.core.call.machine import Call, IdleCall
 from teled.daemon.core.effects import Perform
+from teled.daemon.core.game import facts
 from teled.daemon.core.game.current import CurrentGame, IdleGame
+from teled.daemon.core.game.state import GameState
 from teled.daemon.core.io import Input, Output, Refusal, Reply, Request, Stop, Tick
+from teled.daemon.core.session.base import Context
+from teled.daemon.core.session.chat import clean_chat
 from teled.daemon.core.settings import Settings
-from teled.wire import messages
+from teled.wire.messages import CLEAR
 
 
 class IdleState(Struct, frozen=True):
-    """All of a station's state between calls. One made from it carries on identically."""
+    """All of a station's state between calls. A station made from it carries on identically."""
 
-    line: IdleCall = IdleCall()
-    table: IdleGame = IdleGame()
+    call: IdleCall = IdleCall()
+    game: IdleGame = IdleGame()
 
 
 class Station:
-    """Does no I/O, reads no clock and draws no randomness: it is told, or it asks."""
+    """Does no I/O, reads no clock and draws no randomness. Its shell does all that for it."""
 
-    def __init__(self, settings: Settings, perform: Perform, rest: IdleState) -> None:
+    def __init__(self, settings: Settings, perform: Perform, idle: IdleState) -> None:
         self._out: list[Output] = []
-        self.game = CurrentGame(perform, self._out, rest.table)
-        kind = Cable if settings.direct else Phone
-        self._line = kind(settings, self.game, perform, self._out, rest.line)
+        self.game = CurrentGame(perform, self._out, idle.game)
+        self._call = Call(Context(settings, self.game, perform, self._out), idle.call)
 
     def feed(self, item: Input, now: float) -> list[Output]:
         """Take one input. `now` is in seconds, and never goes back."""
@@ -36,15 +37,15 @@ class Station:
             case Tick():
                 pass
             case Stop():
-                self._line.stop(now)
+                self._call.stop(now)
             case Request(ticket, command):
                 try:
                     self._obey(ticket, command, now)
                 except ApiError as error:
                     self._out.append(Refusal(ticket, error.name, error.message))
             case _:
-                self._line.feed(item, now)
-        self._line.advance(now)
+                self._call.feed(item, now)
+        self._call.advance(now)
         outputs = self._out.copy()
         self._out.clear()
         return outputs
@@ -52,46 +53,58 @@ class Station:
     @property
     def deadline(self) -> float | None:
         """When to feed a Tick, if nothing else comes first."""
-        return self._line.deadline
+        return self._call.deadline
 
     @property
     def in_call(self) -> bool:
         """Between a CallBegan and its CallEnded."""
-        return self._line.in_call
+        return self._call.state.in_call
 
     @property
     def state(self) -> str:
-        return self._line.state
+        return self._call.state.public_name
 
     def status(self) -> schema.Status:
-        return self._line.status()
+        return self._call.status()
 
-    def rest(self) -> IdleState | None:
+    def idle_state(self) -> IdleState | None:
         """The station's state, if it is between calls with nothing half done."""
-        line = self._line.rest()
-        return None if line is None else IdleState(line, self.game.rest())
+        call = self._call.idle_state()
+        return None if call is None else IdleState(call, self.game.idle_state())
 
     def _obey(self, ticket: int, command: methods.Command, now: float) -> None:
-        line, session = self._line, self._line.session
+        """The one place where a command is dispatched."""
+        call, game = self._call, self.game
         match command:
-            case methods.Dial() | methods.Answer():
-                line.connect(ticket, command, now)
+            case methods.Dial() | methods.Answer() | methods.ModemCommand():
+                call.use_line(ticket, command, now)
             case methods.HangUp():
-                line.hang_up(ticket, now)
-            case methods.ModemCommand():
-                line.command(ticket, command.command, now)
+                call.hang_up(ticket, now)
+            case methods.SendChat():
+                session = call.connected_session()
+                if text := clean_chat(command.text):
+                    session.chat(text, now)
+                    self._out.append(schema.ChatText("home", text))
+                self._out.append(Reply(ticket, schema.Empty()))
+            case methods.ClearChat():
+                call.connected_session().chat(CLEAR, now)
+                self._out += [schema.ChatCleared("home"), Reply(ticket, schema.Empty())]
+            case methods.StartGame():
+                call.connected_session().start(ticket, command, now)
             case methods.Abandon():
-                match = self.game.abandon(command.id)
-                line.forget(match.opening.peer.id)
-                self._out.append(Reply(ticket, self.game.describe(match)))
-                if session:
-                    session.tell(messages.Abandon(bytes.fromhex(match.id)))
+                state = game.abandon(command.id)
+                call.forget(state.opening.peer.id, now)
+                self._out.append(Reply(ticket, game.describe(state)))
+                self._tell(state, facts.Abandoned(), now)
             case methods.ResetGame():
-                match = self.game.reset()
+                state = game.clear()
                 self._out.append(Reply(ticket, None))
-                if session:
-                    session.tell(messages.Reset(bytes.fromhex(match.id)))
-            case _ if session and line.state == "connected":
-                session.command(ticket, command, now)
+                self._tell(state, facts.Cleared(), now)
             case _:
-                raise ApiError("not_connected", f"there is no call: the state is {line.state}")
+                call.connected_session()
+                fact = game.act("home", command, ticket)
+                self._tell(game.shown(), fact, now)
+
+    def _tell(self, state: GameState, fact: facts.Fact, now: float) -> None:
+        if self._call.session:
+            self._call.session.tell(state, fact, now)

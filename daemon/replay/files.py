@@ -47,12 +47,12 @@ def is_replayable(name: str) -> bool:
 def replay(
     path: str | os.PathLike[str], *, exact: bool = False, progress: Progress | None = None
 ) -> Verdict:
-    """Replay a recording, or referee a PGN file. Whatever is wrong with it is in the verdict."""
+    """Replay a recording, or check a PGN file. Whatever is wrong with it is in the verdict."""
     path, began, tally, notes = Path(path), time.monotonic(), Tally(), list[str]()
     try:
         with path.open("rb") as file:
             if _is_pgn(path, file):
-                mode = _referee(file, tally, notes, progress)
+                mode = _check_pgn(file, tally, notes, progress)
             else:
                 mode = _replay(file, tally, notes, progress, exact=exact)
     except OSError as error:
@@ -107,7 +107,7 @@ def _obstacle(header: Header) -> str | None:
     return None if header.inexact is None else f"it has no starting state: {header.inexact}"
 
 
-def _referee(
+def _check_pgn(
     file: BufferedReader, tally: Tally, notes: list[str], progress: Progress | None
 ) -> Mode:
     faults, unknown = 0, None

@@ -95,6 +95,7 @@ def _settings(config: Config, port: str, performer: Performer) -> Settings:
         key=performer.keys.public_key,
         has_secret=performer.keys.has_secret,
         games={name: catalog.load(name).rules_version for name in catalog.names()},
+        earlier_rules={name: catalog.versions(name)[1:] for name in catalog.names()},
         **{key: getattr(config, key) for key in shared},
     )
 
@@ -102,7 +103,7 @@ def _settings(config: Config, port: str, performer: Performer) -> Settings:
 def _make_runner(
     settings: Settings, record: str | None, performer: Performer, stack: ExitStack
 ) -> Runner:
-    rest = IdleState(table=IdleGame(performer.archive.newest()))
+    rest = IdleState(game=IdleGame(performer.archive.newest()))
     if record is None:
         station = Station(settings, performer, rest)
         return Runner(station, station.feed)

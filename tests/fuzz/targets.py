@@ -7,6 +7,7 @@ past the outer check to the code behind it.
 import tempfile
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -14,10 +15,12 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import MakeMove
 from teled.daemon.api.server import jsonrpc
 from teled.daemon.core.game.current import CurrentGame, IdleGame
-from teled.daemon.core.game.state import GameState
+from teled.daemon.core.game.state import load, step
 from teled.daemon.core.io import Received
 from teled.daemon.core.modem import Driver, IdleDriver, ModemSettings
-from teled.daemon.core.session.session import Session
+from teled.daemon.core.session import translate
+from teled.daemon.core.session.base import Context, Stage
+from teled.daemon.core.session.session import WireSession
 from teled.daemon.core.settings import Settings
 from teled.daemon.replay import files
 from teled.daemon.service.performer import Performer
@@ -27,10 +30,10 @@ from teled.daemon.service.storage.keys import Keys
 from teled.emulator.exchange import Exchange
 from teled.games import catalog
 from teled.games.protocol import GameError
-from teled.wire import digests, events, frames, messages
+from teled.wire import digests, events, messages
 from teled.wire.greeting import Greeting
-from teled.wire.link import Link
-from teled.wire.stuffing import FLAG, stuff
+from teled.wire.link import Link, frames
+from teled.wire.link.stuffing import FLAG, stuff
 from teled.wire.tap import Tap
 from tests.simulation.disk import MemoryDisk
 from tests.simulation.world import GAMES
@@ -64,26 +67,28 @@ def frame(data):
 
 
 def message(data):
-    answers = Performer(Archive(MemoryDisk()), KEYS, lambda size: OURS, lambda: "1987")
+    perform = Performer(Archive(MemoryDisk()), KEYS, lambda size: OURS, lambda: "1987")
     settings, out = Settings(name="home", key=KEYS.public_key, games=GAMES), []
-    table = CurrentGame(answers, out, IdleGame())
-    session = Session(settings, table, answers, out, 0, baud=2400, on_connect=lambda: None)
-    session._handle_all([events.Established(THEIRS)])
+    game = CurrentGame(perform, out, IdleGame())
+    session = WireSession(Context(settings, game, perform, out), 0, 2400, Stage.SEEKING, None)
+    session._read_all([events.Established(THEIRS)], 0)
     for piece in data.split(CUT):
         with suppress(messages.BadMessage, GameError):
-            piece = messages.encode(_mended(messages.decode(piece), table.match))
-        session._handle_all([events.Message(piece)])
-        if session.connected and not session.ending and table.awaits_home(None):
-            with suppress(ApiError):
-                move = table.match.rules.player(1, 0).choose(table.unfinished().board)
-                session.command(0, MakeMove(table.match.rules.format(move)), 0)
-    table.view()
+            piece = messages.encode(_mended(messages.decode(piece), game.state))
+        session._read_all([events.Message(piece)], 0)
+        if session.stage is Stage.READY:
+            session.open(0)
+        if not session.ending and game.awaits_home(None) and not (state := game.state).result:
+            move = state.rules.format(state.rules.player(1, 0).choose(state.board))
+            fact = game.act("home", MakeMove(move))
+            session.tell(game.state, fact, 0)
+    game.view()
 
 
-def _mended(message, match):
-    if isinstance(message, messages.Move) and match and message.check == 0:
-        with match.trying(match.rules.decode(message.move)):
-            return messages.Move(match.check(), message.move)
+def _mended(message, state):
+    if isinstance(message, messages.Move) and state and message.check == 0:
+        after, _ = step(state, translate.moved(state, message))
+        return replace(message, check=after.check())
     return message
 
 
@@ -129,9 +134,9 @@ def journal(data):
         mended += b'{"entry":%s,"crc":%d}\n' % (entry, crc)
     for content in (data, mended):
         with suppress(journal_file.Damaged, GameError):
-            match = GameState(journal_file.decode(content)[0])
-            match.view(live=False)
-            match.check()
+            state = load(journal_file.decode(content)[0])
+            state.view(live=False)
+            state.check()
 
 
 def recording(data):

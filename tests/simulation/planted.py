@@ -5,29 +5,33 @@ from unittest.mock import patch
 
 from teled.daemon.core.game.current import CurrentGame, StorageFailed
 from teled.daemon.core.game.facts import Moved
-from teled.daemon.core.session import sync
+from teled.daemon.core.session import translate
 from teled.daemon.core.session.chat import ChatReader
-from teled.daemon.core.session.proposals import Starts
+from teled.daemon.core.session.proposals import Proposals
 from teled.daemon.service.storage.archive import Archive
+from teled.wire.messages import Move
 
 
 def unsaved_move():
     """A move stands although the disk refused it."""
-    save = CurrentGame.save
+    save = CurrentGame._save
 
-    def careless(table, match, entry):
-        if not isinstance(entry, Moved):
-            return save(table, match, entry)
-        with suppress(StorageFailed):
-            return save(table, match, entry)
-        return match.apply(entry)
+    def careless(game, change):
+        moved = isinstance(getattr(change, "entry", None), Moved)
+        with suppress(*[StorageFailed] * moved):
+            save(game, change)
 
-    return patch.object(CurrentGame, "save", careless)
+    return patch.object(CurrentGame, "_save", careless)
 
 
 def nothing_repeated():
     """A new call does not repeat a resignation that the last one lost."""
-    return patch.object(sync, "_REPEATS", {})
+    repeats = translate.repeats
+
+    def only_moves(*arguments):
+        return [message for message in repeats(*arguments) if isinstance(message, Move)]
+
+    return patch.object(translate, "repeats", only_moves)
 
 
 def forgotten_proposal():
@@ -38,14 +42,14 @@ def forgotten_proposal():
 
 def both_give_way():
     """When two starts cross, each end takes the other's."""
-    consider = Starts._consider
+    consider = Proposals._consider
 
-    def polite(starts, new_id, start):
-        if starts._proposal:
-            starts._withdraw("game_in_progress", "crossed")
-        return consider(starts, new_id, start)
+    def polite(proposals, new_id, start):
+        if proposals._pending:
+            proposals._withdraw("game_in_progress", "crossed")
+        return consider(proposals, new_id, start)
 
-    return patch.object(Starts, "_consider", polite)
+    return patch.object(Proposals, "_consider", polite)
 
 
 def lost_keystroke():

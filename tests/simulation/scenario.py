@@ -104,11 +104,11 @@ class Scenario:
         return tally
 
     def move(self, host):
-        match = host.station.game.match
-        if not host.station.game.awaits_home(None) or match.result:
+        state = host.station.game.state
+        if not host.station.game.awaits_home(None) or state.result:
             return False
-        player = match.rules.player(1, self.random.getrandbits(32))
-        host.send(methods.MakeMove(match.rules.format(player.choose(match.board))))
+        player = state.rules.player(1, self.random.getrandbits(32))
+        host.send(methods.MakeMove(state.rules.format(player.choose(state.board))))
         return True
 
     def start(self, host):

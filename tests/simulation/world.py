@@ -67,9 +67,9 @@ class Host:
 
     def boot(self):
         self.archive = Archive(self.disk)
-        self.answers = Performer(self.archive, self.keys, self.random.randbytes, lambda: "1987")
-        rest = IdleState(table=IdleGame(self.archive.newest()))
-        self.station = Station(self.settings, self.answers, rest)
+        self.performer = Performer(self.archive, self.keys, self.random.randbytes, lambda: "1987")
+        idle = IdleState(game=IdleGame(self.archive.newest()))
+        self.station = Station(self.settings, self.performer, idle)
         self.deadline = None
         self._open()
 

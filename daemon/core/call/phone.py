@@ -5,216 +5,189 @@ from msgspec import UNSET
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core import modem
-from teled.daemon.core.call import endings
-from teled.daemon.core.call.endings import Ending
-from teled.daemon.core.call.line import IdleCall, Line
+from teled.daemon.core.call.line import Broken, Carrier, Free, IdleLine, LineEvent, Unavailable
 from teled.daemon.core.call.redial import Redial
-from teled.daemon.core.io import (
-    Log,
-    PortInput,
-    PortLost,
-    PortOpened,
-    Refusal,
-    Reply,
-    SetBaud,
-    SetDtr,
-    Write,
-)
-from teled.daemon.core.session.session import Session
+from teled.daemon.core.call.states import CallState, Trigger
+from teled.daemon.core.io import Log, PortInput, PortLost, PortOpened, Refusal, Reply
+from teled.daemon.core.session import endings
+from teled.daemon.core.session.base import Session, Stage
+from teled.daemon.core.session.endings import Ending
+from teled.daemon.core.settings import Settings
+
+_ON_HOOK = (CallState.IDLE, CallState.PAUSED, CallState.RINGING)
 
 
-class Phone(Line):
-    """Turns the driver's events into calls."""
+class PhoneLine:
+    """A `Line` that turns the modem driver's events into those of a call."""
 
-    _driver: modem.Driver
-    _redial: Redial | None
-    _dialled: methods.Dial | None  # this call's, if home made it
-    _commanding: int | None  # the ticket of a modem.command under way
+    def __init__(self, settings: Settings, idle: IdleLine) -> None:
+        self._settings = settings
+        self._driver = modem.Driver(settings.modem, settings.baud, settings.flow, idle.driver)
+        self._redial = idle.redial
+        self._dialled: methods.Dial | None = None  # how home made this call, if it did
+        self._ending: Ending | None = None  # of this call, until the modem is on hook
+        self._command_ticket: int | None = None  # of a modem.command under way
+        self._stopping = False
 
-    def _restore(self, rest: IdleCall) -> None:
-        settings = self._settings
-        self._driver = modem.Driver(settings.modem, settings.baud, settings.flow, rest.driver)
-        self._redial = rest.redial
-        self._dialled = self._commanding = None
+    def idle_state(self) -> IdleLine | None:
+        driver = self._driver.rest() if self._command_ticket is None else None
+        return IdleLine(driver, self._redial) if driver else None
 
-    def rest(self) -> IdleCall | None:
-        if self.in_call or self._commanding is not None or self.stopping:
-            return None
-        if (driver := self._driver.rest()) is None:
-            return None
-        return IdleCall(self._state, self._message, self._stats, driver, self._redial)
+    def deadline(self, state: CallState) -> float | None:
+        times = (self._driver.deadline, self._redial_at(state))
+        return min((time for time in times if time is not None), default=None)
 
-    @property
-    def _on_hook(self) -> bool:
-        """The modem will take a command."""
-        between_tries = self._state == "redialing" and not self.in_call
-        free = self._state in ("idle", "ringing") or between_tries
-        return free and self._commanding is None and not self.stopping
+    def tick(self, state: CallState, now: float) -> list[LineEvent]:
+        if (due := self._driver.deadline) is not None and now >= due:
+            return self._translate(self._driver.tick(now), state, now)
+        if self._redial and (due := self._redial_at(state)) is not None and now >= due:
+            self._redial = redial = self._redial.begun()
+            log = Log("info", f"redialing, try {redial.tries} of {self._settings.redial}")
+            return [log, Trigger.REDIAL, *self._dial(redial.dial, now)]
+        return []
 
-    def connect(self, ticket: int, command: methods.Dial | methods.Answer, now: float) -> None:
-        dialling = isinstance(command, methods.Dial)
-        if not dialling and self.state in ("answering", "waiting") and not self._dialled:
-            self._connecting.append(ticket)  # auto-answer was quicker
-            return
-        if not self._on_hook:
-            raise self._unavailable()
-        if dialling and self._state == "ringing":
-            raise ApiError("wrong_state", "the phone is ringing: answer it, or let it stop")
-        if isinstance(command, methods.Dial):
-            self._dial(command, "dialing", now)
-            self._redial = None
-        elif self._state == "ringing" or command.command is not None:
-            self._answer(command.command, now)
-        else:
-            raise ApiError("wrong_state", "the phone is not ringing")
-        self._connecting.append(ticket)
-
-    def command(self, ticket: int, command: str, now: float) -> None:
-        if not self._on_hook:
-            raise self._unavailable()
-        outputs = self._driver.command(now, command)
-        self._commanding = ticket
-        self._take(outputs, now)
-
-    def _dial(self, command: methods.Dial, state: str, now: float) -> None:
-        outputs = self._driver.dial(now, number=command.number, command=command.command)
-        self._begin_call()
-        self._state, self._dialled = state, command
-        self._take(outputs, now)
-
-    def _answer(self, command: str | None, now: float) -> None:
-        outputs = self._driver.answer(now, command)
-        self._begin_call()
-        self._state = "answering"
-        self._take(outputs, now)
-
-    def _feed(self, item: PortInput, now: float) -> None:
+    def feed(self, item: PortInput, state: CallState, now: float) -> list[LineEvent]:
+        events: list[LineEvent] = []
         if isinstance(item, PortOpened):
-            self._state, self._message = "starting", None
+            events.append(Trigger.SET_UP)
         elif isinstance(item, PortLost):
             self._dialled = self._redial = None
-            self._fail_command(item.message)
-        self._take(self._driver.feed(item, now), now)
+            events += self._fail_command(item.message)
+        return events + self._translate(self._driver.feed(item, now), state, now)
 
-    def _tick(self, now: float) -> None:
-        if self._driver.deadline is not None and now >= self._driver.deadline:
-            self._take(self._driver.tick(now), now)
-        if self._redial and (due := self._redial_at) is not None and now >= due:
-            self._redial = self._redial.begun()
-            tries = f"{self._redial.tries} of {self._settings.redial}"
-            self._out.append(Log("info", f"redialing, try {tries}"))
-            self._dial(self._redial.dial, "redialing", now)
+    def send(self, data: bytes, state: CallState, now: float) -> list[LineEvent]:
+        return self._translate(self._driver.send(data, now), state, now)
 
-    @property
-    def _redial_at(self) -> float | None:
-        return self._redial.at if self._redial and self._on_hook and not self.in_call else None
+    def connect(
+        self, command: methods.Dial | methods.Answer, state: CallState, now: float
+    ) -> list[LineEvent]:
+        answered = state in (CallState.ANSWERING, CallState.GREETING) and not self._dialled
+        if isinstance(command, methods.Answer) and answered:
+            return []  # auto-answer was quicker
+        if not self._takes_commands(state):
+            raise Unavailable
+        if isinstance(command, methods.Answer):
+            if state is not CallState.RINGING and command.command is None:
+                raise ApiError("wrong_state", "the phone is not ringing")
+            return self._answer(command.command, now)
+        if state is CallState.RINGING:
+            raise ApiError("wrong_state", "the phone is ringing: answer it, or let it stop")
+        events = self._dial(command, now)
+        self._redial = None
+        return [Trigger.DIAL, *events]
 
-    def _deadlines(self) -> tuple[float | None, ...]:
-        return self._driver.deadline, self._redial_at
+    def command(self, ticket: int, text: str, state: CallState, now: float) -> list[LineEvent]:
+        if not self._takes_commands(state):
+            raise Unavailable
+        outputs = self._driver.command(now, text)
+        self._command_ticket = ticket
+        return self._translate(outputs, state, now)
 
-    def _send(self, data: bytes, now: float) -> None:
-        self._take(self._driver.send(data, now), now)
-
-    def _release(self, session: Session | None, now: float) -> None:
+    def release(self, session: Session | None, state: CallState, now: float) -> list[LineEvent]:
         if session:
             self._plan_redial(session)
-        if not self.in_call and self._commanding is None:
-            self._redial = None
-            self._free("idle" if self._state == "redialing" else self._state)
-        elif self._state != "hanging_up":
-            self._state = "hanging_up"
-            self._take(self._driver.hang_up(now), now)
+        if state in (CallState.HANGING_UP, CallState.RESETTING):
+            return []
+        if not state.in_call and self._command_ticket is None:
+            return [Free(Trigger.READY if state is CallState.PAUSED else None)]
+        outputs = self._driver.hang_up(now)
+        return [Trigger.RELEASE, *self._translate(outputs, CallState.HANGING_UP, now)]
 
-    def _connected(self) -> None:
-        super()._connected()
-        peer = self.status().peer
-        if self._redial and peer and peer.id == self._redial.peer:
+    def forget(self, peer: str | None, state: CallState) -> list[LineEvent]:
+        if peer is None:
+            self._dialled = self._redial = None
+        elif self._redial and self._redial.peer == peer:
             self._redial = None
+            return [Trigger.READY] if state is CallState.PAUSED else []
+        return []
 
-    def forget(self, peer: str) -> None:
-        if self._redial and self._redial.peer == peer:
-            self._redial = None
-            if not self.in_call:
-                self._state = "idle"
+    def stop(self) -> None:
+        self._stopping = True
+
+    def _takes_commands(self, state: CallState) -> bool:
+        return state in _ON_HOOK and self._command_ticket is None and not self._stopping
+
+    def _dial(self, command: methods.Dial, now: float) -> list[LineEvent]:
+        outputs = self._driver.dial(now, number=command.number, command=command.command)
+        self._dialled = command
+        return self._translate(outputs, CallState.DIALING, now)
+
+    def _answer(self, command: str | None, now: float) -> list[LineEvent]:
+        outputs = self._driver.answer(now, command)
+        return [Trigger.ANSWER, *self._translate(outputs, CallState.ANSWERING, now)]
+
+    # Redialling
+
+    def _redial_at(self, state: CallState) -> float | None:
+        waiting = state is CallState.PAUSED and self._takes_commands(state)
+        return self._redial.at if self._redial and waiting else None
 
     def _plan_redial(self, session: Session) -> None:
-        if self._dialled and session.connected and session.parties and session.mid_game:
-            self._redial = Redial(self._dialled, session.parties.peer.id)
-
-    def _on_hook_again(self, now: float) -> None:
-        ending = self._ending
-        if self._hanging_up or self.stopping:
+        self._ending = session.ending
+        if session.stage is not Stage.OPEN or session.peer is None:
+            return
+        if self._dialled and session.unfinished:
+            self._redial = Redial(self._dialled, session.peer.id)
+        elif self._redial and self._redial.peer == session.peer.id:
             self._redial = None
-        elif self._redial and self._redial.at is None:
-            worth_it = ending is not None and ending.accidental
-            allowed = self._settings.redial if worth_it else 0
-            self._redial = self._redial.rescheduled(allowed, now)
-        if self._state == "starting":
-            self._message = None
-        self._dialled = None
-        self._free("redialing" if self._redial else "idle")
 
-    def _fail_command(self, message: str) -> None:
-        if self._commanding is not None:
-            self._out.append(Refusal(self._commanding, "modem_error", message))
-            self._commanding = None
+    def _on_hook_again(self, now: float) -> Trigger:
+        if self._redial and self._redial.at is None:
+            worth_it = self._ending is not None and self._ending.accidental
+            self._redial = self._redial.rescheduled(self._settings.redial if worth_it else 0, now)
+        self._dialled = self._ending = None
+        return Trigger.PAUSE if self._redial else Trigger.READY
 
-    def _take(self, outputs: list[modem.DriverOutput], now: float) -> None:
+    # The driver's events
+
+    def _translate(
+        self, outputs: list[modem.DriverOutput], state: CallState, now: float
+    ) -> list[LineEvent]:
+        events: list[LineEvent] = []
         for output in outputs:
-            if isinstance(output, Write | SetDtr | SetBaud):
-                self._out.append(output)
-            elif not isinstance(output, modem.Data):
-                self._hear(output, now)
-            elif self.session:
-                self.session.receive(output.data, now)
+            events += self._translate_one(output, state, now)
+        return events
 
-    def _hear(self, event: modem.DriverOutput, now: float) -> None:
-        match event:
+    def _translate_one(
+        self, output: modem.DriverOutput, state: CallState, now: float
+    ) -> list[LineEvent]:
+        match output:
             case modem.Ready():
-                self._fail_command("a hang-up cut the command short")
-                self._on_hook_again(now)
+                cut_short = self._fail_command("a hang-up cut the command short")
+                return [*cut_short, Free(self._on_hook_again(now))]
             case modem.Unready(message):
-                self._fail_command(message)
                 self._dialled = self._redial = None
-                self._warn(message)
-                self._free("starting")
+                return [*self._fail_command(message), Free(Trigger.SET_UP, warning=message)]
             case modem.Rang():
-                self._rang(event, now)
-            case modem.RingStopped() if self._state == "ringing":
-                self._end(Ending("missed", "the caller gave up"))
-                self._on_hook_again(now)
+                return self._rang(output, now)
+            case modem.RingStopped():
+                ringing = state is CallState.RINGING
+                return [Free(self._on_hook_again(now), endings.MISSED)] if ringing else []
             case modem.Connected(baud):
-                self._online(baud, now)
-            case modem.Failed(_, message) if self._commanding is not None:
-                self._fail_command(message)
+                expected = self._redial.peer if self._redial and self._dialled else None
+                return [Trigger.CONTACT, Carrier(baud, expected_peer=expected)]
+            case modem.Failed(_, message) if self._command_ticket is not None:
+                return self._fail_command(message)
             case modem.Failed(name, message):
-                self._offline(Ending(name, message))
+                self._ending = Ending(name, message)
+                return [Broken(self._ending)]
             case modem.CarrierLost():
-                self._offline(endings.CARRIER_LOST)
-            case modem.Replied(lines, result) if self._commanding is not None:
-                self._out.append(Reply(self._commanding, schema.ModemReply(lines, result)))
-                self._commanding = None
+                return [Broken(endings.CARRIER_LOST)]
+            case modem.Replied(lines, result):
+                ticket, self._command_ticket = self._command_ticket, None
+                return [] if ticket is None else [Reply(ticket, schema.ModemReply(lines, result))]
             case modem.Warned(message):
-                self._out.append(Log("warning", message))
+                return [Log("warning", message)]
+        return [output]
 
-    def _rang(self, ring: modem.Rang, now: float) -> None:
-        if self._state in ("idle", "redialing") and not self.in_call:
-            self._begin_call()
-            self._state = "ringing"
-            self._announce()
-        self._out.append(schema.Ring(ring.count, ring.number or UNSET, ring.name or UNSET))
+    def _fail_command(self, message: str) -> list[LineEvent]:
+        ticket, self._command_ticket = self._command_ticket, None
+        return [] if ticket is None else [Refusal(ticket, "modem_error", message)]
+
+    def _rang(self, ring: modem.Rang, now: float) -> list[LineEvent]:
+        events: list[LineEvent] = [Trigger.RING]
+        events.append(schema.Ring(ring.count, ring.number or UNSET, ring.name or UNSET))
         due = self._settings.auto_answer and ring.count >= self._settings.rings
-        if due and self._state == "ringing" and self._on_hook:
-            self._answer(None, now)
-
-    def _online(self, baud: int, now: float) -> None:
-        self._begin_call()
-        self._state = "waiting"
-        redial = self._redial if self._dialled else None
-        self._open(now, baud, expected_peer=redial.peer if redial else None)
-
-    def _offline(self, ending: Ending) -> None:
-        """The driver is going back on hook by itself."""
-        self._state = "hanging_up"
-        if session := self._drop(ending):
-            self._plan_redial(session)
+        if due and self._takes_commands(CallState.RINGING):
+            events += self._answer(None, now)
+        return events

@@ -1,177 +1,198 @@
-"""One game between home and away: its journal's facts, and the board and result they give."""
+"""The state of one game, and the step from a state and a fact to the next state.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+`step` is the only place that says what a fact does to a game, and which events it causes. A call,
+a saved journal and a replay all go through it.
+"""
 
-from msgspec import UNSET
+from typing import Any, TypeAlias
+
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from teled.daemon.api import schema
-from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import Side
-from teled.daemon.core.game.facts import (
-    Abandoned,
-    Accepted,
-    Cleared,
-    Fact,
-    Journal,
-    Moved,
-    Resigned,
-)
+from teled.daemon.core.game import facts
+from teled.daemon.core.game.boards import SharedBoard
+from teled.daemon.core.game.facts import AnyFact, Fact, Journal, Opening
 from teled.games import guard
-from teled.games.protocol import (
-    BadNotation,
-    BadOption,
-    BadPosition,
-    GameError,
-    IllegalMove,
-    UnknownGame,
-)
+from teled.games.protocol import Board, Game, GameError, IllegalMove, Outcome, Report
 from teled.wire.digests import position_check
 
 OTHER: dict[Side, Side] = {"home": "away", "away": "home"}
 
-_ERROR_NAMES = {
-    UnknownGame: "unknown_game",
-    BadNotation: "bad_notation",
-    BadPosition: "bad_position",
-    BadOption: "bad_option",
-    guard.BrokenGame: "internal_error",
-}
+EventKind: TypeAlias = type[schema.Event]
 
 
-@contextmanager
-def refereed() -> Iterator[None]:
-    """Report a game's refusal under its API name."""
-    try:
-        yield
-    except GameError as error:
-        names = (name for kind, name in _ERROR_NAMES.items() if isinstance(error, kind))
-        raise ApiError(next(names, "illegal_move"), str(error)) from error
+class GameState(Struct, frozen=True):
+    """A game between home and away at one moment. It never changes: `step` gives the next."""
 
+    opening: Opening
+    shared: SharedBoard | None  # None if the game is unreadable
+    entries: tuple[Fact, ...] = ()
+    moves: tuple[str, ...] = ()
+    outcome: Outcome | None = None  # on the board
+    resigned: frozenset[Side] = frozenset()
+    accepted: bool = False
+    abandoned: bool = False
+    cleared: bool = False
+    torn: bool = False  # as in Journal
+    dispute: str | None = None
+    unreadable: str | None = None  # why the installed rules cannot follow the journal
 
-class GameState:
-    """A game in memory. Raises GameError if the installed rules cannot follow the journal."""
-
-    def __init__(self, journal: Journal) -> None:
-        self.opening = opening = journal.opening
-        self.id = opening.id
-        self.rules = guard.load(opening.game)
-        if self.rules.rules_version != opening.rules:
-            raise UnknownGame(f"it was played by version {opening.rules} of the rules")
-        self.board = self.rules.board(opening.position, opening.options)
-        self.moves: list[str] = []
-        self.dispute: str | None = None  # lasts for one call; the next compares the boards anew
-        self._entries: list[Fact] = []
-        self._facts: set[Fact] = set()
-        for entry in journal.entries:
-            self.apply(entry)
-        self.torn = journal.torn
-
-    def apply(self, entry: Fact) -> None:
-        """Take in an entry that is already on the disk."""
-        if isinstance(entry, Moved):
-            self.board.push(self.rules.parse(entry.move))
-            self.moves.append(entry.move)
-        else:
-            self._facts.add(entry)
-        self._entries.append(entry)
-        self.torn = False
-
-    def __contains__(self, fact: Fact) -> bool:
-        return fact in self._facts
+    @property
+    def id(self) -> str:
+        return self.opening.id
 
     @property
     def journal(self) -> Journal:
-        return Journal(self.opening, tuple(self._entries), self.torn)
+        return Journal(self.opening, self.entries, self.torn)
+
+    @property
+    def rules(self) -> Game[Any]:
+        return self._readable().rules
+
+    @property
+    def board(self) -> Board[Any]:
+        """Read it at once, and do not change it: other states of this game use it too."""
+        return self._readable().after(self.moves)
+
+    def _readable(self) -> SharedBoard:
+        if self.shared is None:
+            raise GameError(self.unreadable)
+        return self.shared
 
     @property
     def ply(self) -> int:
-        return self.board.ply
-
-    @property
-    def cleared(self) -> bool:
-        return Cleared() in self
+        return len(self.moves)
 
     def side(self, ply: int) -> Side:
         """Who moves when `ply` moves have been made."""
         return OTHER[self.opening.first] if ply % 2 else self.opening.first
 
     @property
+    def turn(self) -> Side | None:
+        return None if self.result else self.side(self.ply)
+
+    @property
     def verdict(self) -> schema.Result | None:
         """The result that nothing can overturn. One on the board beats a resignation."""
-        if outcome := self.board.outcome:
+        if outcome := self.outcome:
             winner = None if outcome.winner is None else self.side(outcome.winner)
             return schema.Result(winner, outcome.reason, outcome.row or UNSET)
-        if Resigned("away") in self:
-            return schema.Result(None if Resigned("home") in self else "home", "resignation")
-        if Accepted() in self:
-            return schema.Result("away", "resignation")
-        return None
+        if "away" in self.resigned:
+            return schema.Result(None if "home" in self.resigned else "home", "resignation")
+        return schema.Result("away", "resignation") if self.accepted else None
 
     @property
     def result(self) -> schema.Result | None:
-        """An abandoned game is over too, though a verdict that only away had still counts."""
-        return self.verdict or (schema.Result(None, "abandoned") if Abandoned() in self else None)
+        """The verdict, or else `abandoned`. A verdict that arrives later still replaces that."""
+        return self.verdict or (schema.Result(None, "abandoned") if self.abandoned else None)
 
     @property
     def resigning(self) -> bool:
         """Home has resigned, and awaits away's answer."""
-        return Resigned("home") in self and self.verdict is None
+        return "home" in self.resigned and self.verdict is None
 
-    def check(self) -> int:
-        """What the peer's board must give too."""
-        return position_check(self.id, self.ply, self.board.digest())
-
-    @contextmanager
-    def trying(self, move: Any) -> Iterator[str]:
-        """Play a move for the length of a block, and give its written form."""
-        if self.verdict:
-            raise IllegalMove("the game is over")
-        self.board.push(move)
-        self.moves.append(self.rules.format(move))
-        try:
-            yield self.moves[-1]
-        finally:
-            self.moves.pop()
-            self.board.pop()
-
-    def since(self, ply: int) -> tuple[int, list[tuple[Any, int]]]:
-        """The check at an earlier ply, and each later move with the check that it gave."""
-        taken_back = [self.board.pop() for _ in range(self.ply - ply)]
-        check, later = self.check(), []
-        for move in reversed(taken_back):
-            self.board.push(move)
-            later.append((move, self.check()))
-        return check, later
+    def check(self, ply: int | None = None) -> int:
+        """What the peer's board must give too, now or at an earlier ply."""
+        moves = self.moves if ply is None else self.moves[:ply]
+        return position_check(self.id, len(moves), self._readable().after(moves).digest())
 
     def view(self, *, live: bool) -> schema.Game:
-        """The game as clients see it; `live` says that its peer is on the line."""
+        """The game as clients see it. `live` says that its peer is on the line."""
         opening, result = self.opening, self.result
-        taken = dict(zip((self.side(0), self.side(1)), self.board.captures, strict=True))
+        board = self.board if self.shared else None
+        first, second = board.captures if board else (0, 0)
+        home, away = (first, second) if opening.first == "home" else (second, first)
+        obstacle = self.unreadable or self.dispute
         return schema.Game(
             id=self.id,
             game=opening.game,
             options=opening.options,
             start=opening.position,
             peer=opening.peer,
-            suspended=result is None and (not live or self.dispute is not None),
+            suspended=result is None and (not live or obstacle is not None),
             first=opening.first,
             ply=self.ply,
             turn=None if result else self.side(self.ply),
-            moves=tuple(self.moves),
-            position=self.board.position(),
-            captures=schema.Captures(taken["home"], taken["away"]),
-            last=self._last_move(),
+            moves=self.moves,
+            position=board.position() if board else "",
+            captures=schema.Captures(home, away),
+            last=self._last_move(board.report() if board else Report()) if self.moves else None,
             result=result,
             name=opening.name,
             started=opening.started,
-            disputed=self.dispute,
+            disputed=obstacle,
+            rules_version=opening.rules,
         )
 
-    def _last_move(self) -> schema.LastMove | None:
-        if not self.moves:
-            return None
-        report = self.board.report()
+    def _last_move(self, report: Report) -> schema.LastMove:
         removed = tuple(schema.Removed(square, piece) for square, piece in report.removed)
         return schema.LastMove(self.side(self.ply - 1), self.moves[-1], removed, report.beam)
+
+
+def begin(opening: Opening) -> GameState:
+    """A game before its first fact. An empty position is the usual one. Raises GameError."""
+    rules = guard.load(opening.game, opening.rules)
+    shared = SharedBoard(rules, opening.position or None, opening.options)
+    return GameState(opening, shared)
+
+
+def load(journal: Journal) -> GameState:
+    """The state that a journal gives. If the installed rules cannot follow it, it is unreadable."""
+    try:
+        return _follow(begin(journal.opening), journal)
+    except GameError as error:
+        return load_without_rules(journal, f"this game cannot be read for now: {error}")
+
+
+def load_without_rules(journal: Journal, why: str) -> GameState:
+    """All that a journal says by itself: the moves, but no board and no result on the board."""
+    return _follow(GameState(journal.opening, None, unreadable=why), journal)
+
+
+def _follow(state: GameState, journal: Journal) -> GameState:
+    for fact in journal.entries:
+        state = _apply(state, fact)
+    return replace(state, entries=journal.entries, torn=journal.torn)
+
+
+def step(state: GameState, fact: AnyFact) -> tuple[GameState, list[EventKind]]:
+    """The state after a fact, and the events that tell clients of it. Raises GameError."""
+    after = _apply(state, fact)
+    if isinstance(fact, Fact):
+        after = replace(after, entries=(*state.entries, fact), torn=False)
+    if state.cleared and not isinstance(fact, facts.Disputed):
+        return after, []
+    events = [_EVENTS[type(fact)]] if type(fact) in _EVENTS else []
+    return after, [*events, schema.GameEnded] if after.result != state.result else events
+
+
+_EVENTS: dict[type[AnyFact], EventKind] = {
+    facts.Agreed: schema.GameStarted,
+    facts.Moved: schema.GameMoved,
+    facts.Cleared: schema.GameReset,
+    facts.Disputed: schema.GameDisputed,
+}
+
+
+def _apply(state: GameState, fact: AnyFact) -> GameState:
+    match fact:
+        case facts.Moved(move):
+            if state.verdict:
+                raise IllegalMove("the game is over")
+            moves = (*state.moves, move)
+            outcome = state.shared.after(moves).outcome if state.shared else None
+            return replace(state, moves=moves, outcome=outcome)
+        case facts.Agreed():
+            return state
+        case facts.Resigned(side):
+            return replace(state, resigned=state.resigned | {side})
+        case facts.Accepted():
+            return replace(state, accepted=True)
+        case facts.Abandoned():
+            return replace(state, abandoned=True)
+        case facts.Cleared():
+            return replace(state, cleared=True)
+        case facts.Disputed(reason):
+            return replace(state, dispute=reason)

@@ -24,14 +24,18 @@ class Parties:
     nonce: bytes
     peer: Peer
     peer_nonce: bytes
-    own_games: tuple[str, ...]
-    games: tuple[str, ...]  # those that both have, with the same rules
+    games: dict[str, int]  # those that both have, with the latest rules that both have
 
 
 def own_greeting(settings: Settings) -> Greeting:
     """What this station says of itself."""
     features = Feature.SECRET if settings.has_secret else 0
-    return Greeting(settings.name, settings.key, tuple(settings.games.items()), features)
+    games = tuple(
+        (name, version)
+        for name, latest in settings.games.items()
+        for version in (*sorted(settings.earlier_rules.get(name, ())), latest)
+    )
+    return Greeting(settings.name, settings.key, games, features)
 
 
 class Handshake:
@@ -67,8 +71,7 @@ class Handshake:
             nonce=self._nonce,
             peer=Peer(peer_id, clean_line(self._theirs.name)),
             peer_nonce=self._peer_nonce,
-            own_games=tuple(name for name, _ in self._own.games),
-            games=tuple(game[0] for game in self._own.games if game in self._theirs.games),
+            games=dict(game for game in self._own.games if game in self._theirs.games),
         )
 
     def _sign(self, text: bytes) -> Proof:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from teled.daemon.api.schema import ChatCleared, ChatText, Side
+from teled.games.text import is_printable
 from teled.wire.messages import CLEAR
 
 MAX_LINE = 200  # characters of a peer's explanation
 
-_JOINERS = "\u200c\u200d"  # invisible, but Persian, Indic scripts and emoji need them
 _NOT_CHAT = re.compile(r"[\x00-\x07\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -21,7 +21,7 @@ def clean_chat(text: str) -> str:
 def clean_line(text: str) -> str:
     """A name or an explanation as one bounded, printable line."""
     line = " ".join(text.split())
-    return "".join(each for each in line if each.isprintable() or each in _JOINERS)[:MAX_LINE]
+    return "".join(filter(is_printable, line))[:MAX_LINE]
 
 
 class ChatReader:

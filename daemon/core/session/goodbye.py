@@ -5,11 +5,11 @@ from teled.wire.link import Link
 from teled.wire.messages import Parting
 
 LONGEST_S = 60.0  # for a long paste to drain
-PATIENCE_S = 4.0  # of hearing nothing from the peer, plus the time of
-PATIENCE_BYTES = 180
+PATIENCE_S = 4.0  # a peer that is silent for this long is given up
+PATIENCE_BYTES = 180  # the time that this many bytes take is added to that
 
 
-class Farewell:
+class Goodbye:
     """Each end drains its queues, says goodbye and waits for the other's."""
 
     def __init__(self, link: Link, parting: Parting, baud: int, now: float) -> None:
@@ -27,9 +27,9 @@ class Farewell:
     def deadline(self) -> float | None:
         return None if self._cut else min(self._limit, self._heard_at + self._patience)
 
-    def hurry(self, by: float) -> None:
+    def hurry(self, by: float | None) -> None:
         """Give up on whatever is undelivered at that time."""
-        self._limit = min(self._limit, by)
+        self._limit = self._limit if by is None else min(self._limit, by)
 
     def answered(self, now: float) -> None:
         """The peer said goodbye. It will not wait long for what is still queued here."""

@@ -1,6 +1,7 @@
-"""Puts a station's inputs, questions and outputs into the terms of a recording's lines."""
+"""Puts a station's inputs, effects and outputs into the terms of a recording's lines."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any, TypeAlias
 
 from msgspec import UNSET, Struct, convert, structs, to_builtins
@@ -53,9 +54,9 @@ def read_input(kind: str, value: Any) -> io.Input:
             return io.Stop()
 
 
-def note_answer(question: Effect[Any], answer: Any) -> Iterator[Note]:
-    yield "asked", {"question": question, "answer": answer}
-    if isinstance(question, LoadLatest) and not isinstance(answer, str):
+def note_answer(effect: Effect[Any], answer: Any) -> Iterator[Note]:
+    yield "asked", {"question": effect, "answer": answer}
+    if isinstance(effect, LoadLatest) and not isinstance(answer, str):
         yield from (("saved", _saved(journal)) for journal in answer if journal)
 
 
@@ -64,6 +65,7 @@ def _saved(journal: facts.Journal) -> Saved:
     return Saved(
         id=opening.id,
         game=opening.game,
+        rules=opening.rules,
         options=opening.options,
         start=opening.position,
         first=opening.first,
@@ -74,6 +76,25 @@ def _saved(journal: facts.Journal) -> Saved:
         abandoned=facts.Abandoned() in entries,
         cleared=facts.Cleared() in entries,
     )
+
+
+def saved_journal(saved: Saved, rules: int) -> facts.Journal:
+    """The reverse of `_saved`, without the names and the date."""
+    opening = facts.Opening(
+        id=saved.id,
+        game=saved.game,
+        rules=saved.rules or rules,
+        options=saved.options,
+        position=saved.start,
+        first=saved.first,
+        peer=schema.Peer("", ""),
+        name="",
+        started="",
+    )
+    flags = (saved.accepted, saved.abandoned, saved.cleared)
+    ends = compress((facts.Accepted(), facts.Abandoned(), facts.Cleared()), flags)
+    entries = (*map(facts.Moved, saved.moves), *map(facts.Resigned, saved.resigned), *ends)
+    return facts.Journal(opening, entries)  # type: ignore[arg-type]
 
 
 class Encoder:

@@ -50,6 +50,7 @@ class Saved(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     id: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
     game: str
+    rules: int | None = None  # if absent, the version in home's greeting
     options: Options
     start: str
     first: Side

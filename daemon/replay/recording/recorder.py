@@ -23,8 +23,10 @@ from teled.daemon.replay.recording.format import SUFFIX, VERSION, Header
 MAX_LEAD_IN = 256 * 1024  # bytes held in memory, of what may prove to be the start of a call
 MAX_FILE = 1024**3  # bytes; a caller that never stops must not fill the disk by itself
 
-NO_REST = "the call began before the station had come to rest"
-LONG_LEAD_IN = f"more than {MAX_LEAD_IN // 1024} KiB passed between the last rest and the call"
+NOT_IDLE = "the call began before the station was idle"
+LONG_LEAD_IN = (
+    f"more than {MAX_LEAD_IN // 1024} KiB passed between the last idle moment and the call"
+)
 
 _RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")  # JSON allows them; a terminal obeys them
 
@@ -33,7 +35,7 @@ class Origin(Struct, frozen=True):
     """What the exact replay makes its station from."""
 
     settings: Settings
-    rest: IdleState
+    idle: IdleState
 
 
 class _Step(Struct, frozen=True):
@@ -55,9 +57,9 @@ class Recorder:
         self._release = version("teled")
         self._answers: list[tuple[Effect[Any], Any]] = []
         self._in_call = False
-        self._tape: _Tape | None = None  # in a call, unless its recording has failed
-        self._rest: IdleState | str = (
-            NO_REST  # where the lead-in starts from, or why that is unknown
+        self._file: _RecordingFile | None = None  # in a call, unless its recording has failed
+        self._idle: IdleState | str = (
+            NOT_IDLE  # where the lead-in starts from, or why that is unknown
         )
         self._lead_in: deque[tuple[_Step, int]] = deque()
         self._lead_in_size = 0
@@ -65,17 +67,17 @@ class Recorder:
     def listen(self, perform: Perform) -> Perform:
         """An `Perform` that answers as this one does, and has its answers recorded."""
 
-        def overheard(question: Effect[ResultT], /) -> ResultT:
-            answer = perform(question)
-            self._answers.append((question, answer))
+        def recorded(effect: Effect[ResultT], /) -> ResultT:
+            answer = perform(effect)
+            self._answers.append((effect, answer))
             return answer
 
-        return overheard
+        return recorded
 
     def feed(self, station: Station, item: Input, now: float) -> list[Output]:
         """`station.feed`, recorded. If recording fails, a warning joins the outputs."""
-        if not self._in_call and (rest := station.rest()):
-            self._restart(rest)
+        if not self._in_call and (idle := station.idle_state()):
+            self._restart(idle)
         self._answers = []
         try:
             outputs = station.feed(item, now)
@@ -86,9 +88,9 @@ class Recorder:
 
     def close(self) -> None:
         """Stop recording the present call, if there is one."""
-        if tape := self._tape:
-            self._tape = None
-            tape.close()
+        if file := self._file:
+            self._file = None
+            file.close()
 
     def _keep(self, step: _Step) -> list[Log]:
         end = next((n for n, o in enumerate(step.outputs, 1) if isinstance(o, CallEnded)), None)
@@ -97,14 +99,14 @@ class Recorder:
         warnings = self._add(_Step(step.now, step.item, step.answers, step.outputs[:end]))
         self.close()
         self._in_call = False
-        self._restart(NO_REST)
+        self._restart(NOT_IDLE)
         # The input may hold the last call's chat, so the next recording goes without it.
         return warnings + self._keep(_Step(step.now, None, [], step.outputs[end:]))
 
     def _add(self, step: _Step) -> list[Log]:
         try:
-            if self._tape:
-                self._tape.write([step])
+            if self._file:
+                self._file.write([step])
             elif not self._in_call and CallBegan() in step.outputs:
                 self._in_call = True
                 self._begin(step)
@@ -116,8 +118,8 @@ class Recorder:
             return [Log("warning", f"stopped recording this call in {self._folder}: {why}")]
         return []
 
-    def _restart(self, rest: IdleState | str) -> None:
-        self._rest = rest
+    def _restart(self, idle: IdleState | str) -> None:
+        self._idle = idle
         self._lead_in.clear()
         self._lead_in_size = 0
 
@@ -127,10 +129,10 @@ class Recorder:
         self._lead_in_size += size
         while self._lead_in_size > MAX_LEAD_IN:
             self._lead_in_size -= self._lead_in.popleft()[1]
-            self._rest = LONG_LEAD_IN
+            self._idle = LONG_LEAD_IN
 
     def _begin(self, step: _Step) -> None:
-        settings, rest, started = self._settings, self._rest, datetime.now(UTC)
+        settings, idle, started = self._settings, self._idle, datetime.now(UTC)
         header = Header(
             teled="recording",
             version=VERSION,
@@ -140,21 +142,21 @@ class Recorder:
             port=settings.port,
             baud=settings.baud,
             direct=settings.direct,
-            station=Origin(settings, rest) if isinstance(rest, IdleState) else None,
-            inexact=None if isinstance(rest, IdleState) else rest,
+            station=Origin(settings, idle) if isinstance(idle, IdleState) else None,
+            inexact=None if isinstance(idle, IdleState) else idle,
         )
         name = [f"{started:%Y%m%d-%H%M%S-%f}", *re.findall("[A-Za-z0-9]+", settings.name[:32])]
-        self._tape = _Tape(self._folder / ("-".join(name) + SUFFIX), header)
-        self._tape.write([*(held for held, _ in self._lead_in), step])
+        self._file = _RecordingFile(self._folder / ("-".join(name) + SUFFIX), header)
+        self._file.write([*(held for held, _ in self._lead_in), step])
 
 
-class _Tape:
+class _RecordingFile:
     """One file. It is unbuffered, so a killed daemon loses nothing that it had acted on."""
 
     def __init__(self, path: Path, header: Header) -> None:
         first_line = json.encode(header) + b"\n"
         self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        self._scribe = Encoder()
+        self._encoder = Encoder()
         self._size = 0
         try:
             self._append(first_line)
@@ -173,9 +175,9 @@ class _Tape:
 
     def _notes(self, step: _Step) -> list[Note]:
         notes = [] if step.item is None else [note_input(step.item)]
-        for question, answer in step.answers:
-            notes += note_answer(question, answer)
-        return notes + [self._scribe.note(output) for output in step.outputs]
+        for effect, answer in step.answers:
+            notes += note_answer(effect, answer)
+        return notes + [self._encoder.note(output) for output in step.outputs]
 
     def _append(self, lines: bytes) -> None:
         lines = _RAW_CONTROLS.sub(lambda found: b"\\u%04x" % found[0][-1], lines)

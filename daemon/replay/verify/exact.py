@@ -111,12 +111,12 @@ class _Rerun:
     def __init__(self, header: Header, lines: Iterator[RecordedLine], tally: Tally) -> None:
         try:
             origin = convert(header.station, Origin)
-            self._station = Station(origin.settings, self._perform, origin.rest)
+            self._station = Station(origin.settings, self._perform, origin.idle)
         except (MsgspecError, GameError) as error:
             raise RecordingError(f"no station can be made from its header: {error}") from error
         self._lines = lines
         self._tally = tally
-        self._scribe = Encoder()
+        self._encoder = Encoder()
         self._port, self._reports = _Stream(), _Stream()
 
     def run(self) -> None:
@@ -132,8 +132,10 @@ class _Rerun:
         except _CutShort:
             pass
         except Mismatch as mismatch:
-            match = self._station.game.match
-            board = match.board.diagram() if match else None
+            state = self._station.game.state
+            if state and state.unreadable:
+                raise RecordingError(f"it cannot be replayed here: {state.unreadable}") from None
+            board = state.board.diagram() if state else None
             self._tally.differences.append(mismatch.difference(self._line, board))
 
     def _feed(self, line: RecordedLine) -> None:
@@ -152,7 +154,7 @@ class _Rerun:
             raise Mismatch("that the station takes this input", repr(error), line) from error
         for output in outputs:
             self._count(output)
-            self._got(*self._scribe.note(output))
+            self._got(*self._encoder.note(output))
             if isinstance(output, CallEnded):
                 break  # the rest of the step belongs to no call
 
@@ -161,13 +163,13 @@ class _Rerun:
         self._tally.moves += isinstance(output, schema.GameMoved)
         self._tally.chat += len(output.text) if isinstance(output, schema.ChatText) else 0
 
-    def _perform(self, question: Effect[ResultT], /) -> ResultT:
+    def _perform(self, effect: Effect[ResultT], /) -> ResultT:
         line = self._next_answer()
         recorded = line.raw if line.kind == "asked" and isinstance(line.raw, dict) else {}
-        if recorded.get("question") != _as_json(question):
+        if recorded.get("question") != _as_json(effect):
             expected = f"{line.kind} {show(recorded.get('question', line.raw))}"
-            raise Mismatch(expected, f"asked {show(question)}")
-        (answer_type,) = get_args(type(question).__orig_bases__[0])  # type: ignore[attr-defined]
+            raise Mismatch(expected, f"asked {show(effect)}")
+        (answer_type,) = get_args(type(effect).__orig_bases__[0])  # type: ignore[attr-defined]
         try:
             answer: ResultT = convert(recorded.get("answer"), answer_type)
         except MsgspecError as error:
@@ -190,7 +192,7 @@ class _Rerun:
         if line.kind == "saved":  # the ordinary replay's copy of an answer
             return
         if line.kind == "asked":
-            raise Mismatch(f"asked {show(line.raw)}", "no such question")
+            raise Mismatch(f"asked {show(line.raw)}", "no such effect")
         self._tally.whole |= (line.kind, line.value) == ("call", "ended")
         stream = self._port if line.kind in _FOR_THE_PORT else self._reports
         stream.expected.append(_Item.of(line.kind, line.raw, line))

@@ -1,69 +1,98 @@
-"""Checks a call's games: each event needs a cause, and each cause its event.
+"""Checks a call's games: each event needs a cause, and each cause its events.
 
-A cause is a client's command or a message from the peer. It waits until the step's next event,
-and only then touches the board, because a station that is hanging up or cannot save may rightly
-ignore it. Where a station has a choice, the event that is coming shows which it made.
+A cause is a client's command or a message from the peer. The station's own rules turn it into
+facts, and `step` turns those into events. A cause waits until the next recorded event, because a
+station that is hanging up or cannot save may rightly ignore it.
 """
 
 from collections import deque
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from msgspec import convert, json
+from msgspec.structs import replace
+
+from teled.daemon.api import methods, schema
+from teled.daemon.api.errors import ApiError
+from teled.daemon.api.schema import Side
+from teled.daemon.core.game import actions, facts
+from teled.daemon.core.game.state import GameState, begin, load, load_without_rules, step
+from teled.daemon.core.session import translate
+from teled.daemon.replay.recording.encoder import saved_journal
 from teled.daemon.replay.recording.format import (
     RecordedCommand,
     RecordedEvent,
     RecordedRefusal,
     Saved,
-    Side,
 )
-from teled.daemon.replay.recording.reader import RecordedLine
+from teled.daemon.replay.recording.reader import RecordedLine, RecordingError
 from teled.daemon.replay.verify.findings import Mismatch, Tally, show
-from teled.daemon.replay.verify.scoresheet import Scoresheet
-from teled.daemon.replay.verify.sent import Promises
+from teled.daemon.replay.verify.sent import SentCheck
+from teled.games import guard
+from teled.games.protocol import GameError, UnknownGame
 from teled.wire import messages
-from teled.wire.messages import MOVE_CHECK_MASK
 
-STARTED, MOVED, ENDED, DISPUTED = "game.started", "game.moved", "game.ended", "game.disputed"
+STARTED, MOVED, DISPUTED = "game.started", "game.moved", "game.disputed"
+
+_CAUSED = (STARTED, MOVED, DISPUTED, "game.ended")  # the events that need a cause
+_COMPARED = (
+    "id",
+    "game",
+    "first",
+    "start",
+    "ply",
+    "last",
+    "captures",
+    "position",
+    "result",
+    "turn",
+)
+_NOBODY = schema.Peer("", "")  # a replay compares no names
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class Proposal:
     """A start, with the id that its place in the call gives it."""
 
     id: str
     start: messages.Start
+    sender: Side
 
 
-@dataclass(frozen=True, slots=True)
-class _LastMove:
-    """The move just played has decided the game."""
+Cause: TypeAlias = RecordedCommand | messages.Message | Proposal
 
 
-Cause: TypeAlias = RecordedCommand | messages.Message | Offer | _LastMove
+class GameCheck:
+    """Raises Mismatch, or GameError or ApiError where the rules refuse what the station took."""
 
-
-class Umpire:
-    """Raises Mismatch, or GameError where the rules refuse what the station took."""
-
-    def __init__(self, promises: Promises, tally: Tally) -> None:
-        self.sheet: Scoresheet | None = None
-        self.offered: Offer | None = None  # home's latest
-        self._promises = promises
+    def __init__(self, sent: SentCheck, tally: Tally) -> None:
+        self.state: GameState | None = None
+        self.proposal: Proposal | None = None  # home's latest
+        self.rules: dict[str, int] = {}  # by home's greeting, for a recording that gives no others
+        self._sent = sent
         self._tally = tally
+        self._reader = translate.MessageReader()
         self._causes: deque[Cause] = deque()
+        self._due: deque[tuple[str, GameState, Cause]] = deque()  # events, with their causes
         self._starting: int | None = None  # the ticket of a start that awaits its answer
         self._shown: dict[str, Any] = {}  # the game as clients last saw it
-        self._proposal: Scoresheet | None = None  # from an earlier call
-        self._peer_ply: int | None = None  # while settling a game that both ends have
+        self._unanswered: GameState | None = None  # a proposal from an earlier call
         self._claim: tuple[int, int] | None = None  # the peer's latest check, and its mask
 
     def load(self, saved: Saved) -> None:
-        sheet = Scoresheet.restored(saved)
+        journal = saved_journal(saved, self.rules.get(saved.game, 1))
         if saved.proposal:
-            self._proposal = sheet
+            self._unanswered = load(journal)
         else:
-            self.sheet = sheet
-            self._promises.restore(sheet)
+            self.state = self._sent.saved = load(journal)
+
+    def stood(self, standing: messages.Standing) -> None:
+        """Home has said where its game stands, and so whether it could read it."""
+        if self.state and standing.check == translate.NO_CHECK:
+            self.state = self._sent.saved = load_without_rules(self.state.journal, "not installed")
+        elif self.state and self.state.unreadable:
+            _require_rules(self.state.opening)
+            raise GameError(self.state.unreadable)
 
     def add(self, cause: Cause) -> None:
         self._causes.append(cause)
@@ -75,220 +104,181 @@ class Umpire:
 
     def refused(self, refusal: RecordedRefusal) -> None:
         """This step's command came to nothing. If the rules were blamed, they must agree."""
-        command, sheet = self._causes.pop() if self._causes else None, self.sheet
-        if not (sheet and isinstance(command, RecordedCommand) and command.do == "game.move"):
+        command = self._causes.pop() if self._causes else None
+        blamed = refusal.name in ("illegal_move", "not_your_turn")
+        if not (blamed and self.state and isinstance(command, RecordedCommand)):
             return
-        if refusal.name == "illegal_move" and sheet.allows(command.move):
-            raise Mismatch(f"illegal_move: {refusal.message}", f"{show(command.move)} is legal")
-        if refusal.name == "not_your_turn" and sheet.side(sheet.ply) == "home":
-            raise Mismatch("not_your_turn", "it is home's turn")
+        try:
+            step(self.state, actions.fact_for(self.state, "home", methods.MakeMove(command.move)))
+        except (ApiError, GameError):
+            return
+        raise Mismatch(f"{refusal.name}: {refusal.message}", f"{show(command.move)} is legal")
 
     def event(self, event: RecordedEvent) -> None:
         if event.game is None:
             return
         self._show(event.game)
         # Between calls, the board may hold a game with somebody else.
-        if event.type in (ENDED, "game.suspended") and not self._showing_own:
+        if event.type in ("game.ended", "game.suspended") and not self._showing_own:
             return
-        if event.type in (STARTED, MOVED, ENDED, DISPUTED):
-            self._explain(event.type)
-        if self.sheet is None:
+        state = self._explain(event.type) if event.type in _CAUSED else self.state
+        if state is None:
             raise Mismatch(event.type, "no game is on the board")
-        self.sheet.compare(self._shown, event.game)
-        self._test_claim(self.sheet)
+        _compare_game(state, self._shown, event.game)
+        # This comes after the boards, which tell a user more than two hashes do.
+        claim, self._claim = self._claim, None
+        if claim and claim[0] != (own := state.check() & claim[1]):
+            raise Mismatch(f"the position's check {claim[0]:#x}, as on the line", f"{own:#x}")
         self._tally.games += event.type in (STARTED, "game.resumed")
         self._tally.moves += event.type == MOVED
 
     def replied(self, game: dict[str, Any]) -> None:
         repeats_an_event = game == {"ply": self._shown.get("ply")}
         self._show(game)
-        if self.sheet and self._showing_own and not repeats_an_event:
-            self.sheet.compare(self._shown, game)
+        if self.state and self._showing_own and not repeats_an_event:
+            self._advance(None)
+            _compare_game(self.state, self._shown, game)
 
-    def end_step(self, step: RecordedLine, *, ending: bool) -> None:
+    def end_step(self, line: RecordedLine, *, ending: bool) -> None:
         """A station that is `ending` its call may have stopped listening."""
-        if due := self._advance(None):
-            if not ending:
-                raise Mismatch("no event", f"{due}, from {self._describe(self._causes[0])}", step)
+        before = self.state
+        self._advance(None)
+        if self._due and not ending:
+            raise Mismatch("no event", self._describe_due(), line)
+        if self._due:
+            self.state = before
+            self._due.clear()
             self._causes.clear()
 
     @property
     def _showing_own(self) -> bool:
-        return self.sheet is not None and self._shown.get("id") == self.sheet.id
+        return self.state is not None and self._shown.get("id") == self.state.id
 
     def _show(self, game: dict[str, Any]) -> None:
         if "id" in game:
             self._shown.clear()
         self._shown.update(game)
 
-    def _explain(self, event: str) -> None:
-        due = self._advance(event)
-        if due is None:
+    def _explain(self, event: str) -> GameState:
+        self._advance(event)
+        if not self._due:
             raise Mismatch(event, "no command or message that would cause it")
-        if due != event:
-            raise Mismatch(event, f"{due}, from {self._describe(self._causes[0])}")
-        self._apply(self._causes.popleft(), due)
+        if self._due[0][0] != event:
+            raise Mismatch(event, self._describe_due())
+        return self._due.popleft()[1]
 
-    def _advance(self, coming: str | None) -> str | None:
-        """Apply causes up to the first that needs an event, and give that event's type."""
-        while self._causes:
-            due = self._due(self._causes[0], coming)
-            hidden = due in (MOVED, ENDED) and self.sheet is not None and self.sheet.cleared
-            if due and not hidden:
-                return due
-            self._apply(self._causes.popleft(), due)
-        return None
-
-    def _describe(self, cause: Cause) -> str:
+    def _describe_due(self) -> str:
+        event, _, cause = self._due[0]
         if isinstance(cause, RecordedCommand):
-            return f"the command {cause.do}"
-        if isinstance(cause, _LastMove):
-            return "the last move"
-        return f"the opponent's {type(cause).__name__}"
+            return f"{event}, from the command {cause.do}"
+        return f"{event}, from the opponent's {type(cause).__name__}"
 
-    def _test_claim(self, sheet: Scoresheet) -> None:
-        # After the boards have been compared, which tells a user more than two hashes do.
-        claim, self._claim = self._claim, None
-        if claim and claim[0] != (own := sheet.checks[-1] & claim[1]):
-            raise Mismatch(f"the position's check {claim[0]:#x}, as on the line", f"{own:#x}")
+    def _advance(self, coming: str | None) -> None:
+        """Apply causes until one needs an event. `coming` is the recording's next, if known."""
+        while self._causes and not self._due:
+            cause = self._causes.popleft()
+            if started := self._started(cause, coming):
+                self.state = started
+                self._apply(facts.Agreed(), cause)
+            elif isinstance(cause, RecordedCommand):
+                self._obey(cause)
+            elif self.state and not isinstance(cause, Proposal):
+                self._read(self.state, cause, coming)
 
-    # Which event a cause needs
-
-    def _due(self, cause: Cause, coming: str | None) -> str | None:
+    def _started(self, cause: Cause, coming: str | None) -> GameState | None:
         match cause:
-            case Offer(game_id):
-                return STARTED if coming == STARTED and self._shown.get("id") == game_id else None
-            case messages.Agree(game) if self.offered and self.offered.id == game.hex():
-                return None if self._starting is None else STARTED
-            case messages.Standing(game) if self._proposal and self._proposal.id == game.hex():
-                return STARTED
-            case _ if self.sheet:
-                due = self._due_in_game(self.sheet, cause, coming)
-                settling = self._peer_ply is not None or isinstance(cause, messages.Standing)
-                # A station may leave it to the peer to dispute a game that was over already.
-                optional = due == DISPUTED and settling and self.sheet.result is not None
-                return None if optional and coming != DISPUTED else due
+            case Proposal(game_id) if coming == STARTED and self._shown.get("id") == game_id:
+                self._sent.owe(messages.Agree(bytes.fromhex(game_id)))
+                return self._begin(cause)
+            case messages.Agree(game) if self.proposal and self.proposal.id == game.hex():
+                proposal, self.proposal = self.proposal, None
+                return None if self._starting is None else self._begin(proposal)
+            case messages.Standing(game) if self._unanswered and self._unanswered.id == game.hex():
+                state, self._unanswered = self._unanswered, None
+                self._causes.appendleft(cause)  # the standing may also say that home is behind
+                return state
         return None
 
-    def _due_in_game(self, sheet: Scoresheet, cause: Cause, coming: str | None) -> str | None:
-        match cause:
-            case RecordedCommand(do="game.move"):
-                return MOVED
-            case messages.Move() if not sheet.disputed:
-                # Only while settling may the peer give home back a move that home has lost.
-                in_turn = sheet.side(sheet.ply) == "away"
-                if coming == MOVED and (in_turn or self._peer_ply is not None):
-                    return MOVED
-                return MOVED if in_turn and sheet.allows(cause) else DISPUTED
-            case _LastMove() | RecordedCommand(do="game.abandon", id=sheet.id):
-                return ENDED
-            case messages.Standing():
-                return _due_on_standing(sheet, cause, coming)
-            case messages.Settled() if (self._peer_ply or 0) > sheet.ply and not sheet.disputed:
-                return DISPUTED
-            case _ if isinstance(cause, messages.AboutGame) and cause.game.hex() == sheet.id:
-                return self._due_when_told(sheet, cause, coming)
-        return None
+    def _begin(self, proposal: Proposal) -> GameState:
+        start = proposal.start
+        rules = convert(self._shown.get("rules_version", self.rules.get(start.name, 1)), int)
+        opening = translate.proposed_opening(
+            start, proposal.sender, proposal.id, rules, _NOBODY, ""
+        )
+        _require_rules(opening)
+        self._claim = start.check, ~0
+        state = begin(opening)
+        return replace(state, opening=replace(opening, position=state.board.position()))
 
-    def _due_when_told(
-        self, sheet: Scoresheet, message: messages.AboutGame, coming: str | None
-    ) -> str | None:
-        match message:
-            case messages.Resign() if sheet.verdict is None:
-                return ENDED
-            case messages.Accept() if sheet.verdict is None:
-                restoring = self._peer_ply is not None and coming == ENDED
-                if "home" in sheet.resigned or restoring:
-                    return ENDED
-                return None if sheet.disputed else DISPUTED
-            case messages.Abandon() if sheet.result is None:
-                return ENDED
-            case messages.Dispute() if not sheet.disputed:
-                return DISPUTED
-        return None
+    def _obey(self, command: RecordedCommand) -> None:
+        if command.do == "game.start":
+            self._starting = command.ticket
+            self._sent.starts.append(command)
+        elif self.state and (fact := _fact_for(self.state, command)):
+            self._sent.owe_fact(self._apply(fact, command), fact)
 
-    # What it does
+    def _read(self, state: GameState, message: messages.Message, coming: str | None) -> None:
+        # A recording does not say if the journal was torn. Only a dispute shows that it wasn't.
+        found = self._reader.read(replace(state, torn=coming not in (None, DISPUTED)), message)
+        if isinstance(message, messages.Move) and found and coming == MOVED:
+            found = [
+                translate.moved(state, message)
+            ]  # whatever its check, to show how boards differ
+            self._claim = message.check, messages.MOVE_CHECK_MASK
+            if state.turn != "away" and self._reader.peer_ply is None:
+                raise Mismatch(MOVED, "a move that was made out of turn")
+        for fact in found:
+            state = self._apply(fact, message)
+            if translate.needs_answer(fact):
+                self._sent.owe_fact(state, fact)
+        if isinstance(message, messages.Standing) and self._reader.peer_ply is not None:
+            self._sent.repeat(state, self._reader.peer_ply)
 
-    def _apply(self, cause: Cause, due: str | None) -> None:
-        if due == STARTED:
-            self._start(cause)
-        elif isinstance(cause, RecordedCommand) and cause.do == "game.start":
-            self._starting = cause.ticket
-            self._promises.propose(cause)
-        elif self.sheet and due == DISPUTED:
-            self.sheet.disputed = True
-            self._note(self.sheet, cause)
-        elif self.sheet and due == MOVED:
-            self._move(self.sheet, cause)
-        elif self.sheet and due == ENDED:
-            self._end(self.sheet, cause)
-        elif self.sheet:
-            self._note(self.sheet, cause)
-
-    def _start(self, cause: Cause) -> None:
-        offer, self.offered = cause if isinstance(cause, Offer) else self.offered, None
-        if offer is None:
-            self.sheet, self._proposal = self._proposal, None
-            self._causes.appendleft(cause)  # the standing may also say that home is behind
-            return
-        sender: Side = "away" if offer is cause else "home"
-        self.sheet = Scoresheet.proposed(offer.id, offer.start, sender)
-        self._claim = offer.start.check, ~0
-        if sender == "away":
-            self._promises.allow(messages.Agree, self.sheet)
-
-    def _move(self, sheet: Scoresheet, cause: Cause) -> None:
-        if isinstance(cause, messages.Move):
-            sheet.play(sheet.rules.decode(cause.move))
-            self._claim = None if sheet.cleared else (cause.check, MOVE_CHECK_MASK)
-        elif isinstance(cause, RecordedCommand):
-            if sheet.side(sheet.ply) != "home":
-                raise Mismatch(f"home's move {show(cause.move)}", "it is the opponent's turn")
-            sheet.play(sheet.rules.parse(cause.move))
-            self._promises.owe(sheet, sheet.ply)
-        if sheet.board.outcome:
-            self._causes.appendleft(_LastMove())
-
-    def _end(self, sheet: Scoresheet, cause: Cause) -> None:
-        match cause:
-            case messages.Resign():
-                sheet.resigned.add("away")
-                self._promises.allow(messages.Accept, sheet)
-            case messages.Accept():
-                sheet.accepted = True
-            case RecordedCommand() | messages.Abandon() | messages.Standing():
-                sheet.abandoned = True
-
-    def _note(self, sheet: Scoresheet, cause: Cause) -> None:
-        match cause:
-            case RecordedCommand(do="game.resign"):
-                sheet.resigned.add("home")
-                self._promises.allow(messages.Resign, sheet)
-            case RecordedCommand(do="game.reset"):
-                sheet.cleared = True
-            case messages.Reset(game) if game.hex() == sheet.id and sheet.result:
-                sheet.cleared = True
-            case messages.Standing() if (peer_ply := _peer_ply(sheet, cause)) is not None:
-                self._peer_ply = peer_ply
-                self._promises.repeat(sheet, peer_ply)
-            case messages.Settled():
-                self._peer_ply = None
+    def _apply(self, fact: facts.AnyFact, cause: Cause) -> GameState:
+        assert self.state
+        self.state, events = step(self.state, fact)
+        types = (str(kind.__struct_config__.tag) for kind in events if not self.state.unreadable)
+        self._due += [(event, self.state, cause) for event in types if event in _CAUSED]
+        return self.state
 
 
-def _peer_ply(sheet: Scoresheet, standing: messages.Standing) -> int | None:
-    """How far the peer has this game, if it has it at all."""
-    if standing.game.hex() == sheet.id:
-        return standing.ply
-    return 0 if standing.proposal.hex() == sheet.id else None
+def _fact_for(state: GameState, command: RecordedCommand) -> facts.Fact | None:
+    match command.do:
+        case "game.move":
+            return actions.fact_for(state, "home", methods.MakeMove(command.move))
+        case "game.resign":
+            return actions.fact_for(state, "home", methods.Resign())
+        case "game.abandon" if command.id == state.id:
+            return facts.Abandoned()
+        case "game.reset":
+            return facts.Cleared()
+    return None
 
 
-def _due_on_standing(
-    sheet: Scoresheet, standing: messages.Standing, coming: str | None
-) -> str | None:
-    ply = _peer_ply(sheet, standing)
-    if ply is None:
-        return ENDED if sheet.result is None else None
-    if standing.game.hex() == sheet.id and ply <= sheet.ply and standing.check != sheet.checks[ply]:
-        return DISPUTED
-    # How far apart two ends may be is for the station to say.
-    return DISPUTED if coming == DISPUTED and ply != sheet.ply else None
+def _require_rules(opening: facts.Opening) -> None:
+    """A game that is not installed is no fault of the call's, so this raises RecordingError."""
+    try:
+        guard.load(opening.game, opening.rules)
+    except UnknownGame as error:
+        raise RecordingError(f"it cannot be replayed here: {error}") from error
+
+
+def _compare_game(state: GameState, shown: dict[str, Any], changes: dict[str, Any]) -> None:
+    """Raise Mismatch unless the game that clients were shown is this one."""
+    view = state.view(live=True)
+    own = {name: getattr(view, name) for name in _COMPARED}
+    if "moves" in changes:
+        own["moves"] = view.moves
+    if isinstance(options := changes.get("options"), dict):  # a later release may have more
+        own["options"] = {name: state.board.options.get(name) for name in options}
+    _compare(shown, json.decode(json.encode(own)), "")
+
+
+def _compare(shown: dict[str, Any], own: dict[str, Any], path: str) -> None:
+    for name, value in own.items():
+        recorded = shown.get(name)
+        if recorded == value:
+            continue
+        if isinstance(recorded, dict) and isinstance(value, dict):
+            _compare(recorded, value, f"{path}{name}.")
+        raise Mismatch(f"{path}{name} {show(recorded)}", f"{path}{name} {show(value)}")

@@ -1,20 +1,24 @@
-"""The ordinary replay: a call's bytes, decoded and refereed, against its commands and events.
+"""The ordinary replay: a call's bytes, decoded and checked against its commands and events.
 
 It must hold for every recording in every later release. So it reads only what `format` freezes,
-and knows nothing of timers, of the modem or of the station.
+and knows nothing of timers or of the modem.
 """
 
 from collections.abc import Iterable
 
+from msgspec import ValidationError
+
+from teled.daemon.api.errors import ApiError
 from teled.daemon.replay.recording.format import INPUTS, RecordedEvent, unspell
 from teled.daemon.replay.recording.reader import RecordedLine
 from teled.daemon.replay.verify.chat import ChatCheck
 from teled.daemon.replay.verify.findings import Mismatch, Tally
-from teled.daemon.replay.verify.games import Offer, Umpire
-from teled.daemon.replay.verify.sent import Promises
+from teled.daemon.replay.verify.games import GameCheck, Proposal
+from teled.daemon.replay.verify.sent import SentCheck
 from teled.games.protocol import GameError
 from teled.wire import events, messages
 from teled.wire.digests import game_id
+from teled.wire.greeting import Greeting
 from teled.wire.tap import Tap
 
 _LISTENING = ("waiting", "connected")  # in any other state a station may ignore the line
@@ -22,37 +26,38 @@ _LISTENING = ("waiting", "connected")  # in any other state a station may ignore
 
 def replay(lines: Iterable[RecordedLine], tally: Tally) -> None:
     """Go through the lines as far as the first difference."""
-    call = _Call(tally)
+    call = _CallCheck(tally)
     for line in lines:
         try:
             call.take(line)
-        except (Mismatch, GameError) as error:
+        except (Mismatch, GameError, ApiError, ValidationError) as error:
             mismatch = error if isinstance(error, Mismatch) else _refused(error)
             tally.differences.append(mismatch.difference(line, call.diagram()))
             return
 
 
-def _refused(error: GameError, line: RecordedLine | None = None) -> Mismatch:
+def _refused(error: Exception, line: RecordedLine | None = None) -> Mismatch:
     return Mismatch("that the rules allow it", str(error), line)
 
 
-class _Call:
+class _CallCheck:
     """Hands each line to whichever check it concerns."""
 
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self._tap = Tap(("in", "out"))
         self._chat = ChatCheck()
-        self._promises = Promises()
-        self._umpire = Umpire(self._promises, tally)
+        self._sent = SentCheck()
+        self._games = GameCheck(self._sent, tally)
         self._nonces = {"in": b"", "out": b""}
         self._starts = {"in": 0, "out": 0}
         self._step: RecordedLine | None = None  # the input whose consequences are being read
-        self._sent: list[tuple[RecordedLine, messages.Message]] = []  # in this step
+        self._step_sent: list[tuple[RecordedLine, messages.Message]] = []  # in this step
         self._ending = False
 
     def diagram(self) -> str | None:
-        return self._umpire.sheet.board.diagram() if self._umpire.sheet else None
+        state = self._games.state
+        return state.board.diagram() if state and not state.unreadable else None
 
     def take(self, line: RecordedLine) -> None:
         if line.kind in INPUTS:
@@ -65,16 +70,16 @@ class _Call:
                 self._event(line.value)
             case "command":
                 self._chat.command(line.value)
-                self._umpire.add(line.value)
+                self._games.add(line.value)
             case "reply" if line.value.game is not None:
-                self._umpire.replied(line.value.game)
+                self._games.replied(line.value.game)
             case "refusal" if self._obeying(line.value.ticket):
                 self._chat.refused()
-                self._umpire.refused(line.value)
+                self._games.refused(line.value)
             case "refusal":
-                self._umpire.refused_later(line.value)
+                self._games.refused_later(line.value)
             case "saved":
-                self._umpire.load(line.value)
+                self._games.load(line.value)
             case "call" if line.value == "ended":
                 self._end_step()
                 self._tally.whole = True
@@ -88,11 +93,11 @@ class _Call:
             self._chat.event(event)
             self._tally.chat += len(event.text)
         elif event.type == "game.delivered":
-            self._promises.delivered(event.id, event.ply)
+            self._sent.delivered(event.id, event.ply)
         elif event.status:
             self._ending = event.status.state not in _LISTENING or event.reason is not None
         else:
-            self._umpire.event(event)
+            self._games.event(event)
 
     def _decode(self, line: RecordedLine) -> None:
         way = line.kind
@@ -117,23 +122,28 @@ class _Call:
                 raise Mismatch("a message that keeps to the protocol", str(error)) from error
             return
         if line.kind == "out":
-            self._sent.append((line, message))
+            self._step_sent.append((line, message))
+            if isinstance(message, Greeting):
+                self._games.rules = dict(message.games)
+            elif isinstance(message, messages.Standing):
+                self._games.stood(message)
         elif isinstance(message, messages.Start):
-            self._umpire.add(self._offer(message, "in", "out"))
+            self._games.add(self._proposal(message, "in", "out"))
         else:
-            self._umpire.add(message)
+            self._games.add(message)
 
-    def _offer(self, start: messages.Start, way: str, back: str) -> Offer:
+    def _proposal(self, start: messages.Start, way: str, back: str) -> Proposal:
         serial = self._starts[way]
         self._starts[way] += 1
-        return Offer(game_id(self._nonces[way], self._nonces[back], serial), start)
+        new_id = game_id(self._nonces[way], self._nonces[back], serial)
+        return Proposal(new_id, start, "home" if way == "out" else "away")
 
     def _end_step(self) -> None:
         if step := self._step:
             self._chat.end_step(step, ending=self._ending)
-            self._umpire.end_step(step, ending=self._ending)
+            self._games.end_step(step, ending=self._ending)
         # Only now, since a message can be the first sign of what the step's input did.
-        for line, message in self._sent:
+        for line, message in self._step_sent:
             try:
                 self._check_sent(message)
             except Mismatch as mismatch:
@@ -141,11 +151,11 @@ class _Call:
                 raise
             except GameError as error:
                 raise _refused(error, line) from error
-        self._sent.clear()
+        self._step_sent.clear()
 
     def _check_sent(self, message: messages.Message) -> None:
-        self._promises.sent(message)
+        self._sent.sent(message)
         if isinstance(message, messages.Start):
-            self._umpire.offered = self._offer(message, "out", "in")
+            self._games.proposal = self._proposal(message, "out", "in")
         elif isinstance(message, messages.Goodbye):
             self._chat.said_goodbye()

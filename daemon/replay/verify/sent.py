@@ -1,85 +1,82 @@
 """Checks what home put on the line against what it had told its clients."""
 
-from collections import deque
-from collections.abc import Callable
+from collections import Counter, deque
 from dataclasses import replace
 
+from teled.daemon.core.game import facts
+from teled.daemon.core.game.state import GameState
+from teled.daemon.core.session import translate
 from teled.daemon.replay.recording.format import RecordedCommand
 from teled.daemon.replay.verify.findings import Mismatch, show
-from teled.daemon.replay.verify.scoresheet import Scoresheet, load_rules
+from teled.games import catalog, guard
 from teled.wire import messages
 
+# A recording shows the cause of each of these. It may not show that of the other messages.
+_NEEDS_CAUSE = (messages.Agree, messages.Resign, messages.Accept)
 
-class Promises:
+
+class SentCheck:
     """The messages that home has cause to send. A call may break before any of them goes."""
 
     def __init__(self) -> None:
-        self._moves: deque[tuple[Scoresheet, int]] = deque()  # with the ply that each led to
-        self._repeats: deque[tuple[Scoresheet, int]] = deque()  # until home has settled
-        self._starts: deque[RecordedCommand] = deque()
-        self._allowed: set[messages.Message] = set()
-        self._standing = "", 0, 0
+        self.saved: GameState | None = None  # what an earlier call left with this peer
+        self.starts: deque[RecordedCommand] = deque()
+        self._moves: deque[tuple[GameState, int]] = deque()  # with the ply that each led to
+        self._owed: Counter[messages.Message] = Counter()
 
-    def restore(self, sheet: Scoresheet) -> None:
-        """An earlier call left this game, so home will say where it stands."""
-        self._standing = sheet.id, sheet.ply, sheet.checks[-1]
-        for side in sheet.resigned:
-            self.allow(messages.Resign if side == "home" else messages.Accept, sheet)
+    def owe(self, message: messages.Message) -> None:
+        if isinstance(message, _NEEDS_CAUSE):
+            self._owed[message] += 1
 
-    def owe(self, sheet: Scoresheet, ply: int) -> None:
-        self._moves.append((sheet, ply))
+    def owe_fact(self, state: GameState, fact: facts.AnyFact) -> None:
+        if isinstance(fact, facts.Moved):
+            self._moves.append((state, state.ply))
+        else:
+            self.owe(translate.announcement(state, fact))
 
-    def repeat(self, sheet: Scoresheet, peer_ply: int) -> None:
-        """Home may send again the moves that the peer's standing lacks."""
-        self._repeats = deque((sheet, ply) for ply in range(peer_ply + 1, sheet.ply + 1))
-
-    def propose(self, command: RecordedCommand) -> None:
-        self._starts.append(command)
-
-    def allow(self, kind: Callable[[bytes], messages.Message], sheet: Scoresheet) -> None:
-        self._allowed.add(kind(bytes.fromhex(sheet.id)))
+    def repeat(self, state: GameState, peer_ply: int) -> None:
+        """Home sends again what the peer's standing lacks."""
+        for message in translate.repeats(state, peer_ply):
+            self.owe(message)
+            if isinstance(message, messages.Move):
+                self._moves.append((state, peer_ply := peer_ply + 1))
 
     def sent(self, message: messages.Message) -> None:
         match message:
             case messages.Move():
                 self._sent_move(message)
-            case messages.Settled():
-                self._repeats.clear()
             case messages.Start():
                 self._sent_start(message)
-            case messages.Standing(game, ply, check) if (game.hex(), ply, check) != self._standing:
-                raise Mismatch(
-                    f"home's standing {show((game.hex(), ply, check))}, as on the line",
-                    f"{show(self._standing)}, from the saved game",
-                )
-            case messages.Agree() | messages.Resign() | messages.Accept():
-                if message not in self._allowed:
+            case messages.Standing():
+                if message != (own := translate.standing(self.saved, message.proposal.hex())):
+                    raise Mismatch(f"{message} on the line", f"{own}, from the saved game")
+            case _ if isinstance(message, _NEEDS_CAUSE):
+                if not self._owed[message]:
                     raise Mismatch(f"{type(message).__name__} on the line", "no cause to send it")
-                self._allowed.remove(message)
+                self._owed -= Counter([message])
 
     def delivered(self, game_id: str, ply: int) -> None:
         """Clients were told that the peer has this move, so it must have crossed."""
-        unsent = (*self._repeats, *self._moves)
-        if any(sheet.id == game_id and owed <= ply for sheet, owed in unsent):
+        if any(state.id == game_id and owed <= ply for state, owed in self._moves):
             raise Mismatch(f"move {ply} delivered", "it has not been on the line")
 
     def _sent_move(self, message: messages.Move) -> None:
-        if not (waiting := self._repeats or self._moves):
+        if not self._moves:
             raise Mismatch(f"{_describe(message)} on the line", "home has no move to send")
-        sheet, ply = waiting.popleft()
-        if message != (own := sheet.message(ply)):
-            move = sheet.rules.format(sheet.moves[ply - 1])
-            raise Mismatch(f"{_describe(message)} on the line", f"{_describe(own)}, for {move}")
+        state, ply = self._moves.popleft()
+        if message != (own := translate.move_message(state, ply)):
+            came = f"{_describe(own)}, for {state.moves[ply - 1]}"
+            raise Mismatch(f"{_describe(message)} on the line", came)
 
     def _sent_start(self, start: messages.Start) -> None:
-        if not self._starts:
+        if not self.starts:
             raise Mismatch("Start on the line", "no command that asks for one")
-        command = self._starts.popleft()
-        rules = load_rules(command.game)
-        asked = replace(start, name=rules.name, sender_first=command.first == "home", position="")
-        if command.position is not None or command.options:  # they cross in the game's own form
-            board = rules.board(command.position, command.options)
-            asked = replace(
+        command = self.starts.popleft()
+        name = catalog.resolve(command.game, [start.name])
+        asked = replace(start, name=name, sender_first=command.first == "home", position="")
+        if (command.position is not None or command.options) and name in catalog.names():
+            board = guard.load(name).board(command.position or None, command.options)
+            asked = replace(  # they cross in the game's own form
                 asked,
                 options=tuple((name, board.options.get(name, "")) for name, _ in start.options),
                 position="" if command.position is None else board.position(),

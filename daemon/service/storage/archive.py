@@ -8,11 +8,10 @@ from itertools import islice
 
 from teled.daemon.api.schema import Game
 from teled.daemon.core.game.facts import Fact, Journal
-from teled.daemon.core.game.state import GameState
+from teled.daemon.core.game.state import GameState, load
 from teled.daemon.service.storage import journal as journal_file
 from teled.daemon.service.storage.disk import Disk
 from teled.daemon.service.storage.journal import Damaged, End, Torn
-from teled.games.protocol import GameError
 
 MAX_GAMES = 100_000  # so that a caller who starts and resigns for ever cannot fill the disk
 OPEN_FILES = 8  # games whose ends are remembered; a call writes to three at most
@@ -133,10 +132,10 @@ class Archive:
             journal, end = journal_file.decode(self._disk.read(name, journal_file.MAX_BYTES + 1))
             if not name.endswith(f"-{journal.opening.peer.id}-{journal.opening.id}.jsonl"):
                 raise Damaged("it holds another game than its name says")
-            return GameState(journal), end
+            return load(journal), end
         except (Torn, FileNotFoundError):
             return None
-        except (Damaged, GameError) as error:
+        except Damaged as error:
             log.error("%s is damaged, and is left as it is: %s", self._disk.where(name), error)
             return None
 

@@ -43,5 +43,5 @@ def states(host):
 
 def forge(host, message):
     """Have a host send what no honest station would."""
-    host.station._line.session._send(message)
+    host.station._call.session._send(message)
     host.deadline = host.world.now

@@ -40,11 +40,11 @@ def test_no_control_character_from_a_peer_reaches_a_client(pieces):
 @given(st.text())
 def test_a_name_is_one_printable_line(text):
     line = clean_line(text + CONTROLS + "\u202e")
-    assert line.replace("\u200c", "").replace("\u200d", "").isprintable()
+    assert not set(line) & set(CONTROLS + "\u202e\u2028\u2029")
 
 
-def test_a_name_keeps_its_joiners():
-    assert clean_line(" 👩\u200d🚀\n") == "👩\u200d🚀"
+def test_a_name_keeps_its_joiners_and_recent_emoji():
+    assert clean_line(" 👩\u200d🚀\n\U0001fae9 ") == "👩\u200d🚀 \U0001fae9"
 
 
 def test_clearing_keeps_its_place_in_the_stream(call):

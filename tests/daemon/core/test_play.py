@@ -1,5 +1,7 @@
 """Games within one call, and messages that cross."""
 
+from unittest.mock import patch
+
 import pytest
 
 from teled.daemon.api import schema
@@ -86,9 +88,9 @@ def test_a_refused_command_changes_nothing(world, game, mover, move, error):
 
 def test_a_preview_plays_nothing(game):
     play(game, FOUR_IN_A_ROW)
-    table = game[0].station.game
-    assert table.preview("o10").result.winner == "home"
-    assert (table.view().ply, len(table.legal_moves())) == (8, 361 - 8)
+    current = game[0].station.game
+    assert current.preview("o10").result.winner == "home"
+    assert (current.view().ply, len(current.legal_moves())) == (8, 361 - 8)
 
 
 @pytest.mark.parametrize(
@@ -158,3 +160,29 @@ def test_a_reset_that_crosses_a_start_clears_only_the_old_game(world, game):
     new = one.do(StartGame("pente"))
     one.do(HangUp())
     assert one.game.id == other.game.id == new.id
+
+
+@pytest.mark.parametrize(
+    ("options", "sent"),
+    [(None, ()), ({"tournament": False}, ()), ({"tournament": True}, (("tournament", True),))],
+)
+def test_a_start_holds_only_the_options_that_differ_from_their_defaults(call, options, sent):
+    with patch.object(messages, "encode", wraps=messages.encode) as encode:
+        call[0].do(StartGame("pente", options=options))
+    assert encode.call_args_list[0].args[0].options == sent
+    assert call[1].game.options == {"tournament": bool(sent)}
+
+
+def test_a_start_from_another_board_than_this_ends_is_refused(world, call):
+    one, other = call
+    forge(other, messages.Start("pente", True, 1234, (), ""))
+    world.run(5)
+    assert (one.game, one.disk.files, one.state) == (None, {}, "connected")
+
+
+def test_a_resignation_that_nobody_made_cannot_be_accepted(world, game):
+    one, other = game
+    forge(other, messages.Accept(bytes.fromhex(one.game.id)))
+    world.run(5)
+    assert one.game.result is None
+    assert "nobody made" in one.game.disputed

@@ -1,9 +1,12 @@
 """Other packages' games: a bug in one harms no other game, and a replay needs only those played."""
 
 import runpy
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from msgspec import structs
 
 from teled.daemon.api import methods, schema
 from teled.daemon.replay import files
@@ -82,7 +85,7 @@ def test_a_peers_move_that_meets_a_bug_is_disputed(world, nim):
     assert "decode() raised IndexError" in other.game.disputed
 
 
-def test_a_saved_game_that_meets_a_bug_is_kept_and_passed_over(world, nim, caplog):
+def test_a_saved_game_that_meets_a_bug_is_kept_and_passed_over(world, nim):
     one, _ = hosts = connect(world)
     one.do(methods.StartGame("nim"))
     play(hosts, "1 2")
@@ -91,7 +94,7 @@ def test_a_saved_game_that_meets_a_bug_is_kept_and_passed_over(world, nim, caplo
     one.crash()
     one.boot()
     assert (one.game, one.disk.files) == (None, saved)
-    assert "report() gave None" in caplog.text
+    assert "report() gave None" in one.archive.views(0, 1)[0].disputed
 
 
 def record(world, folder, starter, game):
@@ -126,3 +129,68 @@ def test_a_replay_names_a_played_game_that_is_missing(world, folder, plug_ins, n
     verdict = files.replay(path, exact=exact)
     assert verdict.outcome == "unreadable"
     assert "no game is called 'nim'" in verdict.notes[0]
+
+
+def restart_with(world, host, **settings):
+    host.crash()
+    host.settings = structs.replace(host.settings, **settings)
+    host.boot()
+    world.reach("idle")
+
+
+def test_a_game_goes_on_by_the_rules_under_which_it_began(world, plug_ins, nim):
+    one, other = hosts = connect(world)
+    one.do(methods.StartGame("nim"))
+    play(hosts, "1")
+    one.do(methods.HangUp())
+    later = plug_ins["nim"] = nim["Nim"]()
+    later.rules_version, later.earlier = 2, [nim["GAME"]]
+    upgraded = {"games": GAMES | {"nim": 2}, "earlier_rules": {"nim": (1,)}}
+    restart_with(world, one, **upgraded)
+    world.connect(one, other)
+    play(hosts, "2")
+    one.do(methods.Resign())
+    assert one.do(methods.StartGame("nim")).rules_version == 1, "the latest that both have"
+    one.do(methods.Resign())
+    one.do(methods.HangUp())
+    restart_with(world, other, **upgraded)
+    world.connect(one, other)
+    assert one.do(methods.StartGame("nim")).rules_version == other.game.rules_version == 2
+
+
+@pytest.mark.parametrize("lacking", [[0], [1], [0, 1]])
+def test_a_call_while_a_games_rules_are_missing_leaves_it_whole(world, nim, lacking):
+    one, other = hosts = connect(world)
+    one.do(methods.StartGame("nim"))
+    play(hosts, "1 2")
+    world.set_faults(drop=1)
+    one.do(methods.MakeMove("1"))
+    one.do(methods.HangUp())
+    world.set_faults(drop=0)
+    world.reach("idle")
+    saved = [dict(host.disk.files) for host in hosts]
+
+    def without_rules(feed):
+        def wrapped(item):
+            with patch.object(catalog, "_plugins", dict):
+                feed(item)
+
+        return wrapped
+
+    with ExitStack() as stack:
+        for host in (hosts[place] for place in lacking):
+            stack.enter_context(patch.object(host, "feed", without_rules(host.feed)))
+        world.connect(one, other)
+        world.run(5)
+        for place, host in enumerate(hosts):
+            assert host.game is None if place in lacking else "cannot read" in host.game.disputed
+        one.do(methods.HangUp())
+        world.reach("idle")
+    with patch.object(catalog, "_plugins", dict):
+        (listed,) = one.archive.views(0, 9)
+    assert (listed.moves, listed.result) == (("1", "2", "1"), None)
+    assert "no game is called 'nim'" in listed.disputed
+    assert [host.disk.files for host in hosts] == saved
+    world.connect(one, other)
+    play(hosts, "1")
+    assert other.game.ply == 4

@@ -235,3 +235,13 @@ def test_no_redial_follows(world, game, cause):
         (one if cause == "home" else other).do(HangUp())
     world.run(600)
     assert "redialing" not in states(one)
+
+
+def test_the_caller_redials_to_deliver_the_move_that_ended_the_game(world, game):
+    one, other = game
+    play(game, FOUR_IN_A_ROW)
+    one.port.drop_carrier()
+    assert one.do(MakeMove("O10")).result.winner == "home"
+    world.reach("redialing", one)
+    world.wait(lambda: other.game.result)
+    assert other.game.ply == 9

@@ -37,9 +37,9 @@ def test_a_caller_cannot_skip_the_proof(world, early):
     one, other = world.add("one", secret=b"a"), world.add("other", secret=b"a")
     world.reach("idle")
     other.send(Dial(one.number))
-    world.wait(lambda: other.station._line.session)
+    world.wait(lambda: other.station._call.session)
     if isinstance(early, bytes):
-        other.station._line.session._link.write(early)
+        other.station._call.session._link.write(early)
     else:
         forge(other, early)
     world.wait(lambda: not one.station.in_call)
@@ -52,7 +52,7 @@ def test_a_proof_cannot_be_reflected_or_used_again(world):
     greeting = Greeting("x", one.keys.public_key, (), Feature.SECRET)
 
     def handshake(nonce, peer_nonce):
-        return Handshake(one.answers, greeting, nonce, greeting, peer_nonce)
+        return Handshake(one.performer, greeting, nonce, greeting, peer_nonce)
 
     honest = handshake(b"B" * 8, b"A" * 8).proof()
     assert handshake(b"A" * 8, b"B" * 8).verify(honest).peer.name == "x"
@@ -125,3 +125,10 @@ def test_a_redial_that_reaches_another_station_stops(world, game):
     world.reach("idle")
     assert (reason(one), one.game.suspended) == ("wrong_peer", True)
     assert not world.run(600, lambda: one.state != "idle")
+
+
+def test_an_empty_proof_does_not_pass_for_a_key_with_which_none_can_be_made(world):
+    one = world.add("one")
+    own, theirs = Greeting("one", one.keys.public_key), Greeting("x", bytes(32))
+    with pytest.raises(NotAuthorized, match="claims"):
+        Handshake(one.performer, own, b"A" * 8, theirs, b"B" * 8).verify(messages.Proof(b"", b""))

@@ -15,9 +15,9 @@ def taping(folder):
     """Within this, each simulated host records into a folder of its own name."""
 
     class Taped:
-        def __init__(self, settings, ask, rest):
+        def __init__(self, settings, perform, idle):
             self._recorder = Recorder(folder / settings.name, settings)
-            self._station = Station(settings, self._recorder.listen(ask), rest)
+            self._station = Station(settings, self._recorder.listen(perform), idle)
             stack.callback(self._recorder.close)
 
         def feed(self, item, now):

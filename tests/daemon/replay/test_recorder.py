@@ -206,10 +206,10 @@ def test_after_too_long_a_lead_in_only_the_ordinary_replay_is_left(tapes, monkey
     assert path.read_text().count("login: ") < 2000 / len("login: ")
 
 
-def test_a_game_resumed_with_no_rest_before_it_has_the_ordinary_replay(tapes, monkeypatch):
+def test_a_game_resumed_with_no_idle_moment_before_it_has_the_ordinary_replay(tapes, monkeypatch):
     world, home, away = connected()
     opening(world)
-    monkeypatch.setattr(Station, "rest", lambda _: None)
+    monkeypatch.setattr(Station, "idle_state", lambda _: None)
     hang_up(world, home)
     world.connect(home, away)
     home.do(methods.MakeMove("A1"))
@@ -217,7 +217,7 @@ def test_a_game_resumed_with_no_rest_before_it_has_the_ordinary_replay(tapes, mo
     verdict = files.replay(files.find(tapes / "away")[-1], exact=True)
     assert (verdict.outcome, verdict.mode, verdict.moves) == ("ok", "ordinary", 1)
     assert verdict.notes == (
-        f"it has no starting state: {recorder.NO_REST}, so this was the ordinary replay",
+        f"it has no starting state: {recorder.NOT_IDLE}, so this was the ordinary replay",
     )
 
 
@@ -241,7 +241,7 @@ def test_a_move_that_could_not_be_saved(tapes, full):
 def test_a_disputed_move(tapes, move, plies):
     world, home, away = connected()
     opening(world, plies)
-    home.station._line.session._send(move)
+    home.station._call.session._send(move)
     home.do(methods.SendChat("so there"))
     world.wait(lambda: home.heard(schema.GameDisputed))
     hang_up(world, away)
@@ -253,8 +253,8 @@ def test_a_disputed_move(tapes, move, plies):
 
 def test_a_peer_that_agrees_to_a_start_that_its_own_has_displaced(tapes):
     world, *hosts = connected(**SLOW)
-    yielding, rogue = sorted(hosts, key=lambda host: host.station._line.session.parties.nonce)
-    rogue.station._line.session._send(messages.Start("unknown", True, 0, (), ""))
+    yielding, rogue = sorted(hosts, key=lambda host: host.station._call.session._nonce)
+    rogue.station._call.session._send(messages.Start("unknown", True, 0, (), ""))
     with pytest.raises(ApiError, match="at the same moment"):
         yielding.do(methods.StartGame("pente"))
     hang_up(world, rogue)

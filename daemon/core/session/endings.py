@@ -12,6 +12,7 @@ class Ending(Struct, frozen=True):
 
     reason: str
     message: str
+    parting: Parting = Parting.HANGUP  # what the peer is told
 
     @property
     def error(self) -> str:
@@ -32,12 +33,18 @@ class Ending(Struct, frozen=True):
 
 
 HANGUP = Ending("hangup", "hung up")
-SHUTDOWN = Ending("shutdown", "the daemon is stopping")
-IDLE = Ending("idle_timeout", "hung up, because nobody had moved or typed")
-WRONG_PEER = Ending("wrong_peer", "the redial reached another station than the game's")
+SHUTDOWN = Ending("shutdown", "the daemon is stopping", Parting.SHUTDOWN)
+IDLE = Ending("idle_timeout", "hung up, because nobody had moved or typed", Parting.IDLE)
+WRONG_PEER = Ending(
+    "wrong_peer", "the redial reached another station than the game's", Parting.WRONG_PEER
+)
 CARRIER_LOST = Ending("no_carrier", "the carrier was lost")
 SILENCE = Ending("silence", "the opponent stopped answering: check the line and the other end")
 RESTARTED = Ending("peer_restarted", "the other end started again")
+MISSED = Ending("missed", "the caller gave up")
+NOT_READING = Ending(
+    "protocol_error", "the other end is not taking what is sent to it", Parting.PROTOCOL_ERROR
+)
 
 ECHO = (
     "the line echoes what is sent: check for a loopback plug, a login prompt at the other end,"
@@ -72,5 +79,5 @@ _UNGREETED = {
 
 
 def no_opponent(heard: Heard, clue: str | None) -> Ending:
-    """Nobody greeted in time. A clue is something more telling than what the line sounded like."""
+    """Nobody greeted in time. A clue, if there is one, says why better than `heard` does."""
     return Ending("no_opponent", clue or _UNGREETED[heard])

@@ -1,0 +1,281 @@
+"""A station's call: its state, its line, its session, and the clients that wait on it.
+
+Control runs one way. The call calls its line and its session, and acts on what they give back.
+"""
+
+from msgspec import UNSET, Struct
+
+from teled.daemon.api import methods, schema
+from teled.daemon.api.errors import ApiError
+from teled.daemon.core.call.direct import DirectLine
+from teled.daemon.core.call.line import (
+    Broken,
+    Carrier,
+    Free,
+    IdleLine,
+    Line,
+    LineEvent,
+    Unavailable,
+)
+from teled.daemon.core.call.phone import PhoneLine
+from teled.daemon.core.call.states import CallState, Trigger, transition
+from teled.daemon.core.io import (
+    CallBegan,
+    CallEnded,
+    Log,
+    PortInput,
+    PortLost,
+    PortOpened,
+    Refusal,
+    Reply,
+)
+from teled.daemon.core.modem import Data
+from teled.daemon.core.session import endings
+from teled.daemon.core.session.base import Context, Session, Stage
+from teled.daemon.core.session.endings import Ending
+from teled.daemon.core.session.session import WireSession
+
+HASTY_GOODBYE_S = 1.0  # when stopping, or when told twice to hang up
+
+
+class IdleCall(Struct, frozen=True, omit_defaults=True):
+    """What is remembered between calls."""
+
+    state: CallState = CallState.STARTING
+    message: str | None = None
+    stats: schema.LinkStats = schema.LinkStats()
+    line: IdleLine = IdleLine()
+
+
+class Call:
+    """Makes and ends calls, one at a time, and reports each change of state."""
+
+    def __init__(self, context: Context, idle: IdleCall) -> None:
+        self._context = context
+        self._out = context.out
+        settings = context.settings
+        self._line: Line = (DirectLine if settings.direct else PhoneLine)(settings, idle.line)
+        self.state = idle.state
+        self.session: Session | None = None
+        self._message = idle.message  # what went wrong last
+        self._stats = idle.stats  # of the last session that was a call
+        self._announced = idle.state.public_name, idle.message
+        self._ending: Ending | None = None  # from a call's end until the line is free
+        self._connecting: list[int] = []  # tickets that are answered once connected
+        self._hanging_up: list[int] = []  # tickets that are answered once the line is free
+        self._stopping = False
+
+    def idle_state(self) -> IdleCall | None:
+        """All that is remembered, if nothing is under way."""
+        busy = self.state.in_call or self.session or self._connecting or self._stopping
+        line = None if busy else self._line.idle_state()
+        return IdleCall(self.state, self._message, self._stats, line) if line else None
+
+    @property
+    def deadline(self) -> float | None:
+        times = (self._line.deadline(self.state), self.session.deadline if self.session else None)
+        return min((time for time in times if time is not None), default=None)
+
+    def status(self) -> schema.Status:
+        settings, session = self._context.settings, self.session
+        admitted = session if session and session.stage >= Stage.READY else None
+        return schema.Status(
+            state=self.state.public_name,
+            peer=admitted.peer if admitted else None,
+            baud=session.baud if session else settings.baud,
+            link=session.stats if session and self.state.in_call else self._stats,
+            name=settings.name,
+            port=settings.port,
+            direct=settings.direct,
+            games=admitted.games if admitted else tuple(settings.games),
+            message=self._message,
+        )
+
+    def connected_session(self) -> Session:
+        """The session of a connected call; raises not_connected."""
+        if self.session is None or self.state is not CallState.CONNECTED:
+            state = self.state.public_name
+            raise ApiError("not_connected", f"there is no call: the state is {state}")
+        return self.session
+
+    # Inputs
+
+    def feed(self, item: PortInput, now: float) -> None:
+        if isinstance(item, PortOpened):
+            self._message = None
+        elif isinstance(item, PortLost):
+            self._lose_port(item)
+        self._handle(self._line.feed(item, self.state, now), now)
+
+    def advance(self, now: float) -> None:
+        """Do all that is due. This follows every input."""
+        self._handle(self._line.tick(self.state, now), now)
+        if self.session and (data := self.session.advance(now)):
+            self._handle(self._line.send(data, self.state, now), now)
+        self._follow_session(now)
+        if (session := self.session) and session.over:
+            self._discard(session)
+            self._handle(self._line.release(session, self.state, now), now)
+        self._announce()
+
+    def use_line(
+        self, ticket: int, command: methods.Dial | methods.Answer | methods.ModemCommand, now: float
+    ) -> None:
+        try:
+            if self._stopping:
+                raise Unavailable
+            if isinstance(command, methods.ModemCommand):
+                events = self._line.command(ticket, command.command, self.state, now)
+            else:
+                events = self._line.connect(command, self.state, now)
+                self._connecting.append(ticket)
+        except Unavailable:
+            if self.state in (CallState.NO_PORT, CallState.STARTING) and self._message:
+                raise ApiError("modem_error", self._message) from None
+            state = self.state.public_name
+            raise ApiError("wrong_state", f"not now: the state is {state}") from None
+        self._handle(events, now)
+        if self.state is CallState.CONNECTED:
+            self._reply(self._connecting)
+
+    def hang_up(self, ticket: int, now: float) -> None:
+        by = now + HASTY_GOODBYE_S if self._hanging_up else None
+        self._hanging_up.append(ticket)
+        self._leave(endings.HANGUP, now, by)
+
+    def stop(self, now: float) -> None:
+        self._stopping = True
+        self._line.stop()
+        self._leave(endings.SHUTDOWN, now, now + HASTY_GOODBYE_S)
+
+    def forget(self, peer: str | None, now: float) -> None:
+        """Stop trying to reach this peer, or with None any peer."""
+        self._handle(self._line.forget(peer, self.state), now)
+
+    # What the line and the session say
+
+    def _handle(self, events: list[LineEvent], now: float) -> None:
+        for event in events:
+            match event:
+                case Data(data):
+                    if self.session:
+                        self.session.receive(data, now)
+                        self._follow_session(now)
+                case Trigger():
+                    self._fire(event)
+                    if event is Trigger.RING:  # auto-answer may end that state in the same step
+                        self._announce()
+                case Carrier(baud, stage, expected_peer):
+                    self.session = WireSession(self._context, now, baud, stage, expected_peer)
+                case Broken(ending):
+                    session = self._drop(ending)
+                    self._fire(Trigger.RELEASE)
+                    self._handle(self._line.release(session, self.state, now), now)
+                case Free():
+                    self._free(event)
+                case _:
+                    self._out.append(event)
+
+    def _follow_session(self, now: float) -> None:
+        if (session := self.session) is None:
+            return
+        if self.state is CallState.IDLE and session.stage > Stage.QUIET:
+            self._fire(Trigger.SEEK)
+        if self.state is CallState.SEEKING and session.stage >= Stage.GREETING:
+            self._fire(Trigger.CONTACT)
+        if session.stage is Stage.READY:
+            self._fire(Trigger.AGREE)
+            self._message = None
+            self._announce()
+            self._reply(self._connecting)
+            session.open(now)
+        if session.ending and self.state in (CallState.GREETING, CallState.CONNECTED):
+            self._note(session.ending)
+            self._fire(Trigger.LEAVE)
+        elif session.clue and not session.ending:
+            self._warn(session.clue)
+
+    # Changes of state
+
+    def _fire(self, trigger: Trigger) -> None:
+        was_in_call, self.state = self.state.in_call, transition(self.state, trigger)
+        if self.state.in_call and not was_in_call:
+            self._message, self._stats = None, schema.LinkStats()
+            self._out.append(CallBegan())
+
+    def _leave(self, ending: Ending, now: float, by: float | None) -> None:
+        self.forget(None, now)
+        if self.state.in_call or self._connecting:
+            self._note(ending)
+        if self.session:
+            self.session.leave(ending, now, by)
+        else:
+            self._handle(self._line.release(None, self.state, now), now)
+
+    def _lose_port(self, lost: PortLost) -> None:
+        if self.state.in_call or self._connecting:
+            self._drop(Ending("modem_error", lost.message))
+        self.session = None
+        if lost.listening:
+            self._out.append(Log("info", lost.message))
+            self._free(Free(Trigger.NO_CALLER))
+        else:
+            self._free(Free(Trigger.PORT_LOST, warning=lost.message))
+
+    def _drop(self, ending: Ending) -> Session | None:
+        """The line itself has ended the call. Gives the session, if there was one."""
+        if session := self.session:
+            session.drop(ending)
+            self._discard(session)
+        self._note(session.ending if session and session.ending else ending)
+        return session
+
+    def _discard(self, session: Session) -> None:
+        self.session = None
+        if self.state.in_call:
+            self._stats = session.stats
+
+    def _free(self, free: Free) -> None:
+        """Answer all who waited. They may dial again at once."""
+        was_in_call = self.state.in_call
+        if free.ending:
+            self._note(free.ending)
+        if free.warning:
+            self._warn(free.warning)
+        elif free.trigger and self.state is CallState.STARTING:
+            self._message = None
+        if free.trigger:
+            self._fire(free.trigger)
+        self._announce()
+        ending, self._ending = self._ending or endings.HANGUP, None
+        self._out += [Refusal(ticket, ending.error, ending.message) for ticket in self._connecting]
+        self._connecting.clear()
+        self._reply(self._hanging_up)
+        if was_in_call:
+            self._out.append(CallEnded())
+
+    # Telling clients and the log
+
+    def _note(self, ending: Ending) -> None:
+        """Note why the call is ending, unless that is known."""
+        if self._ending is None:
+            self._ending = ending
+            if ending.orderly:
+                self._out.append(Log("info", ending.message))
+            else:
+                self._warn(ending.message)
+
+    def _warn(self, message: str) -> None:
+        if message != self._message:
+            self._message = message
+            self._out.append(Log("warning", message))
+
+    def _reply(self, tickets: list[int]) -> None:
+        self._out += [Reply(ticket, self.status()) for ticket in tickets]
+        tickets.clear()
+
+    def _announce(self) -> None:
+        if (shown := (self.state.public_name, self._message)) != self._announced:
+            self._announced = shown
+            reason = self._ending.reason if self._ending else UNSET
+            self._out.append(schema.StatusChanged(self.status(), reason))
