@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from teled.games.protocol import Game, UnknownGame, quote
+from teled.games.protocol import Game, Option, Options, UnknownGame, quote
 
 DEFAULT = "pente"
 ENTRY_POINT_GROUP = "teled.games"
@@ -51,6 +51,21 @@ def load(name: str, rules_version: int | None = None) -> Game[Any]:
 def versions(name: str) -> tuple[int, ...]:
     """Every installed version of a game's rules, highest first; raises UnknownGame."""
     return tuple(sorted(_by_version(load(name)), reverse=True))
+
+
+def options(game: Game[Any]) -> tuple[Option, ...]:
+    """The options that a screen may offer for a game."""
+    return tuple(getattr(game, "offered_options", ()))
+
+
+def variants(game: Game[Any]) -> dict[bool | int | str, str]:
+    """The title of each value of the game's option `variant`, if it offers one."""
+    return next((dict(each.values) for each in options(game) if each.name == "variant"), {})
+
+
+def title(game: Game[Any], chosen: Options | None = None) -> str:
+    """What people call the game when it is played with these options, such as Keryo-Pente."""
+    return variants(game).get((chosen or {}).get("variant", ""), game.title)
 
 
 def _by_version(game: Game[Any]) -> dict[int, Game[Any]]:
@@ -105,3 +120,14 @@ def _check_members(name: str, game: Game[Any]) -> None:
         raise ValueError(f"it calls itself {game.name!r}")
     if type(game.rules_version) is not int or not 1 <= game.rules_version <= 255:
         raise ValueError("its rules_version is not from 1 to 255")
+    if not all(map(_is_option, options(game))):
+        raise TypeError("its offered_options are not Options, each with (value, title) pairs")
+
+
+def _is_option(option: Option) -> bool:
+    if not isinstance(option, Option) or not option.values:
+        return False
+    texts = (option.name, option.label, *(title for _, title in option.values))
+    return all(isinstance(text, str) for text in texts) and all(
+        isinstance(value, int | str) for value, _ in option.values
+    )

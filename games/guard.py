@@ -9,7 +9,7 @@ from typing import Any, cast
 from msgspec import ValidationError, convert
 
 from teled.games import catalog
-from teled.games.protocol import Game, GameError, Options, Outcome, Report
+from teled.games.protocol import Game, GameError, Option, Options, Outcome, Report
 
 MAX_MOVE_BYTES = 64
 
@@ -83,6 +83,10 @@ class _Guard:
 
 
 class _Game(_Guard):
+    @property
+    def offered_options(self) -> tuple[Option, ...]:
+        return catalog.options(cast(Game[Any], self._inner))  # the catalog has checked them
+
     def board(self, position: str | None = None, options: Options | None = None) -> "_Board":
         return _Board(self._call("board", position, options), self)
 

@@ -64,6 +64,18 @@ class Report:
     beam: tuple[tuple[str, ...], ...] = ()  # the squares along each branch of a shot
 
 
+@dataclass(frozen=True, slots=True)
+class Option:
+    """One of a game's options, as a screen offers it before a game.
+
+    The titles of an option named `variant` also stand for the game's title, in PGN and on screen.
+    """
+
+    name: str  # its key in Options
+    label: str
+    values: tuple[tuple[bool | int | str, str], ...]  # (value, title); the default comes first
+
+
 class Board(Protocol[MoveT]):
     """One game in play. A method that raises leaves the board as it was."""
 
@@ -115,8 +127,9 @@ class Player(Protocol[MoveT]):
 class Game(Protocol[MoveT]):
     """A game's rules, notation, wire encoding and computer player.
 
-    A game may also have `earlier`: a sequence of Games of the same name, each with a lower
-    `rules_version`. Games that were saved under those rules then still open.
+    Two more members are optional. `earlier` is a sequence of Games of the same name, each with a
+    lower `rules_version`, so that games saved under those rules still open. `offered_options` is
+    a sequence with an Option for each choice that a screen may offer.
     """
 
     @property

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from teled.games.pente import notation
+from teled.games.pente import notation, variants
 from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
 from teled.games.pente.rules import Board
-from teled.games.protocol import BadOption, BadPosition, Game, Options, Player, quote
+from teled.games.protocol import BadOption, BadPosition, Game, Option, Options, Player, quote
 
 __all__ = ["CENTRE", "COLUMNS", "GAME", "NAMES", "SIZE", "Board", "Point", "point_at"]
 
@@ -16,17 +16,27 @@ class Pente:
     name = "pente"
     title = "Pente"
     rules_version = 1
+    offered_options = (
+        Option("variant", "Variant", tuple((each.name, each.title) for each in variants.TABLE)),
+        Option("tournament", "Tournament rule", ((False, "off"), (True, "on"))),
+    )
 
     def board(self, position: str | None = None, options: Options | None = None) -> Board:
         if position and position.strip():
             raise BadPosition("Pente always starts from the empty board")
         unread = dict(options or {})
         tournament = unread.pop("tournament", False)
+        name = str(unread.pop("variant", variants.PLAIN.name))
         if unread:
-            raise BadOption(f"Pente has no option {quote(min(unread))}, only 'tournament'")
+            raise BadOption(
+                f"Pente has no option {quote(min(unread))}, only 'tournament' and 'variant'"
+            )
+        if (variant := variants.find(name)) is None:
+            reason = variants.why_not_played(name) or f"Pente has no variant {quote(name)}"
+            raise BadOption(f"{reason}; choose from {', '.join(v.name for v in variants.TABLE)}")
         if not isinstance(tournament, bool):
             raise BadOption("the option 'tournament' is either true or false")
-        return Board(tournament=tournament)
+        return Board(tournament=tournament, variant=variant)
 
     def parse(self, text: str, /) -> Point:
         return notation.parse(text)

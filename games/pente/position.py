@@ -183,9 +183,15 @@ _PLACINGS, _REMOVALS = (
 _CAPTURABLE = [(_code("OOX", seat), _code("XOO", seat)) for seat in (0, 1)]  # ahead, behind
 
 
+def _pairs(board: Board, seat: int) -> int:
+    """The pairs that would leave a seat as near to winning plain Pente as it is in this variant."""
+    stones_to_go = (board.variant.goal - board.captures[seat]) * board.variant.stones_a_unit
+    return max(0, PAIRS_TO_WIN - max(1, (stones_to_go + 1) // 2))
+
+
 @dataclass(slots=True)
 class Position:
-    """Never changed: `play` makes a new one."""
+    """Follows plain Pente's rules, whatever the variant. `play` makes a new one."""
 
     seat: int  # to move
     own_pairs: int  # taken by that seat
@@ -205,7 +211,7 @@ class Position:
                     lines[number] += stone << shift
         sharp = {number for number, line in enumerate(lines) if _TALLIES[line] > _SHARP}
         tally = _WORTH_BIAS + (_WORTH_BIAS << _WORTH_BITS) + sum(_TALLIES[line] for line in lines)
-        return cls(seat, board.captures[seat], board.captures[1 - seat], lines, sharp, tally, key)
+        return cls(seat, _pairs(board, seat), _pairs(board, 1 - seat), lines, sharp, tally, key)
 
     def play(self, point: Point) -> "Position":
         seat, tally, pairs = self.seat, self.tally, self.own_pairs

@@ -42,7 +42,7 @@ def _appeal(board: Board, point: Point) -> int:
                 joined += run
             else:
                 cut += run
-                if run == 2 < len(ray) and cells[ray[2]] == own:
+                if run in board.variant.lengths and run < len(ray) and cells[ray[run]] == own:
                     appeal += CAPTURE
         appeal += JOIN[min(joined, 4)] + CUT[min(cut, 4)]
     return appeal

@@ -2,12 +2,18 @@
 
 A move uses up depth by how surprising it is (Tsuruoka's realization probability), so a forced
 reply is nearly free, and a run of fours and threes is followed far beyond a quiet line.
+
+The search knows only plain Pente. In a variant that captures or wins differently, the move being
+chosen and the reply to it are checked by the real rules, and the search estimates the rest.
 """
 
+from collections.abc import Iterator
+from itertools import islice
 from math import exp, log
 from random import Random
 
 from teled.games.pente.grid import CENTRE, Point
+from teled.games.pente.players import tactics
 from teled.games.pente.players.shapes import CAPTURE, CAPTURE_THREAT, FIVE, FOUR, OPEN_FOUR
 from teled.games.pente.position import HAS, HEAT_A_LOGIT, Position
 from teled.games.pente.rules import PAIRS_TO_WIN, Board
@@ -48,25 +54,35 @@ def choose(board: Board, chance: Random, effort: Effort) -> Point:
     if board.ply == 0:
         return CENTRE
     position = Position.of(board)
-    if wins := position.winning_points(position.seat):
-        return wins[0]
-    choices = _root_choices(board, position, chance)
-    noises = {point: chance.randint(0, effort.noise) for point, _ in choices}
-    return _Search(effort.nodes).best(position, choices, noises)
-
-
-def _root_choices(board: Board, position: Position, chance: Random) -> Choices:
-    """The likeliest moves that do not lose at once, or if all do, the likeliest block."""
+    plain = board.variant.captures_plainly
+    win = (
+        next(iter(position.winning_points(position.seat)), None)
+        if plain
+        else tactics.winning_point(board)
+    )
+    if win is not None:
+        return win
     heat, legal = position.heat(), board.legal_moves()
     chance.shuffle(legal)
     legal.sort(key=heat.__getitem__, reverse=True)
-    safe = []
-    for point in legal:
-        if not position.play(point).winning_points(1 - position.seat):
-            safe.append(point)
-            if len(safe) == ROOT_WIDTH:
-                break
-    return _costed(safe or (position.winning_points(1 - position.seat) or legal)[:1], heat)
+    if plain:
+        safe: Iterator[Point] = (
+            at for at in legal if not position.play(at).winning_points(1 - position.seat)
+        )
+    else:
+        safe = tactics.safe_points(board, legal)
+    if not (points := list(islice(safe, ROOT_WIDTH))):
+        return (position.winning_points(1 - position.seat) or legal)[0]  # every move loses
+    children = {at: position.play(at) if plain else _after(board, at) for at in points}
+    noises = {point: chance.randint(0, effort.noise) for point in points}
+    return _Search(effort.nodes).best(children, _costed(points, heat), noises)
+
+
+def _after(board: Board, point: Point) -> Position:
+    board.push(point)
+    position = Position.of(board)
+    board.pop()
+    return position
 
 
 def _costed(points: list[Point], heat: bytes) -> Choices:
@@ -93,7 +109,9 @@ class _Search:
         self._known: dict[int, tuple[int, int, int, Point]] = {}  # depth, bounds, best move
         self._choices: dict[int, Choices] = {}
 
-    def best(self, position: Position, choices: Choices, noises: dict[Point, int]) -> Point:
+    def best(
+        self, children: dict[Point, Position], choices: Choices, noises: dict[Point, int]
+    ) -> Point:
         best = choices[0][0]
         try:
             for depth in range(DEEPENING, DEEPEST, DEEPENING):
@@ -103,7 +121,7 @@ class _Search:
                 scores = {}
                 for point, cost in sorted(choices, key=lambda choice: choice[0] != leader):
                     noise = noises[point] if abs(alpha) < DECIDED or point == leader else 0
-                    child = position.play(point)
+                    child = children[point]
                     score = self._score(child, depth, cost, alpha - noise, WIN, 1, point == leader)
                     scores[point] = score
                     score += noise if abs(score) < DECIDED else 0

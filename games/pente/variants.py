@@ -1,0 +1,72 @@
+"""Pente's variants, as pente.org plays them: one row of rules for each."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """How one variant differs from the others."""
+
+    name: str  # the value of the option `variant`
+    title: str  # pente.org's name for it, which PGN uses
+    lengths: tuple[int, ...]  # of the lines of stones that can be captured
+    goal: int  # the captures that win
+    unit: str  # what captures are counted in: pairs or stones
+    wide_opening: bool = False  # the tournament rule always holds, and bars eight more points
+    poof: bool = False  # a stone that completes its own capturable line is lost, with the line
+    boat: bool = False  # a row of five wins only once it is safe from capture
+
+    @property
+    def stones_a_unit(self) -> int:
+        return 2 if self.unit == "pairs" else 1
+
+    @property
+    def captures_plainly(self) -> bool:
+        """Whether it is plain Pente once the opening is over."""
+        return self.lengths == (2,) and not self.poof and not self.boat
+
+    @property
+    def about(self) -> str:
+        """The rules in a sentence or two, for a player who is choosing."""
+        lines = "two or three" if 3 in self.lengths else "two"
+        return (
+            f"Line up five stones in a row, or capture {self.goal} {self.unit}"
+            f" by closing both ends of {lines} enemy stones."
+            + " The first player's second stone must keep away from the centre." * self.wide_opening
+            + " Stones that move in between two enemies are captured too." * self.poof
+            + " A row wins only if no capture breaks it at once." * self.boat
+        )
+
+
+# A variant's place in this table is part of the digest, so new ones go at the end.
+TABLE = (
+    Variant("pente", "Pente", (2,), 5, "pairs"),
+    Variant("keryo", "Keryo-Pente", (2, 3), 15, "stones"),
+    Variant("g", "G-Pente", (2,), 5, "pairs", wide_opening=True),
+    Variant("poof", "Poof-Pente", (2,), 10, "stones", poof=True),
+    Variant("boat", "Boat-Pente", (2,), 5, "pairs", boat=True),
+    Variant("o", "O-Pente", (2, 3), 15, "stones", poof=True, boat=True),
+)
+PLAIN = TABLE[0]
+
+# pente.org's variants in which the players may change seats, which teled cannot do.
+_SEAT_CHANGING = {
+    "d": "D-Pente",
+    "dk": "DK-Pente",
+    "swap2": "Swap2-Pente",
+    "swap2-keryo": "Swap2-Keryo",
+}
+
+
+def find(text: str) -> Variant | None:
+    """The variant that has this name or title, in any letter case."""
+    key = text.strip().lower()
+    return next((each for each in TABLE if key in (each.name, each.title.lower())), None)
+
+
+def why_not_played(text: str) -> str | None:
+    """The refusal, if this is the name or title of a variant that teled leaves out."""
+    for name, title in _SEAT_CHANGING.items():
+        if text.strip().lower() in (name, title.lower()):
+            return f"teled does not play {title}, in which the players may change seats"
+    return None
