@@ -1,85 +1,42 @@
 """Game records in pente.org's form of PGN: writing them, and refereeing them as they are read."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from io import StringIO
+from itertools import chain
 from typing import Any
 
 from teled.games import catalog
 from teled.games import pgn_syntax as syntax
-from teled.games.pgn_syntax import NotPgn, Token, Type, read_lines
-from teled.games.protocol import Board, Game, GameError, Options, Seat, UnknownGame, quote
+from teled.games.pente.variants import why_not_played
+from teled.games.pgn_syntax import (
+    SCORES,
+    UNDECIDED,
+    UNKNOWN,
+    NotPgn,
+    OfferNote,
+    Token,
+    Type,
+    move_number,
+    read_lines,
+)
+from teled.games.pgn_writer import write
+from teled.games.protocol import BadNotation, Board, Game, GameError, Options, UnknownGame, quote
 
-__all__ = ["Fault", "NotPgn", "Record", "read_lines", "referee", "write"]
+__all__ = ["Fault", "NotPgn", "OfferNote", "Record", "read_lines", "referee", "write"]
 
-WIDTH = 80
 TAGS_A_GAME = 100
 TAG_CHARACTERS = 8192
+OFFERS_A_GAME = 10_000  # later ones are skipped, like any other comment
 
-_SCORES = {Seat.FIRST: "1-0", Seat.SECOND: "0-1", None: "1/2-1/2"}
-_UNDECIDED = "*"
-_OFF_THE_BOARD = ("resignation", "abandoned")
-
-
-def write(
-    game: Game[Any],
-    moves: Sequence[str],
-    *,
-    players: tuple[str, str] = ("?", "?"),
-    started: datetime | None = None,
-    position: str | None = None,
-    options: Options | None = None,
-    winner: Seat | None = None,
-    reason: str | None = None,
-) -> str:
-    """One game, ending in a blank line so that games can be joined into one file.
-
-    `players` go by seat. With no `winner` the game is a draw, unless it is still going on
-    (no `reason`) or was `abandoned`.
-    """
-    score = _UNDECIDED if winner is None and reason in (None, "abandoned") else _SCORES[winner]
-    usual = game.board()
-    chosen = {
-        key: value for key, value in (options or {}).items() if usual.options.get(key) != value
-    }
-    tags = {
-        "Game": game.title,
-        "Site": "teled",
-        "Event": "Live Game",
-        "Round": "-",
-        "Section": "-",
-        "Date": f"{started:%m/%d/%Y}" if started else None,
-        "Time": f"{started:%H:%M:%S}" if started else None,
-        "Rated": "N",
-        "Player 1 Name": players[0],
-        "Player 2 Name": players[1],
-        "RulesVersion": str(game.rules_version),
-        "Options": json.dumps(chosen, sort_keys=True) if chosen else None,
-        "Position": position if position != usual.position() else None,
-        "Termination": reason,
-        "Result": score,
-    }
-    head = [f"[{name} {syntax.string(value)}]" for name, value in tags.items() if value is not None]
-    lines = [""]
-    for word in _movetext(moves, score):
-        if lines[-1] and len(lines[-1]) + 1 + len(word) > WIDTH:
-            lines.append("")
-        lines[-1] += f" {word}" if lines[-1] else word
-    return "\n".join([*head, "", *lines, "", ""])
-
-
-def _movetext(moves: Sequence[str], score: str) -> Iterator[str]:
-    for ply, move in enumerate(moves):
-        if ply % 2 == 0:
-            yield _move_number(ply)
-        yield syntax.symbol(move)
-    yield score
-
-
-def _move_number(ply: int) -> str:
-    return f"{ply // 2 + 1}{'...' if ply % 2 else '.'}"
+_OFF_THE_BOARD = ("resignation", "abandoned", "agreement", "time")
+# Words that pente.org reads among the moves, and the reasons that they give.
+_ENDING_WORDS = {"resign": "resignation", "forfeit": "forfeit"}
+# A file's first game must have one of these tags or a move, or the file is some other format.
+_USUAL_TAGS = {"game", "gametype", "event", "site", "date", "result", "player 1 name", "white"}
+_CLOCK = re.compile(r"[0-9]{1,6}(\.[0-9]{1,6})?\+[0-9]{1,6}(\.[0-9]{1,6})?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +58,27 @@ class Record:
     game: Game[Any] | None = None  # None, like `board`, if the tags are at fault
     board: Board[Any] | None = None
     moves: list[str] = field(default_factory=list)  # those played, in standard spelling
-    result: str = _UNDECIDED  # 1-0, 0-1, 1/2-1/2 or *
+    result: str = UNDECIDED  # 1-0, 0-1, 1/2-1/2 or *
     fault: Fault | None = None
+    reason: str | None = None  # why it ended, if the board or the record says
+    times: list[float | None] = field(default_factory=list)  # the seconds left after each move
+    offers: list[OfferNote] = field(default_factory=list)
+
+    @property
+    def players(self) -> tuple[str, str]:
+        """By seat; `?` where the record has no name."""
+        tags = self.tags
+        first = tags.get("player 1 name", tags.get("white", UNKNOWN))
+        return first, tags.get("player 2 name", tags.get("black", UNKNOWN))
+
+    @property
+    def clock(self) -> str | None:
+        """Minutes and seconds added a move, such as `5+3`.
+
+        None for a lone number, which in pente.org's turn-based games counts days.
+        """
+        text = self.tags.get("clock", self.tags.get("timecontrol", "")).strip()
+        return text if _CLOCK.fullmatch(text) else None
 
 
 def referee(text: str | Iterable[str]) -> Iterator[Record]:
@@ -113,31 +89,33 @@ def referee(text: str | Iterable[str]) -> Iterator[Record]:
     lines = StringIO(text, newline=None) if isinstance(text, str) else text
     reading: _Reading | None = None
     count = 0
-    for token in syntax.tokens(lines):
-        if reading and reading.is_ended_by(token):
-            yield reading.finish(None)
+    for token in chain(syntax.tokens(lines), [None]):
+        if reading and (token is None or reading.is_ended_by(token)):
+            if count or reading.is_pgn:
+                count += 1
+                yield reading.finish()
             reading = None
-        if reading is None:
-            if not _starts_a_game(token, first=count == 0):
-                continue
+        if token is None or (reading is None and not _starts_a_game(token, first=count == 0)):
+            continue
+        reading = reading or _Reading(Record(count + 1, token.line))
+        reading.take(token)
+        if not (count or reading.is_pgn) and (reading.has_ended or token.type is Type.MOVE):
+            reading = None  # a numbered list, or a section of a configuration file
+        elif reading.has_ended:
             count += 1
-            reading = _Reading(Record(count, token.line))
-        if token.type is Type.RESULT:
-            yield reading.finish(token)
+            yield reading.finish()
             reading = None
-        else:
-            reading.take(token)
-    if reading:
-        yield reading.finish(None)
     if count == 0:
-        raise NotPgn('it holds no game: PGN starts with a tag like [Game "Pente"] or with move 1.')
+        raise NotPgn(
+            'it holds no PGN game: one starts with a tag like [Game "Pente"] or with 1. K10'
+        )
 
 
 def _starts_a_game(token: Token, *, first: bool) -> bool:
     """Words between games are skipped. Anything else starts a game, so no move is missed."""
     if first:
         return token.type is Type.TAG or (token.type is Type.NUMBER and token.text == "1.")
-    return token.type not in (Type.MOVE, Type.RESULT)
+    return token.type in (Type.TAG, Type.BAD_TAG, Type.UNCLOSED, Type.NUMBER)
 
 
 class _Refused(Exception):
@@ -155,6 +133,16 @@ class _Reading:
         self._tag_lines: dict[str, int] = {}
         self._in_moves = False
         self._line = record.line
+        self._ending: Token | None = None  # the result after the moves
+        self._has_a_move = False  # a well-formed one, legal or not
+
+    @property
+    def has_ended(self) -> bool:
+        return self._ending is not None
+
+    @property
+    def is_pgn(self) -> bool:
+        return self._has_a_move or not _USUAL_TAGS.isdisjoint(self._tag_lines)
 
     def is_ended_by(self, token: Token) -> bool:
         """Whether the token belongs to the next game, this one having no closing result."""
@@ -163,6 +151,13 @@ class _Reading:
         return token.type is Type.BAD_TAG and self._in_moves
 
     def take(self, token: Token) -> None:
+        if token.type is Type.UNKNOWN_RESULT:
+            if self._record.tags.get("result", "").strip() == UNKNOWN:
+                self._ending = token
+            return
+        if token.type is Type.RESULT:
+            self._ending = token
+            return
         self._line = token.line
         self._in_moves |= token.type in (Type.NUMBER, Type.MOVE)
         if self._record.fault is None:
@@ -171,10 +166,10 @@ class _Reading:
             except _Refused as refusal:
                 self._record.fault = refusal.fault
 
-    def finish(self, ending: Token | None) -> Record:
+    def finish(self) -> Record:
         if self._record.fault is None:
             try:
-                self._check_result(ending)
+                self._check_result()
             except _Refused as refusal:
                 self._record.fault = refusal.fault
         return self._record
@@ -192,16 +187,35 @@ class _Reading:
             record.tags[token.text.lower()] = token.value
             self._tag_lines[token.text.lower()] = line
             return
-        game, board = self._set_up()
-        due = _move_number(board.ply)
-        if token.type is Type.MOVE:
-            try:
-                move = game.parse(token.text)
-                board.push(move)
-            except GameError as error:
-                raise _Refused(line, f"move {due} {quote(token.text)}: {error}") from None
-            record.moves.append(game.format(move))
-        elif token.text.rstrip(".").lstrip("0") != due.rstrip("."):
+        if token.type is Type.CLOCK:
+            if record.times:
+                record.times[-1] = syntax.read_clock(token)
+        elif token.type is Type.OFFER:
+            if len(record.offers) < OFFERS_A_GAME:
+                record.offers.append(syntax.read_offer(token, len(record.moves)))
+        elif token.type is Type.MOVE:
+            self._play(token)
+        else:
+            self._check_number(token)
+
+    def _play(self, token: Token) -> None:
+        record, (game, board) = self._record, self._set_up()
+        try:
+            move = game.parse(token.text)
+            self._has_a_move = True
+            board.push(move)
+        except GameError as error:
+            if isinstance(error, BadNotation) and token.text.lower() in _ENDING_WORDS:
+                record.reason = _ENDING_WORDS[token.text.lower()]
+                return
+            message = f"move {move_number(board.ply)} {quote(token.text)}: {error}"
+            raise _Refused(token.line, message) from None
+        record.moves.append(game.format(move))
+        record.times.append(None)
+
+    def _check_number(self, token: Token) -> None:
+        line, due = token.line, move_number(self._set_up()[1].ply)
+        if token.text.rstrip(".").lstrip("0") != due.rstrip("."):
             raise _Refused(
                 line,
                 f"found move number {token.text} where {due} is due: a move is missing or extra,"
@@ -211,17 +225,14 @@ class _Reading:
     def _set_up(self) -> tuple[Game[Any], Board[Any]]:
         record = self._record
         if record.game is None or record.board is None:
-            tag = "game"
+            tag = "game" if "game" in record.tags else "gametype"
             try:
-                game = _titled(record.tags.get(tag, catalog.DEFAULT))
+                game, implied = _titled(record.tags.get(tag, catalog.DEFAULT))
                 tag = "rulesversion"
-                if (version := record.tags.get(tag)) not in (None, str(game.rules_version)):
-                    raise UnknownGame(
-                        f"it was played by version {quote(version)} of the rules,"
-                        f" and this is version {game.rules_version}"
-                    )
+                game = _under_rules(game, record.tags.get(tag))
                 tag = "options"
-                options = game.board(None, _options(record.tags.get(tag, "{}"))).options
+                chosen = {**implied, **_options(record.tags.get(tag, "{}"))}
+                options = game.board(None, chosen).options
                 tag = "position"
                 record.board, record.game = game.board(record.tags.get(tag), options), game
             except GameError as error:
@@ -230,23 +241,23 @@ class _Reading:
                 raise _Refused(line, str(error), unknown_game=unknown) from None
         return record.game, record.board
 
-    def _check_result(self, ending: Token | None) -> None:
-        record, (_, board) = self._record, self._set_up()
-        claims = [(ending.line, ending.text)] if ending else []
-        if (tagged := record.tags.get("result")) is not None:
+    def _check_result(self) -> None:
+        record, ending, (_, board) = self._record, self._ending, self._set_up()
+        claims = [(ending.line, ending.text)] if ending and ending.text != UNKNOWN else []
+        if (tagged := record.tags.get("result", UNKNOWN)).strip() != UNKNOWN:
             line = self._tag_lines["result"]
             if not (score := syntax.result(tagged)):
                 raise _Refused(line, f"the Result {quote(tagged)} is not 1-0, 0-1, 1/2-1/2 or *")
             claims.insert(0, (line, score))
         if outcome := board.outcome:
-            record.result = _SCORES[outcome.winner]
+            record.result, record.reason = SCORES[outcome.winner], outcome.reason
             source = (
-                f"move {_move_number(board.ply - 1)} makes it {record.result} ({outcome.reason})"
+                f"move {move_number(board.ply - 1)} makes it {record.result} ({outcome.reason})"
             )
         else:
-            record.result = claims[0][1] if claims else _UNDECIDED
+            record.result = claims[0][1] if claims else UNDECIDED
             source = f"the Result tag says {record.result}"
-            if not ending and record.result != _UNDECIDED:
+            if not ending and record.result != UNDECIDED:
                 raise _Refused(self._line, f"the moves stop short of the result, {record.result}")
         for line, score in claims:
             if score != record.result:
@@ -262,18 +273,35 @@ class _Reading:
             shown = f"ends by {reason}" if reason else "is not over"
             message = f"the Termination is {quote(claim)}, but on the board the game {shown}"
             raise _Refused(self._tag_lines["termination"], message)
+        self._record.reason = reason or claim.lower()
 
 
-def _titled(title: str) -> Game[Any]:
-    """The game that has this title, or this name."""
+def _titled(title: str) -> tuple[Game[Any], Options]:
+    """The game that has this title or name, and the variant that the title stands for."""
     words = title.lower().split()
-    try:
-        return catalog.load("-".join(words))
-    except GameError:
-        for game in map(catalog.load, catalog.names()):
-            if game.title.lower().split() == words:
-                return game
-        raise
+    plain = words[1:] if words[:1] == ["speed"] else words  # pente.org's word for a fast game
+    for name in catalog.names():
+        game = catalog.load(name)
+        if "-".join(words) == name or game.title.lower().split() in (words, plain):
+            return game, {}
+        for value, variant in catalog.variants(game).items():
+            if variant.lower().split() in (words, plain):
+                return game, {"variant": value}
+    if refusal := why_not_played(" ".join(plain)):
+        raise UnknownGame(refusal)
+    return catalog.load("-".join(words)), {}
+
+
+def _under_rules(game: Game[Any], version: str | None) -> Game[Any]:
+    if version is None:
+        return game
+    installed = [str(each) for each in catalog.versions(game.name)]
+    if version not in installed:
+        raise UnknownGame(
+            f"it was played by version {quote(version)} of the rules;"
+            f" installed: {', '.join(installed)}"
+        )
+    return catalog.load(game.name, int(version))
 
 
 def _options(text: str) -> Options:

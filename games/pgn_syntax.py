@@ -7,24 +7,39 @@ from enum import Enum, auto
 from io import BufferedReader, TextIOWrapper
 from typing import NamedTuple
 
-from teled.games.protocol import GameError
+from teled.games.protocol import GameError, Seat
+from teled.games.text import is_printable
 
 LINE_CHARACTERS = 1 << 20  # some programs write a whole game on one line
 
-# Each spelling of a result, and its standard spelling.
-RESULTS = {"1-0": "1-0", "0-1": "0-1", "1/2-1/2": "1/2-1/2", "½-½": "1/2-1/2", "*": "*"}
+SCORES = {Seat.FIRST: "1-0", Seat.SECOND: "0-1", None: "1/2-1/2"}  # by winner
+UNDECIDED = "*"
+UNKNOWN = "?"  # pente.org's result for a game whose winner it does not know
+# Each spelling of a result, and its standard spelling. pente.org reads 0-0 as a draw.
+RESULTS = {score: score for score in (*SCORES.values(), UNDECIDED)}
+RESULTS |= {"½-½": SCORES[None], "0-0": SCORES[None]}
 
 _WORD = r'[^\s\[\]{}();"]+'
+# A tag or a string that is never closed takes the rest of its line. Otherwise each of its quotes
+# would start another search to the end, and a long line would take quadratic time.
 _TOKEN = re.compile(
     rf"""
-      \[ \s* (?P<name> [^"\[\]]{{1,64}} ) " (?P<value> (?: [^\\] | \\. )*? ) " \s* \]
+      \[ \s*+ (?P<name> [^"\[\]]{{1,64}} ) " (?P<value> (?: [^\\] | \\. )*? ) " \s* \]
     | (?P<bad_tag> \[ .* )
     | (?P<comment> \{{ [^}}]* \}}? )
     | ; .* | \$ [0-9]+
     | (?P<bracket> [()] )
     | (?P<number> [0-9]{{1,6}} ) \s? (?P<dots> [.…]+ )
-    | " (?P<string> (?: [^"\\] | \\. )* ) "
+    | " (?P<string> (?: [^"\\] | \\. )*+ ) "
+    | (?P<open_string> " .* )
     | (?P<word> {_WORD} | \S+ )
+    """,
+    re.VERBOSE,
+)
+_COMMAND = re.compile(
+    r"""
+      \[%clk \s+ (?P<clock> [0-9]{1,6} : [0-9]{1,2} : [0-9]{1,2} (?: \.[0-9]{1,6} )? ) \s* \]
+    | \[%offer \s+ (?P<offer> [12] , [a-z]{1,16} , [a-z]{1,16} ) \s* \]
     """,
     re.VERBOSE,
 )
@@ -44,6 +59,9 @@ class Type(Enum):
     NUMBER = auto()
     MOVE = auto()
     RESULT = auto()
+    UNKNOWN_RESULT = auto()  # a lone ? at the end of a line, which may also be an annotation
+    CLOCK = auto()  # [%clk 0:04:58] in a comment
+    OFFER = auto()  # [%offer 1,draw,declined] in a comment
 
 
 class Token(NamedTuple):
@@ -51,6 +69,15 @@ class Token(NamedTuple):
     type: Type
     text: str  # a tag's name, a move, a result, or a move number with its dots
     value: str = ""  # a tag's
+
+
+class OfferNote(NamedTuple):
+    """An offer that was made during a game."""
+
+    ply: int  # how many of the game's moves stand before it
+    seat: Seat  # who made it
+    kind: str  # draw or takeback
+    answer: str  # accepted, declined or lapsed
 
 
 def read_lines(file: BufferedReader) -> Iterator[str]:
@@ -66,18 +93,50 @@ def read_lines(file: BufferedReader) -> Iterator[str]:
 
 def string(text: str) -> str:
     """Text in quotes, on one line whatever it holds."""
-    printable = "".join(character if character.isprintable() else "?" for character in text)
+    printable = "".join(character if is_printable(character) else "?" for character in text)
     return '"' + re.sub(r'(["\\])', r"\\\1", printable) + '"'
 
 
 def symbol(move: str) -> str:
     """A move as one token: bare if it would read back as itself, else in quotes."""
     bare = list(tokens([move])) == [Token(1, Type.MOVE, move)]
-    return move if bare and move.isprintable() else string(move)
+    return move if bare and is_printable(move) else string(move)
+
+
+def move_number(ply: int) -> str:
+    return f"{ply // 2 + 1}{'...' if ply % 2 else '.'}"
+
+
+def clock_comment(seconds: float) -> str:
+    minutes, tenths = divmod(round(max(seconds, 0) * 10), 600)
+    text = f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+    return _comment("clk", text.removesuffix(".0"))
+
+
+def read_clock(token: Token) -> float:
+    hours, minutes, seconds = map(float, token.text.split(":"))
+    return round(3600 * hours + 60 * minutes + seconds, 6)
+
+
+def offer_comment(offer: OfferNote) -> str:
+    return _comment("offer", f"{offer.seat + 1},{offer.kind},{offer.answer}")
+
+
+def read_offer(token: Token, ply: int) -> OfferNote:
+    player, kind, answer = token.text.split(",")
+    return OfferNote(ply, Seat(int(player) - 1), kind, answer)
+
+
+def _comment(command: str, value: str) -> str:
+    """Three words, none starting with a letter: pente.org's reader passes over only such a comment.
+
+    It takes every third word for a move number, and any other that starts with a letter for a move.
+    """
+    return f"{{[%{command} {value}] }}"
 
 
 def tokens(lines: Iterable[str]) -> Iterator[Token]:
-    """All but comments, variations and annotations."""
+    """Leaves out variations, annotations, and all of a comment but its clock and offers."""
     comment = 0  # the line on which an open one began
     variation, depth = 0, 0  # the line on which an open one began, and how many are open
     for number, line in enumerate(lines, start=1):
@@ -85,13 +144,15 @@ def tokens(lines: Iterable[str]) -> Iterator[Token]:
             raise NotPgn(f"line {number} is longer than {LINE_CHARACTERS} characters")
         line = line.translate(_STRAY).rstrip()
         if comment:
-            _, closed, line = line.partition("}")
+            text, closed, line = line.partition("}")
+            yield from _commands(number, "" if depth else text)
             comment = 0 if closed else comment
         elif line.startswith("%"):
             continue
         for match in _TOKEN.finditer(line):
             if match["comment"]:
                 comment = 0 if match[0].endswith("}") else number
+                yield from _commands(number, "" if depth else match[0])
             elif match["bracket"] == "(":
                 variation, depth = variation if depth else number, depth + 1
             elif match["bracket"] and depth:
@@ -110,6 +171,12 @@ def result(text: str) -> str | None:
     return RESULTS.get(text.strip().translate(_DASHES))
 
 
+def _commands(line: int, comment: str) -> Iterator[Token]:
+    for match in _COMMAND.finditer(comment):
+        kind = Type.CLOCK if match["clock"] else Type.OFFER
+        yield Token(line, kind, match["clock"] or match["offer"])
+
+
 def _token(line: int, match: re.Match[str]) -> Token | None:
     if match["name"]:
         return Token(line, Type.TAG, " ".join(match["name"].split()), _unescaped(match["value"]))
@@ -119,7 +186,9 @@ def _token(line: int, match: re.Match[str]) -> Token | None:
         return Token(line, Type.NUMBER, match["number"] + ("." if match["dots"] == "." else "..."))
     if match["string"] is not None:
         return Token(line, Type.MOVE, _unescaped(match["string"]))
-    word = (match["word"] or "").rstrip("!?,")
+    if match["word"] == UNKNOWN and match.end() == len(match.string):
+        return Token(line, Type.UNKNOWN_RESULT, UNKNOWN)
+    word = (match["word"] or match["open_string"] or "").rstrip("!?,")
     if ending := result(word):
         return Token(line, Type.RESULT, ending)
     return Token(line, Type.MOVE, word) if word.strip(".") else None

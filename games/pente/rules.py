@@ -86,27 +86,9 @@ class Board:
             raise IllegalMove(objection)
 
         seat = ply % 2
-        own, other = 1 + seat, 2 - seat
-        cells[point] = own
-        taken: _Stones = ()
-        rows: tuple[_Stones, ...] = ()
-        for line in LINES[point]:
-            length = 1
-            for ray in line:
-                if not ray or not (neighbour := cells[ray[0]]):
-                    continue
-                run = 0
-                for near in ray:
-                    if cells[near] != neighbour:
-                        break
-                    run += 1
-                if neighbour == own:
-                    length += run
-                elif cells[near] == own and run in variant.lengths:
-                    taken += ray[:run]
-            if length >= ROW_TO_WIN:
-                rows += (self._row(point, line)[0],)
-        lost = self._flanked(point, (other, other)) if variant.poof else ()
+        cells[point] = 1 + seat
+        taken, rows = self._captures_and_rows(point)
+        lost = self._flanked(point, (2 - seat, 2 - seat)) if variant.poof else ()
         if lost:
             rows = ()  # the new stone goes, so it completes no row
         self.moves.append(point)
@@ -164,6 +146,29 @@ class Board:
                 " second stone may not be three or four points from it along its row or column"
             )
         return None
+
+    def _captures_and_rows(self, point: Point) -> tuple[_Stones, tuple[_Stones, ...]]:
+        """The enemy stones that a new stone captures, and the rows of five that it completes."""
+        cells, own = self.cells, self.cells[point]
+        taken: _Stones = ()
+        rows: tuple[_Stones, ...] = ()
+        for line in LINES[point]:
+            length = 1
+            for ray in line:
+                if not ray or not (neighbour := cells[ray[0]]):
+                    continue
+                run = 0
+                for near in ray:
+                    if cells[near] != neighbour:
+                        break
+                    run += 1
+                if neighbour == own:
+                    length += run
+                elif cells[near] == own and run in self.variant.lengths:
+                    taken += ray[:run]
+            if length >= ROW_TO_WIN:
+                rows += (self._row(point, line)[0],)
+        return taken, rows
 
     def _judge(self, mover: Seat, rows: Iterable[_Stones]) -> Outcome | None:
         """The result of the move just made, which completed these rows of five."""

@@ -152,4 +152,5 @@ def test_level_two_takes_a_win_in_one_and_stops_one(variant_games, variant):
         for _ in range(3):
             board.pop()
             stakes[check_tactics(GAME, search, board)] += 1
-    assert stakes["win"] >= 2 and stakes["parry"] >= 1, stakes
+    assert stakes["win"] >= 2
+    assert stakes["parry"] >= 1

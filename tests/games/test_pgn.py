@@ -12,6 +12,7 @@ from teled.games import pgn
 from teled.games.laser_chess import GAME as LASER_CHESS
 from teled.games.pente import GAME as PENTE
 from teled.games.protocol import Seat
+from teled.games.text import is_printable
 
 MOVES = ["K10", "A1", "L10", "A3", "M10", "A5", "N10", "A7", "O10"]
 WON = """\
@@ -69,13 +70,16 @@ def test_options_round_trip():
         (None, None, "*"),
         (None, "abandoned", "*"),
         (None, "resignation", "1/2-1/2"),
+        (None, "agreement", "1/2-1/2"),
         (Seat.SECOND, "resignation", "0-1"),
+        (Seat.FIRST, "time", "1-0"),
     ],
 )
 @pytest.mark.parametrize("moves", [[], ["K10"]])
 def test_results_off_the_board(moves, winner, reason, result):
     (record,) = pgn.referee(pgn.write(PENTE, moves, winner=winner, reason=reason))
     assert (record.fault, record.moves, record.result) == (None, moves, result)
+    assert record.reason == reason
 
 
 @given(st.text() | st.text('"\\[]{}; \nx', max_size=12))
@@ -83,8 +87,16 @@ def test_a_name_stays_a_name(name):
     text = pgn.write(PENTE, MOVES, players=(name, name), winner=Seat.FIRST)
     (record,) = pgn.referee(text)
     assert (record.fault, record.moves) == (None, MOVES)
-    assert text.replace("\n", "").isprintable()
-    assert record.tags["player 2 name"] == "".join(c if c.isprintable() else "?" for c in name)
+    assert is_printable(text.replace("\n", ""))
+    assert record.tags["player 2 name"] == "".join(c if is_printable(c) else "?" for c in name)
+
+
+@pytest.mark.parametrize(
+    "name", ["a\u00a0b", "山\u3000田", "می\u200cرود", "👩\u200d💻", "\U0001fae9"]
+)
+def test_joiners_wide_spaces_and_new_emoji_survive(name):
+    (record,) = pgn.referee(pgn.write(PENTE, MOVES, players=(name, "b"), winner=Seat.FIRST))
+    assert record.players == (name, "b")
 
 
 @pytest.mark.parametrize(
@@ -100,6 +112,10 @@ def test_a_name_stays_a_name(name):
         WON.lower().encode(),
         WON.replace(". ", ".").encode(),
         WON.replace("1-0", "1–0").encode(),
+        WON.replace("Game", "GameType").replace("Pente", " Speed  Pente").encode(),
+        WON.replace("1-0", "?").encode() + b"The end",
+        WON.replace("A5", "A5 ?").encode(),
+        f"1. Read this\n2. Then this\n{WON}".encode(),
         WON.replace("Zoë", 'a "b" c').encode(),
         WON.replace("A1", "{a\n[long] note} 1... A1?! $2 (1... B2 (1... C3)) ; more\n").encode(),
         WON.replace("O10 1-0", "O10").encode(),
@@ -124,7 +140,11 @@ def test_files_as_people_save_them(data):
         ("O10 1-0", "0-1", 6, "the result is given as 0-1, but the Result tag says 1-0"),
         ("5. O10 1-0", "", 6, "the moves stop short of the result, 1-0"),
         ('"1-0"', '"won"', 3, "the Result 'won' is not"),
-        ('"Pente"', '"Keryo-Pente"', 1, "no game is called 'keryo-pente'"),
+        ('"Pente"', '"Gomoku"', 1, "no game is called 'gomoku'"),
+        ('"Pente"', '"Speed D-Pente"', 1, "teled does not play D-Pente"),
+        ('"Pente"', '"DK-Pente"', 1, "teled does not play DK-Pente"),
+        ('"Pente"', '"Swap2-Keryo"', 1, "teled does not play Swap2-Keryo"),
+        ("A3", '"A3', 5, "move 2... '\"A3 3. M10 A5'"),
         ('"Zoë"]', '"Zoë"', 2, "'[Player 1 Name \"Zoë\"' is not a tag"),
         ('"Zoë"', f'"{"x" * 9000}"', 2, "a game has at most"),
         ("Player 1 Name", "Options", 2, "the Options 'Zoë' are not a JSON object"),
@@ -147,7 +167,18 @@ def test_an_unclosed_comment_cannot_hide_the_rest():
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"Dear Sir,\n", b'{"version": 1}\n', b"[" * (2 << 20)], ids=len
+    "data",
+    [
+        b"",
+        b"Dear Sir,\n",
+        b'{"version": 1}\n',
+        b"[" * (2 << 20),
+        b"# Shopping\n1. Milk\n2. Bread\n",
+        b'[remote "origin"]\n\turl = there\n',
+        b"version 1.0 of this\n",
+        bytes(range(256)) * 4,
+    ],
+    ids=len,
 )
 def test_what_is_not_pgn(data):
     with pytest.raises(pgn.NotPgn):
@@ -176,3 +207,61 @@ def test_a_termination_that_the_board_contradicts(moves, reason, shown):
     assert f"is '{reason}', but on the board the game {shown}" in record.fault.message
     (foreign,) = pgn.referee(text.replace('[RulesVersion "1"]', ""))
     assert foreign.fault is None
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "result"),
+    [
+        ("speed", "Pente", "1-0"),
+        ("unfinished", "Pente", "*"),
+        ("gametype-keryo", "Keryo-Pente", "1-0"),
+    ],
+)
+def test_the_forms_that_pente_org_uses(test_data, name, title, result):
+    (record,) = read((test_data / "pgn" / f"{name}.pgn").read_bytes())
+    assert (record.fault, record.board.variant.title, record.result) == (None, title, result)
+
+
+@pytest.mark.parametrize(
+    ("ending", "result", "reason"),
+    [
+        ("2. Resign 0-1", "0-1", "resignation"),
+        ("2. Forfeit 0-1", "0-1", "forfeit"),
+        ("0-0", "1/2-1/2", None),
+    ],
+)
+def test_the_words_that_pente_org_reads(ending, result, reason):
+    tags = '[White "a"]\n[Black "b"]\n[TimeControl "7 days"]\n[Date "2001.12.16"]\n'
+    (record,) = pgn.referee(f"{tags}\n1. K10 L10 {ending}")
+    assert (record.fault, record.result, record.reason) == (None, result, reason)
+    assert (record.players, record.clock, record.moves) == (("a", "b"), None, ["K10", "L10"])
+
+
+@pytest.mark.parametrize("piece", ['\\" ', '" \\', '[a "', '[ a"" ', "{[%clk ", "1", "? ", "("])
+def test_the_longest_line_of_any_repeated_piece_is_read_to_its_end(piece):
+    """Searching again from each piece would take hours."""
+    line = piece * (200_000 // len(piece))
+    first, *_ = pgn.referee(f"{WON}1. K10 {line}\n")
+    assert first.fault is None
+
+
+@pytest.mark.parametrize(("clock", "control"), [("5+3", "5+3"), ("0.5+0", "1+0")])
+def test_clocks_and_offers_are_read_back(clock, control):
+    times = [303.0, 59.9, 3725.5, None, 0.0, 1, 2, 3, 4]
+    offers = [
+        pgn.OfferNote(0, Seat.SECOND, "draw", "declined"),
+        pgn.OfferNote(3, Seat.FIRST, "takeback", "accepted"),
+    ]
+    text = pgn.write(PENTE, MOVES, winner=Seat.FIRST, clock=clock, times=times, offers=offers)
+    assert f'[TimeControl "{control}"]' in text
+    assert "K10 {[%clk 0:05:03] } A1 {[%clk 0:00:59.9] }" in " ".join(text.split())
+    (record,) = pgn.referee(text)
+    assert (record.fault, record.clock, record.times, record.offers) == (None, clock, times, offers)
+    # pente.org skips every third word, and takes any other that starts with a letter for a move.
+    words = text.split("\n\n")[1].split()
+    assert [word for at, word in enumerate(words) if at % 3 and word[0].isalpha()] == MOVES
+
+
+def test_a_clock_is_read_from_any_comment_but_not_from_a_variation():
+    text = "1. K10 {fine\n[%clk 0:01:02] } L10 (1... M10 { [%clk 0:00:09] }) *"
+    assert next(pgn.referee(text)).times == [62, None]
