@@ -22,6 +22,13 @@ from teled.daemon.client.wording import describe
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 id_option = click.option("--id", metavar="ID", help="Refuse unless this is the game on the board.")
+game_options = click.option(
+    "--option",
+    "options",
+    metavar="NAME[=VALUE]",
+    multiple=True,
+    help="An option of the game's; a name alone switches it on. May be repeated.",
+)
 
 
 @click.command()
@@ -34,13 +41,7 @@ id_option = click.option("--id", metavar="ID", help="Refuse unless this is the g
     help="Who moves first.",
 )
 @click.option("--position", metavar="PIECES", help="Start from this, in the game's notation.")
-@click.option(
-    "--option",
-    "options",
-    metavar="NAME[=VALUE]",
-    multiple=True,
-    help="An option of the game's; a name alone switches it on. May be repeated.",
-)
+@game_options
 @socket_option
 @json_option
 def start(
@@ -59,12 +60,14 @@ def start(
     """
     from teled.games.catalog import DEFAULT
 
-    method = methods.StartGame(DEFAULT if game is None else game, first, position, _read(options))
+    method = methods.StartGame(
+        DEFAULT if game is None else game, first, position, read_options(options)
+    )
     with connected(socket) as client:
         perform(client, method, as_json)
 
 
-def _read(options: tuple[str, ...]) -> Options | None:
+def read_options(options: tuple[str, ...]) -> Options | None:
     values: Options = {}
     for option in options:
         name, equals, text = (part.strip() for part in option.partition("="))

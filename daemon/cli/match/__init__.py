@@ -1,0 +1,1 @@
+"""`teled match`: two computer players against each other."""

@@ -1,0 +1,113 @@
+"""`teled match`, between levels and between programs."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from teled.daemon.cli.match import programs
+from teled.daemon.cli.match.command import match
+from teled.daemon.cli.match.contest import Score
+from teled.games import pgn
+
+EXAMPLE = shlex.join([sys.executable, str(Path(__file__).parents[3] / "scripts/example_bot.py")])
+# Moves once, then resigns its first game, exits in its second and hangs in its third.
+UNRELIABLE = """
+import time
+from teled.daemon.client import BlockingClient
+with BlockingClient() as client:
+    number = len(client.games())
+    client.wait()
+    if number == 1:
+        client.move(client.legal_moves()[0])
+        client.wait()
+        client.resign()
+    time.sleep(600 * (number == 3))
+"""
+
+
+def run(*arguments):
+    return CliRunner().invoke(match, list(map(str, arguments)), catch_exceptions=False)
+
+
+def games_in(path):
+    records = list(pgn.referee(path.read_text()))
+    assert [record.fault for record in records] == [None] * len(records)
+    return records
+
+
+def test_each_opening_is_played_from_both_seats_and_scored_as_its_pgn_says(folder):
+    path = folder / "match.pgn"
+    result = run(1, 2, "--games", 4, "--option", "variant=keryo", "--pgn", path, "--json")
+    report, games = json.loads(result.stdout), games_in(path)
+    assert [game.players[0] for game in games] == ["level 1", "level 2"] * 2
+    assert games[0].moves[:4] == games[1].moves[:4] != games[2].moves[:4] == games[3].moves[:4]
+    assert [game.players[game.result == "0-1"] for game in games] == ["level 2"] * 4
+    assert (report["game"], report["losses"], report["score"]) == ("Keryo-Pente", 4, 0)
+    assert "game 4 of 4: 0 won, 0 drawn, 4 lost" in result.stderr
+
+
+def test_a_score_under_the_target_fails():
+    assert run(2, 1, "--games", 2, "--at-least", 75).exit_code == 0
+    result = run(1, 2, "--games", 2, "--at-least", 75)
+    assert result.exit_code == 1
+    assert "score 0%, margin of error +66% -0%" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("score", "interval"),
+    [
+        (Score(81, 0, 182), (0.2553, 0.3662)),
+        (Score(0, 0, 20), (0, 0.1611)),
+        (Score(14, 2, 132), (0.0624, 0.1605)),
+    ],
+)
+def test_the_interval_is_wilsons(score, interval):
+    assert score.interval == pytest.approx(interval, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "why"),
+    [
+        ([1, 4], "there is no level 4"),
+        ([1, "'"], "cannot read the command"),
+        ([1, "no-such-bot"], "cannot run 'no-such-bot'"),
+        ([1, 1, "--game", "go"], "no game is called 'go'"),
+        ([1, 1, "--option", "variant=d"], "D-Pente"),
+        ([1, 1, "--pgn", "/"], "cannot write /"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, why):
+    result = run(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert why in result.stderr
+
+
+def test_a_program_plays_whole_games_from_both_seats(folder):
+    assert run(EXAMPLE, 1, "--games", 2, "--pgn", folder / "match.pgn").exit_code == 0
+    games = games_in(folder / "match.pgn")
+    assert [game.players for game in games] == [(EXAMPLE, "level 1"), ("level 1", EXAMPLE)]
+    assert all(game.board.outcome for game in games)
+
+
+def test_a_program_that_resigns_exits_or_hangs_loses_that_game(folder, monkeypatch):
+    begin, begun = programs.ProgramContestant._begin, []
+
+    def with_no_time_in_the_third_game(self, game):
+        begun.append(game)
+        self._move_seconds = 0 if len(begun) == 3 else 60
+        return begin(self, game)
+
+    monkeypatch.setattr(programs.ProgramContestant, "_begin", with_no_time_in_the_third_game)
+    command = shlex.join([sys.executable, "-c", UNRELIABLE])
+    assert (
+        "0 won, 0 drawn, 3 lost" in run(command, 1, "--games", 3, "--pgn", folder / "m.pgn").stdout
+    )
+    assert [game.reason for game in games_in(folder / "m.pgn")] == [
+        "resignation",
+        "resignation",
+        "time",
+    ]
