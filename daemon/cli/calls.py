@@ -24,6 +24,7 @@ from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.client import ApiError, BlockingClient
 from teled.daemon.client.protocol import typed_event
 from teled.daemon.client.wording import describe, describe_event, describe_status
+from teled.games.text import apply_backspaces
 
 PIECE_CHARS = 2048  # of standard input, in one request
 QUEUE_RETRY_SECONDS = 0.25  # while the daemon's chat queue is full
@@ -243,10 +244,8 @@ def _describe_events(client: BlockingClient, snapshot: Snapshot) -> None:
 def _type(event: ChatText, line: str) -> str:
     """Show the lines that the event finishes, and give what is left."""
     for key in event.text:
-        if key == "\b":
-            line = line[:-1]
-        elif key != "\n":
-            line += key
+        if key != "\n":
+            line = apply_backspaces(line, key)
         if key == "\n" or len(line) >= LINE_CHARS:
             show(f"{event.side}: {line}")
             line = ""

@@ -12,7 +12,8 @@ from teled.daemon.api.methods import Method, PreviewMove
 from teled.daemon.cli.failure import CommandFailed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
 from teled.daemon.client.protocol import name_and_params, typed_result
-from teled.daemon.client.wording import UNSAFE, describe, printable
+from teled.daemon.client.wording import describe, printable
+from teled.games.text import is_printable
 
 socket_option = click.option(
     "--socket",
@@ -20,8 +21,6 @@ socket_option = click.option(
     help="The daemon's socket. By default $TELED_SOCKET, or the only daemon running.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-
-_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in UNSAFE}
 
 
 @contextmanager
@@ -59,7 +58,9 @@ def show(*lines: str) -> None:
 
 
 def show_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False).translate(_JSON_ESCAPES)
+    text = json.dumps(value, ensure_ascii=False)
+    if not is_printable(text):
+        text = "".join(each if is_printable(each) else json.dumps(each)[1:-1] for each in text)
     write(f"{text}\n".encode())  # JSON is UTF-8, whatever the locale
 
 

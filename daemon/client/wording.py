@@ -4,15 +4,16 @@ from typing import assert_never
 
 from teled.daemon.api import schema
 from teled.daemon.api.schema import AnyEvent, Game, Status
-
-_BIDI_CONTROLS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
-UNSAFE = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *_BIDI_CONTROLS)
-_REPLACEMENTS = dict.fromkeys(UNSAFE, "\N{REPLACEMENT CHARACTER}") | {ord("\t"): " "}
+from teled.games import results
+from teled.games.text import is_printable
 
 
 def printable(line: str) -> str:
     """One line of text that cannot steer a terminal or pass for another line."""
-    return line.translate(_REPLACEMENTS)
+    if is_printable(line):
+        return line
+    spaced = line.replace("\t", " ")
+    return "".join(each if is_printable(each) else "\N{REPLACEMENT CHARACTER}" for each in spaced)
 
 
 def describe(result: Status | Game) -> str:
@@ -32,13 +33,17 @@ def describe_status(status: Status) -> str:
 def describe_standing(game: Game) -> str:
     """Whose turn it is, or how the game ended."""
     if game.result is not None:
-        reason = game.result.reason.replace("_", " ")
-        if game.result.winner is not None:
-            return f"{game.result.winner} won by {reason}"
-        return reason if reason == "abandoned" else f"drawn by {reason}"
+        return describe_result(game)
     if game.disputed is not None:
         return f"disputed: {game.disputed}"
     return f"{'suspended, ' if game.suspended else ''}{game.turn} to move"
+
+
+def describe_result(game: Game, home: str = "home", away: str = "away") -> str:
+    """How a finished game ended, with these names for the sides: "Away resigned"."""
+    assert game.result is not None
+    names = {"home": (home, away), "away": (away, home), None: (None, None)}
+    return results.describe(game.result.reason, *names[game.result.winner])
 
 
 def describe_last_move(game: Game) -> str:

@@ -146,7 +146,10 @@ def test_the_board_says_whose_turn_it_is_and_what_was_taken(daemon):
 @pytest.mark.parametrize(
     ("changes", "standing"),
     [
-        ({"result": Result("away", "five_in_a_row")}, "away won by five in a row"),
+        ({"result": Result("away", "five_in_a_row")}, "away won with five in a row"),
+        ({"result": Result("home", "resignation")}, "away resigned"),
+        ({"result": Result("away", "time")}, "home ran out of time"),
+        ({"result": Result("home", "last_{stick}")}, "home won by last {stick}"),
         ({"result": Result(None, "repetition")}, "drawn by repetition"),
         ({"result": Result(None, "abandoned")}, "abandoned"),
         ({"suspended": True}, "suspended, home to move"),
@@ -170,6 +173,14 @@ def test_a_peers_name_stays_text(daemon, args):
     assert all(line.isprintable() and line != "connected" for line in printed.split("\n"))
     if "--json" in args:
         assert json.loads(printed)["peer"]["name"] == HOSTILE
+
+
+@pytest.mark.parametrize("args", ["status", "status --json", "games", "export"])
+def test_joiners_wide_spaces_and_new_emoji_are_printed_as_they_are(daemon, args):
+    peer = Peer("00", "a\u00a0b\u3000c\u200cd👩\u200d💻\U0001fae9")
+    daemon.status, daemon.game = replace(daemon.status, peer=peer), a_game(peer=peer)
+    save(daemon, [daemon.game])
+    assert peer.name in teled(*args.split()).stdout
 
 
 def test_games_lists_every_page(daemon):
