@@ -115,4 +115,5 @@ class Score:
         share, weight = self.share, Z_95**2 / self.games
         centre = share + weight / 2
         spread = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-        return max(0, (centre - spread) / (1 + weight)), min(1, (centre + spread) / (1 + weight))
+        low, high = (centre - spread) / (1 + weight), (centre + spread) / (1 + weight)
+        return max(0.0, min(low, share)), min(1.0, max(high, share))  # rounding can cross these

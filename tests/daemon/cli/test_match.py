@@ -51,7 +51,7 @@ def test_each_opening_is_played_from_both_seats_and_scored_as_its_pgn_says(folde
 
 
 def test_a_score_under_the_target_fails():
-    assert run(2, 1, "--games", 2, "--at-least", 75).exit_code == 0
+    assert "100%, margin of error +0% -66%" in run(2, 1, "--games", 2, "--at-least", 75).stdout
     result = run(1, 2, "--games", 2, "--at-least", 75)
     assert result.exit_code == 1
     assert "score 0%, margin of error +66% -0%" in result.stdout
