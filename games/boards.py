@@ -8,7 +8,10 @@ from teled.games.protocol import Board, Game, Options
 
 
 class ReportedGame(Protocol):
-    """The fields of the socket's Game that say what is on the board."""
+    """The fields of the socket's Game that say what is on the board.
+
+    Without a `rules_version` as well, the newest rules are used.
+    """
 
     @property
     def game(self) -> str: ...
@@ -22,7 +25,7 @@ class ReportedGame(Protocol):
 
 def board_of(game: ReportedGame) -> tuple[Game[Any], Board[Any]]:
     """The game's rules, and a board with its moves played. Raises GameError without the rules."""
-    rules = catalog.load(game.game)
+    rules = catalog.load(game.game, getattr(game, "rules_version", None))
     board = rules.board(game.start, game.options)
     for move in game.moves:
         board.push(rules.parse(move))

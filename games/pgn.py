@@ -36,6 +36,7 @@ _OFF_THE_BOARD = ("resignation", "abandoned", "agreement", "time")
 _ENDING_WORDS = {"resign": "resignation", "forfeit": "forfeit"}
 # A file's first game must have one of these tags or a move, or the file is some other format.
 _USUAL_TAGS = {"game", "gametype", "event", "site", "date", "result", "player 1 name", "white"}
+_USUAL_TAGS |= {"rulesversion", "options", "position"}  # these can be faulted before any move
 _CLOCK = re.compile(r"[0-9]{1,6}(\.[0-9]{1,6})?\+[0-9]{1,6}(\.[0-9]{1,6})?")
 
 

@@ -10,7 +10,7 @@ from teled.games.laser_chess import GAME as LASER_CHESS
 from teled.games.laser_chess import position as laser_position
 from teled.games.laser_chess.players import search as laser_search
 from teled.games.pente import GAME as PENTE
-from teled.games.pente import position as pente_position
+from teled.games.pente.players import position as pente_position
 from teled.games.pente.players import search as pente_search
 from teled.games.pente.players import weights
 from teled.games.players import Effort

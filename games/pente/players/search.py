@@ -14,8 +14,8 @@ from random import Random
 
 from teled.games.pente.grid import CENTRE, Point
 from teled.games.pente.players import tactics
+from teled.games.pente.players.position import HAS, HEAT_A_LOGIT, Position
 from teled.games.pente.players.shapes import CAPTURE, CAPTURE_THREAT, FIVE, FOUR, OPEN_FOUR
-from teled.games.pente.position import HAS, HEAT_A_LOGIT, Position
 from teled.games.pente.rules import PAIRS_TO_WIN, Board
 from teled.games.players import Effort, OutOfNodes
 
