@@ -9,13 +9,15 @@ from typing import TypeAlias, TypeVar
 
 from teled.daemon.core.io import SetBaud, Write
 from teled.daemon.core.modem.events import Connected, DriverOutput, Failed, Ready, Replied, Unready
-from teled.daemon.core.modem.replies import Kind, ReplyLine
+from teled.daemon.core.modem.families import FAMILIES, GENERIC
+from teled.daemon.core.modem.replies import MAX_LINE_BYTES, Kind, ReplyLine
 from teled.daemon.core.modem.settings import ModemSettings
 
 BITS_PER_BYTE = 10
 COMMAND_GAP_S = 0.1  # a modem may be deaf for this long after a result
 MAX_SETTLE_S = 1.0  # a modem that never falls quiet is interrupted
 MAX_BACKLOG_S = 2.0  # more than this means that the port is faster than its nominal speed
+MAX_REPLY_LINES = 200
 RESULT_BYTES = 16  # allowed for a result's own time on the wire
 
 T = TypeVar("T")
@@ -34,12 +36,24 @@ class Dialogue:
         self.outputs: list[DriverOutput] = []
         self.quiet_at: float | None = None  # when the gap after the modem's last byte ends
         self.sent_at: float | None = None  # when the last byte written will have left the port
-        self.bytes_heard = 0
+        self.heard = b""  # the latest bytes, which show what is there if it is no modem
         self.echoed = False
         self.configured = False  # the set-up is in force
-        self.rejected: set[str] = set()  # commands that have been warned about
+        self.rejected: set[str] = set()  # commands not to send, or warn about, again
         self.problem: str | None = None  # why the modem is not ready
         self.outcome: Replied | Failed | None = None  # held until the modem is restored
+        self.forget_family()
+
+    def forget_family(self) -> None:
+        """Treat the modem as unknown until it is asked, unless the settings name its family."""
+        name = self.settings.family.lower()
+        self.family = FAMILIES.get(name, GENERIC)
+        self.identified = name in FAMILIES
+
+    @property
+    def dtr_time(self) -> float | None:
+        """For how long to drop DTR, if at all."""
+        return self.settings.dtr_time or self.family.dtr_time
 
     def report(self, event: Ready | Unready | Connected) -> None:
         """Report the driver's new state, after the outcome of a raw command if one is waiting."""
@@ -103,3 +117,25 @@ class Dialogue:
         if result := (yield from self.result(until)):
             self.sent_at = None
         return result
+
+    def query(self, command: str) -> Procedure[tuple[list[str], ReplyLine | None]]:
+        """Send a command once the modem is quiet, and give its information and its result."""
+        yield from self.settle()
+        self.say(command)
+        return (yield from self.collect(command, self.settings.command_timeout))
+
+    def collect(
+        self, command: str, timeout: float
+    ) -> Procedure[tuple[list[str], ReplyLine | None]]:
+        """Read the reply to a command just sent. Each line of it may take `timeout`."""
+        timeout += self.wire_time(MAX_LINE_BYTES // 3)  # a line of a listing such as AT&V's
+        until = self.after_sending(timeout)
+        lines: list[str] = []
+        while (reply := (yield until)) and not reply.final:
+            information = reply.text != command and reply.kind is not Kind.RING
+            if information and len(lines) < MAX_REPLY_LINES:
+                lines.append(reply.text)
+                until = max(until, self.now + timeout)
+        if reply:
+            self.sent_at = None
+        return lines, reply

@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core.io import PortInput, PortLost, PortOpened, Received, Signals
-from teled.daemon.core.modem import calls, setup
+from teled.daemon.core.modem import calls
 from teled.daemon.core.modem.carrier import CarrierWatch
-from teled.daemon.core.modem.commands import dial_string, raw_command
+from teled.daemon.core.modem.commands import raw_command
+from teled.daemon.core.modem.dialing import dial_command
 from teled.daemon.core.modem.dialogue import COMMAND_GAP_S, Dialogue, Procedure
 from teled.daemon.core.modem.events import (
     CarrierLost,
@@ -19,9 +20,14 @@ from teled.daemon.core.modem.events import (
     Replied,
     Unready,
 )
+from teled.daemon.core.modem.families import FAMILIES, STANDARD, Family
+from teled.daemon.core.modem.recovery import Hook, recover
 from teled.daemon.core.modem.replies import Kind, ReplyLine, ReplyReader
 from teled.daemon.core.modem.ringing import Ringing
+from teled.daemon.core.modem.sending import DataSender
 from teled.daemon.core.modem.settings import ModemSettings
+
+MAX_HEARD_BYTES = 256
 
 
 class IdleDriver(Struct, frozen=True):
@@ -30,6 +36,7 @@ class IdleDriver(Struct, frozen=True):
     dcd: bool = False
     configured: bool = True
     rejected: tuple[str, ...] = ()
+    family: str = STANDARD.name
 
 
 class _State(Enum):
@@ -58,6 +65,7 @@ class Driver:
             self._state, self._dcd = _State.IDLE, rest.dcd
             self._modem.configured = rest.configured
             self._modem.rejected = set(rest.rejected)
+            self._modem.family, self._modem.identified = FAMILIES.get(rest.family, STANDARD), True
 
     def _reset(self) -> None:
         self._state = _State.CLOSED
@@ -67,21 +75,33 @@ class Driver:
         self._watch: CarrierWatch | None = None  # while online
         self._procedure: Procedure[Connected | None] | None = None
         self._wake_at: float | None = None  # the procedure's deadline
+        self._sender = DataSender(self._modem)
         self._dcd = False
+        self._dcd_was_low = False  # as the call began: if not, it is stuck high or inverted
+
+    @property
+    def family(self) -> Family:
+        """The kind of modem, once the driver is ready."""
+        return self._modem.family
 
     @property
     def deadline(self) -> float | None:
         """When to call `tick`."""
-        if self._state is _State.ONLINE:
-            return None
+        if self._watch is not None:
+            # Nothing waiting is sent while the modem may be saying NO CARRIER.
+            return self._watch.deadline or self._sender.deadline
         times = (self._wake_at, self._modem.quiet_at, self._reader.deadline, self._ringing.deadline)
         return min((time for time in times if time is not None), default=None)
 
-    def rest(self) -> IdleDriver | None:
+    def idle_state(self) -> IdleDriver | None:
         """Give what a new driver needs to carry on from here, if nothing is under way."""
         if self._state is not _State.IDLE or self.deadline is not None:
             return None
-        return IdleDriver(self._dcd, self._modem.configured, tuple(sorted(self._modem.rejected)))
+        modem = self._modem
+        rejected = tuple(sorted(modem.rejected))
+        return IdleDriver(self._dcd, modem.configured, rejected, modem.family.name)
+
+    rest = idle_state
 
     def feed(self, item: PortInput, now: float) -> list[DriverOutput]:
         """Handle one input from the port."""
@@ -90,13 +110,13 @@ class Driver:
         self._modem.now = now
         match item:
             case PortOpened():
-                self._begin(_State.RECOVERING, setup.recover(self._modem, off_hook=False))
+                self._begin(_State.RECOVERING, recover(self._modem, Hook.UNKNOWN))
             case Received(data) if self._state is not _State.CLOSED:
                 self._receive(data)
             case Signals(dcd):
                 # Only a fall counts, so a DCD that is stuck low or not wired ends no call.
                 fell, self._dcd = self._dcd and not dcd, dcd
-                if fell and self._state is _State.ONLINE:
+                if fell and self._dcd_was_low and self._state is _State.ONLINE:
                     self._lose_carrier()
         return self._flush()
 
@@ -104,6 +124,10 @@ class Driver:
         """Act on the timers that have run out."""
         modem = self._modem
         modem.now = now
+        if self._watch is not None:
+            if _due(self._watch.deadline, now) and (data := self._watch.release()):
+                modem.outputs.append(Data(data))
+            self._send_waiting()
         if _due(modem.quiet_at, now):
             modem.quiet_at = None
         if _due(self._reader.deadline, now) and (reply := self._reader.expire()):
@@ -119,7 +143,7 @@ class Driver:
         if command is not None and number is None:
             line = raw_command(command)
         elif number is not None and command is None:
-            line = self._settings.dial_prefix + dial_string(number) + self._settings.dial_suffix
+            line = dial_command(number, self._settings, self.family)
         else:
             raise ApiError("bad_number", "give either a number or a raw command")
         return self._call(now, line, answering=False, raw=command is not None)
@@ -150,18 +174,28 @@ class Driver:
             modem.outputs.append(Ready())
         elif modem.problem is not None:
             modem.outputs.append(Unready(modem.problem))
-        elif self._state is not _State.RECOVERING:
-            dialing = self._state is _State.WORKING
-            self._begin(_State.RECOVERING, setup.recover(modem, off_hook=True, dialing=dialing))
+        elif self._state is _State.WORKING:
+            self._begin(_State.RECOVERING, recover(modem, Hook.DIALING))
+        elif self._state is _State.ONLINE:
+            self._begin(_State.RECOVERING, self._end_call())
         return self._flush()
 
     def send(self, data: bytes, now: float) -> list[DriverOutput]:
         """Send data to the far end. Outside a call it is dropped: the modem would obey it."""
         self._modem.now = now
-        # Some modems obey "+++AT" with no guard time. No frame holds a raw "+", so none is missed.
-        if self._state is _State.ONLINE and (data := data.replace(b"+", b"")):
-            self._modem.write(data)
+        if self._state is _State.ONLINE:
+            self._sender.add(data)
+            self._send_waiting()
         return self._flush()
+
+    def _send_waiting(self) -> None:
+        assert self._watch is not None
+        if self._watch.deadline is None or self._sender.deadline is None:
+            self._sender.flush()
+
+    def _end_call(self) -> Procedure[None]:
+        yield from self._sender.finish()
+        yield from recover(self._modem, Hook.IN_CALL)
 
     def _call(self, now: float, line: str, *, answering: bool, raw: bool) -> list[DriverOutput]:
         self._require_idle(now)
@@ -172,13 +206,15 @@ class Driver:
     def _require_idle(self, now: float) -> None:
         if self._state is not _State.IDLE:
             raise ApiError("wrong_state", self._modem.problem or "the modem is not idle")
+        self._dcd_was_low = not self._dcd
         self._modem.now = now
 
     def _receive(self, data: bytes) -> None:
         modem = self._modem
         while data:
             if self._watch is not None:
-                received, after = self._watch.feed(data)
+                dcd_high = self._dcd_was_low and self._dcd
+                received, after = self._watch.feed(data, modem.now, dcd_high=dcd_high)
                 if received:
                     modem.outputs.append(Data(received))
                 if after is None:
@@ -188,7 +224,7 @@ class Driver:
                 data = after
             else:
                 modem.quiet_at = modem.now + COMMAND_GAP_S
-                modem.bytes_heard += len(data)
+                modem.heard = (modem.heard + data)[-MAX_HEARD_BYTES:]
                 self._reader.feed(data, modem.now)
                 data = b""
                 while reply := self._reader.next_reply():
@@ -201,6 +237,7 @@ class Driver:
         if self._procedure is not None:
             return self._resume(reply)
         if reply.kind is Kind.CONNECT:
+            self._dcd_was_low = not self._dcd
             return self._go_online(calls.connected(self._modem, [reply]))
         return b""
 
@@ -214,7 +251,7 @@ class Driver:
         if call := (yield from procedure):
             return call
         while (yield from self._modem.settle()):  # a late CONNECT, which nobody wants any more
-            yield from setup.recover(self._modem, off_hook=True)
+            yield from recover(self._modem, Hook.MAYBE_OFF)
         return None
 
     def _resume(self, reply: ReplyLine | None) -> bytes:
@@ -240,7 +277,13 @@ class Driver:
     def _go_online(self, call: Connected) -> bytes:
         data, line_feed_due = self._reader.detach()
         self._state = _State.ONLINE
-        self._watch = CarrierWatch(self._settings.results, line_feed_due=line_feed_due)
+        self._watch = CarrierWatch(
+            self._settings.results,
+            self._modem.wire_time(1),
+            bare=self.family.bare_results,
+            line_feed_due=line_feed_due,
+        )
+        self._sender = DataSender(self._modem)
         self._ringing.clear()
         self._modem.report(call)
         return data
@@ -248,7 +291,7 @@ class Driver:
     def _lose_carrier(self) -> None:
         self._modem.outputs.append(CarrierLost())
         # The far end may have sent the words NO CARRIER as data, so hang up to be sure.
-        self._begin(_State.RECOVERING, setup.recover(self._modem, off_hook=False))
+        self._begin(_State.RECOVERING, recover(self._modem, Hook.CARRIER_LOST))
 
     def _flush(self) -> list[DriverOutput]:
         # A ring is held back while the station could not answer it.

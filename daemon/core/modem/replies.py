@@ -30,6 +30,7 @@ class Kind(StrEnum):
     FAX = auto()
     BARRED = auto()
     LINE_IN_USE = auto()
+    NO_LINE = auto()
 
 
 class ReplyLine(Struct, frozen=True):
@@ -47,18 +48,22 @@ class ReplyLine(Struct, frozen=True):
 _HAYES_WORDS = {
     Kind.OK: r"OK",
     Kind.ERROR: r"ERROR|\+CME ERROR.*",
-    Kind.RING: r"RING( ?[A-D0-9])?",  # distinctive ring adds the cadence
+    Kind.RING: r"RING([A-D]|[^A-Z].*)?|\+CRING:.*",  # with a cadence, numbers or an address
     Kind.CONNECT: r"CONNECT([^A-Z].*)?",
     Kind.NO_CARRIER: r"NO CARRIER( .*)?",
-    Kind.NO_DIALTONE: r"NO DIAL ?TONE",
-    Kind.NO_ANSWER: r"NO ANSWER",
+    Kind.NO_DIALTONE: r"NO DIAL ?TONE( .*)?",
+    Kind.NO_ANSWER: r"NO ANSWER( .*)?",
     Kind.BUSY: r"BUSY",
     Kind.VOICE: r"VOICE",
     Kind.FAX: r"FAX|\+FCON?",
     Kind.BARRED: r"DELAYED( .*)?|BLACKLISTED",
-    Kind.LINE_IN_USE: r"LINE IN USE",
-    Kind.PROGRESS: r"RINGING|(CARRIER|PROTOCOL|COMPRESSION)\b.*",
-    Kind.CALLER: r"(DATE|TIME|NAME|MESG|(DDN_)?NMBR) *=.*",
+    Kind.LINE_IN_USE: r"LINE[ -]IN[ -]USE|PHONE OFF-HOOK",
+    Kind.NO_LINE: r"NO LINE|DIGITAL LINE( .*)?",
+    Kind.PROGRESS: r"RINGING|(CARRIER|PROTOCOL|COMPRESSION|\+MCR|\+MRR)\b.*",
+    Kind.CALLER: (
+        r"(DATE|TIME|NAME|MESG|(DDN_)?NMBR|NBR) *=.*"
+        r"|(TIME|FM|\+CLIP|CallerID|CALLER('S)? NUMBER|CALLER NAME):.*"
+    ),
 }
 # Vendors disagree about the codes above 12.
 _NUMERIC_WORDS = {

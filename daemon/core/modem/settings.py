@@ -2,7 +2,8 @@
 
 from msgspec import Struct, structs
 
-from teled.daemon.core.modem.commands import command_fault
+from teled.daemon.core.modem.commands import command_fault, hayes_commands
+from teled.daemon.core.modem.families import FAMILIES
 
 MAX_INIT_COMMANDS = 16
 MAX_WORD_CHARS = 80
@@ -39,9 +40,10 @@ class ResultWords(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
 
 class ModemSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """How to talk to a modem. The defaults suit any Hayes-compatible one. Times are in seconds."""
+    """How to talk to a modem. Times are in seconds, and None leaves a choice to the family."""
 
     hayes: bool = True  # false: send nothing but the commands below
+    family: str = "auto"  # or a key of FAMILIES
     init: tuple[str, ...] = ()
     dial_prefix: str = "ATDT"
     dial_suffix: str = ""
@@ -50,13 +52,20 @@ class ModemSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     escape: str = "+++"
     results: ResultWords = ResultWords()
     caller_id: bool = True
-    follow_speed: bool = False  # for modems that switch their serial side to the line's speed
+    follow_speed: bool | None = None  # the modem switches its serial side to the line's speed
     dial_timeout: float = 50
     command_timeout: float = 2
     guard_time: float = 1
-    dtr_time: float = 0.15
+    dtr_time: float | None = None
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The value of each command in `init`, which the set-up leaves as it is."""
+        return {name: value for line in self.init for name, value in hayes_commands(line).items()}
 
     def __post_init__(self) -> None:
+        if self.family.lower() not in ("auto", *FAMILIES):
+            raise ValueError(f"modem.family must be one of auto, {', '.join(FAMILIES)}")
         if len(self.init) > MAX_INIT_COMMANDS:
             raise ValueError(f"modem.init must hold at most {MAX_INIT_COMMANDS} commands")
         optional = ["dial_suffix"]
@@ -70,5 +79,5 @@ class ModemSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if self.hayes and self.escape != self.escape[0] * 3:
             raise ValueError("modem.escape must be one character three times on a Hayes modem")
         for key, (least, most) in _RANGES_S.items():
-            if not least <= getattr(self, key) <= most:
+            if (seconds := getattr(self, key)) is not None and not least <= seconds <= most:
                 raise ValueError(f"modem.{key} must be from {least} to {most} seconds")

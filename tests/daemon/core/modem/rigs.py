@@ -11,6 +11,14 @@ def verbose(*lines):
     return b"".join(b"\r\n%s\r\n" % line.encode() for line in lines)
 
 
+SET_UP = b"ATE0V1Q0S0=0S2=43S12=50X4&C1&D2S7=50&K0S0?\r"
+PLAIN = {
+    b"ATI\r": verbose("2400", "OK"),
+    b"ATI3\r": verbose("teled Hayes modem emulator", "OK"),
+    SET_UP: verbose("000", "OK"),
+}
+
+
 class End:
     """A driver and all that it has given."""
 
@@ -69,11 +77,11 @@ class End:
 
 
 class Scripted(End):
-    """`replies` maps what is written to the answer; other AT commands get `default`."""
+    """`replies` maps what is written to its answer, or answers. Other commands get `default`."""
 
     def __init__(self, replies=None, default=b"\r\nOK\r\n", piece=1000, **options):
         super().__init__(**options)
-        self.replies = {b"ATDT1\r": b"", b"ATA\r": b""} | (replies or {})
+        self.replies = {b"ATDT1\r": b"", b"ATA\r": b""} | PLAIN | (replies or {})
         self.default = default
         self.piece = piece
         self.now = 0.0
@@ -83,7 +91,8 @@ class Scripted(End):
     def perform(self, output):
         if isinstance(output, Write):
             default = self.default if output.data.upper().startswith(b"AT") else b""
-            self.says(self.replies.get(output.data, default))
+            reply = self.replies.get(output.data, default)
+            self.says(reply.pop(0) if isinstance(reply, list) else reply)
 
     def says(self, data, after=0.01):
         """Have the modem send bytes, `piece` of them a read."""
@@ -147,8 +156,11 @@ class Emulated(End):
 class Office:
     """Two drivers, `a` on 5550001 and `b` on 5550002, with their ports just opened."""
 
-    def __init__(self, baud=2400, personality="plain", fast=False, lines=True, **settings):
-        self.exchange = Exchange(baud=baud, personality=personality, fast=fast)
+    def __init__(
+        self, baud=2400, personality="plain", fast=False, lines=True, model=None, **settings
+    ):
+        line = {"model": model} if model else {}
+        self.exchange = Exchange(baud=baud, personality=personality, fast=fast, **line)
         self.ends = self.a, self.b = [
             Emulated(self, self.exchange.add(number), lines, baud=baud, **settings)
             for number in ("5550001", "5550002")

@@ -7,7 +7,13 @@ from hypothesis import strategies as st
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core.modem import ModemSettings
-from teled.daemon.core.modem.commands import dial_string, hayes_commands, raw_command
+from teled.daemon.core.modem.commands import hayes_commands, raw_command
+from teled.daemon.core.modem.dialing import dial_command
+from teled.daemon.core.modem.families import FAMILIES
+
+
+def dial_string(number, family="teled", **settings):
+    return dial_command(number, ModemSettings(**settings), FAMILIES[family])
 
 
 @pytest.mark.parametrize(
@@ -16,15 +22,41 @@ from teled.daemon.core.modem.commands import dial_string, hayes_commands, raw_co
         (" (555) 000-2 ", "5550002"),
         ("+44 [0]20.7946/0000", "+4402079460000"),
         ("*70,9w555@1!#", "*70,9W555@1!#"),
+        ("1.800.555.0002", "18005550002"),
+        ("01.23.45.67.89", "0123456789"),
         ("p555", "P555"),
-        ("l", "L"),
-        ("s=1", "S=1"),
-        ("my-BBS.example:6400", "my-BBS.example:6400"),
-        ("192.168.1.20:23", "192.168.1.20:23"),
     ],
 )
 def test_numbers(number, sent):
-    assert dial_string(number) == sent
+    assert dial_string(number, "conexant") == f"ATDT{sent}"
+
+
+@pytest.mark.parametrize(
+    ("number", "family", "settings", "sent"),
+    [
+        ("l", "conexant", {}, "ATDL"),
+        ("s=1", "conexant", {"dial_prefix": "ATX3DP"}, "ATX3DS=1"),
+        ("S=1", "usr", {}, "ATDS1"),
+        ("S=1", "wifi232", {}, "ATDS1"),
+        ("my-BBS.example:6400", "wifi232", {}, "ATDTmy-BBS.example:6400"),
+        ("192.0.2.15", "retro-wifi", {}, "ATDT192.0.2.15"),
+        ("pc-1", "tcpser", {}, "ATDTpc-1"),
+        ("555-0002", "tcpser", {}, "ATDT5550002"),
+        ("raspberrypi.local:6400", "zimodem", {}, "ATDT raspberrypi.local:6400"),
+        ("raspberrypi", "generic", {}, "ATDT raspberrypi"),
+        ("pi:23", "zimodem", {"dial_prefix": 'ATD"', "dial_suffix": '"'}, 'ATD"pi:23"'),
+        ("pi:23", "generic", {"hayes": False, "dial_prefix": ""}, "pi:23"),
+    ],
+)
+def test_each_family_dials_in_its_own_form(number, family, settings, sent):
+    assert dial_string(number, family, **settings) == sent
+
+
+@pytest.mark.parametrize("family", ["conexant", "usr", "hayes-2400", "standard"])
+@pytest.mark.parametrize("address", ["192.0.2.15", "192.0.2.15:23", "pc1.ad", "away:6400"])
+def test_a_phone_line_never_gets_the_digits_of_an_address(family, address):
+    with pytest.raises(ApiError, match="is a network address"):
+        dial_string(address, family)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +68,7 @@ def test_numbers(number, sent):
 )
 def test_bad_numbers(number):
     with pytest.raises(ApiError) as refusal:
-        dial_string(number)
+        dial_string(number, "conexant")
     assert refusal.value.name == "bad_number"
     assert refusal.value.message.isprintable()
 
@@ -92,6 +124,8 @@ def test_finding_the_commands_in_a_line(line, found):
         ({"guard_time": float("nan")}, "modem.guard_time"),
         ({"results": {"busy": [" "]}}, "modem.results.busy"),
         ({"results": {"conect": ["X"]}}, "conect"),
+        ({"family": "zyxel"}, "modem.family must be one of auto, conexant"),
+        ({"dtr_time": 0}, "modem.dtr_time"),
         ({"inti": []}, "inti"),
     ],
 )

@@ -20,7 +20,7 @@ from teled.emulator.personality import PERSONALITIES
 from tests.daemon.core.modem.rigs import Office
 
 CALLING = [name for name, quirks in PERSONALITIES.items() if not quirks.dial_result]
-PAYLOAD = bytes(byte for byte in range(256) if byte not in b"+\r\x11\x13")
+PAYLOAD = bytes(byte for byte in range(256) if byte not in b"\x11\x13")
 
 
 def connect(a, b):
@@ -177,7 +177,7 @@ def test_data_never_escapes_a_modem_without_guard_times():
         a.send(piece)
     a.wait(5)
     assert a.modem.dcd
-    assert b.data.endswith(b"two")
+    assert b.data.replace(b"\0", b"") == b"one+++ATH\r+++ATH\rtwo"
 
 
 @pytest.mark.parametrize(

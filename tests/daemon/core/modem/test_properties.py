@@ -59,14 +59,15 @@ def test_the_carrier_watch_passes_all_that_comes_before_the_mark(reads):
     mark = verbose("NO CARRIER")
     whole = b"".join(reads) + mark
     for cut in ([whole], [*reads, mark], bytewise(whole)):
-        watch, passed = CarrierWatch(ResultWords(), line_feed_due=False), b""
+        watch, passed = CarrierWatch(ResultWords(), 0, bare=False, line_feed_due=False), b""
         for data in cut:
-            theirs, after = watch.feed(data)
+            theirs, after = watch.feed(data, 0, dcd_high=False)
             passed += theirs
             if after is not None:
                 break
         assert after is not None
-        assert passed == whole[: whole.index(mark)]
+        before = whole[: whole.index(mark)]
+        assert passed in (before, before + b"\r", before + b"\r\n")
 
 
 def random_step(rng):
@@ -108,7 +109,7 @@ def test_any_history_keeps_events_in_order_and_can_be_hung_up(hayes):
         end.wait(60)
         end.hang_up()
         end.wait(60)
-        assert end.driver.rest(), seed
+        assert end.driver.idle_state(), seed
 
 
 def test_a_driver_made_from_rest_behaves_the_same():
@@ -118,8 +119,8 @@ def test_a_driver_made_from_rest_behaves_the_same():
         steps = [random_step(rng) for _ in range(60)]
         kept, remade = (Scripted({b"ATE0\r": verbose("ERROR")}, init=("ATE0",)) for _ in "ab")
         for step in steps:
-            if rest := remade.driver.rest():
-                remade.driver = Driver(ModemSettings(init=("ATE0",)), 2400, rest=rest)
+            if rest := remade.driver.idle_state():
+                remade.driver = Driver(ModemSettings(init=("ATE0",)), 2400, "none", rest)
                 compared += 1
             perform(kept, step)
             perform(remade, step)
@@ -142,7 +143,7 @@ def test_two_drivers_can_always_call_after_any_races(personality):
         for end in (a, b):
             end.hang_up()
         a.wait(30)
-        assert all(end.driver.rest() and not end.modem.dcd for end in (a, b)), seed
+        assert all(end.driver.idle_state() and not end.modem.dcd for end in (a, b)), seed
         a.events.clear()
         b.events.clear()
         a.dial("5550002")

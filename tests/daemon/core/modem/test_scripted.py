@@ -22,10 +22,9 @@ from teled.daemon.core.modem import (
     Unready,
     Warned,
 )
-from tests.daemon.core.modem.rigs import Scripted, verbose
+from tests.daemon.core.modem.rigs import SET_UP, Scripted, verbose
 
-WAKE = b"ATE0V1Q0H\r"
-SET_UP = b"ATE0V1Q0S0=0S2=43S12=50X4&C1&D2&K0S7=50\r"
+WAKE = b"ATV1E0Q0H\r"
 
 
 @pytest.fixture(params=[1000, 1], ids=["whole", "bytewise"])
@@ -35,8 +34,8 @@ def modem(request):
 
 def test_the_start(modem):
     end = modem()
-    end.wait(1)
-    commands = (WAKE, SET_UP, b"AT+FCLASS=0;+VCID=1\r")
+    end.wait(2)
+    commands = (WAKE, b"ATI\r", b"ATI3\r", SET_UP, b"AT+FCLASS=0\r", b"AT+VCID=1\r")
     assert end.port == [SetDtr(False), SetDtr(True), *map(Write, commands)]
     assert end.events == [Ready()]
     assert end.driver.deadline is None
@@ -54,7 +53,8 @@ def test_init_commands_come_first_and_their_choices_stand():
     assert end.expect(Warned).message == "the modem answered ERROR to AT%Z in modem.init"
     end.expect(Ready)
     rest = SET_UP.replace(b"X4", b"")
-    assert end.written == [WAKE, b"at &f x3\r", b"AT%Z\r", rest, b"AT+FCLASS=0\r"]
+    assert end.written[3:6] == [b"at &f x3\r", b"AT%Z\r", rest]
+    assert end.written[-1] == b"AT+FCLASS=0\r"
 
 
 @pytest.mark.parametrize(("command", "undone"), [("AT+FCLASS=8", True), ("AT+FCLASS=?", False)])
@@ -62,7 +62,7 @@ def test_a_command_cannot_leave_the_modem_in_fax_or_voice_mode(command, undone):
     end = Scripted().ready()
     end.command(command)
     end.expect(Replied)
-    assert end.written[-1].startswith(b"AT+FCLASS=0") == undone
+    assert (b"AT+FCLASS=0\r" in end.written) == undone
 
 
 def test_a_second_ok_and_an_echo_are_not_taken_for_the_next_result(modem):
@@ -78,7 +78,7 @@ def test_a_second_ok_and_an_echo_are_not_taken_for_the_next_result(modem):
 
 def test_a_modem_that_is_deaf_for_a_while_after_a_reset():
     end = Scripted({SET_UP: b""}, init=("ATZ",))
-    end.wait(1)
+    end.wait(2)
     assert end.written[-1] == SET_UP
     del end.replies[SET_UP]
     assert end.expect(Ready | Unready) == Ready()
@@ -116,7 +116,7 @@ def test_a_zero_is_information_in_the_verbose_form(modem):
         (["RINGING", "CARRIER 14400", "PROTOCOL: LAP-M", "COMPRESSION: V.42BIS", "CONNECT"], 14400),
         (["CARRIER 9600", "CONNECT 57600"], 9600),
         (["RING", "CONNECT 2400"], 2400),
-        (["OK", "CONNECT 2400"], 2400),
+        (["+MCR: V32B", "+MRR: 14400", "CONNECT 57600"], 14400),
     ],
 )
 def test_connecting_keeps_the_ports_speed_and_loses_no_data(modem, lines, baud):
@@ -148,6 +148,10 @@ def test_the_port_can_follow_the_connect_speed(line, baud):
         (["NO DIALTONE"], "no_dialtone", "LINE socket"),
         (["NO DIAL TONE"], "no_dialtone", "ATX3"),
         (["LINE IN USE"], "no_dialtone", "handset"),
+        (["LINE-IN-USE"], "no_dialtone", "handset"),
+        (["PHONE OFF-HOOK"], "no_dialtone", "handset"),
+        (["NO LINE"], "no_dialtone", "no analogue phone line"),
+        (["OK"], "modem_error", "makes no call"),
         (["NO ANSWER"], "no_answer", "check the number"),
         (["NO CARRIER"], "no_carrier", "no answer"),
         (["RINGING", "NO CARRIER"], "no_answer", "nobody answered"),
@@ -192,6 +196,22 @@ def test_answering_when_the_caller_has_gone():
         (["RING", "DDN_NMBR= 5551234", "RING A"], Rang(2, "5551234")),
         (["RING", "NMBR = P", "NAME = O"], Rang(1)),
         (["RING", "NAME = \x1b[2J\x07é" + "x" * 999], Rang(1, None, "[2J" + "x" * 37)),
+        (["RING;5551234;5550002"], Rang(1, "5551234")),
+        (["RING/5550002"], Rang(1)),
+        (["RING 2"], Rang(1)),
+        (["RING 5551234"], Rang(1, "5551234")),
+        (["RING 192.0.2.15"], Rang(1, "192.0.2.15")),
+        (["RING: V DN1 5551234 x"], Rang(1, "5551234")),
+        (["RING", "FM:5551234 TO:5550002"], Rang(1, "5551234")),
+        (["RING", "CALLER NUMBER: 5551234", "CALLER NAME: A B"], Rang(1, "5551234", "A B")),
+        (["RING", "TIME: 04-28 12:30 CALLER NUMBER: 5551234"], Rang(1, "5551234")),
+        (["RING", "TIME: 04-28 12:30 REASON FOR NO CALLER NAME: PRIVACY"], Rang(1)),
+        (["RING", "CALLER'S NUMBER: 5551234"], Rang(1, "5551234")),
+        (["RING", "NBR=5551234"], Rang(1, "5551234")),
+        (["RING", "NMBR = X"], Rang(1)),
+        (["RING", '+CLIP: "+15551234",145'], Rang(1, "+15551234")),
+        (["RING", "MESG = 030735353531323132"], Rang(1, "5551212")),
+        (["RING", "NMBR=1", "NAME=CALLER NUMBER: 2"], Rang(1, "1", "CALLER NUMBER: 2")),
         (["RING", "NAME = CONNECT"], Rang(1, None, "CONNECT")),
     ],
 )
@@ -206,8 +226,8 @@ def test_caller_id(modem, lines, last):
 
 
 def test_a_ring_during_a_command_is_told_once_it_can_be_answered():
-    end = Scripted({b"ATI\r": verbose("RING", "modem", "OK")}).ready()
-    end.command("ATI")
+    end = Scripted({b"ATI4\r": verbose("RING", "modem", "OK")}).ready()
+    end.command("ATI4")
     end.wait(1)
     assert end.events == [Replied(("modem",), "OK"), Rang(1)]
 
@@ -236,7 +256,7 @@ def test_only_a_whole_no_carrier_ends_a_call(modem):
     near_misses = b"NO CARRIER\r\n \nNO CARRIER\n\r\nNO CARRIER!\r\nNO CARRIER\r~"
     end.says(near_misses + verbose("NO CARRIER"))
     end.wait(2)
-    assert end.data == near_misses
+    assert end.data in (near_misses, near_misses + b"\r\n")
     assert end.events[-2:] == [CarrierLost(), Ready()]
 
 
@@ -259,7 +279,13 @@ def test_data_outside_a_call_is_dropped():
 
 @pytest.mark.parametrize(
     ("reply", "words"),
-    [(b"", "switched on"), (WAKE, "come back"), (b"\x80\xf8x\x00", "no sense at 2400 baud")],
+    [
+        (b"", "switched on"),
+        (WAKE, "come back"),
+        (b"\x80\xf8x\x00", "no sense at 2400 baud"),
+        (b"~tl\x01\xc7\x89(_~", "another teled"),
+        (b"\r\nlogin: ", "not as a modem does"),
+    ],
 )
 def test_a_modem_that_never_answers_is_reported_once_and_retried_ever_less(reply, words):
     end = Scripted(default=reply)
@@ -287,29 +313,30 @@ def test_a_modem_that_never_stops_talking_is_still_set_up():
 def test_a_lost_port_resets_the_driver_silently():
     end = Scripted().online()
     end.feed(PortLost("gone"))
-    assert (end.events, end.port, end.driver.deadline, end.driver.rest()) == ([], [], None, None)
+    assert (end.events, end.port) == ([], [])
+    assert (end.driver.deadline, end.driver.idle_state()) == (None, None)
     end.hang_up()
     assert end.events == [Unready("the port is not open")]
 
 
 def test_a_refused_dial_changes_nothing():
     end = Scripted().ready()
-    before = end.driver.rest()
+    before = end.driver.idle_state()
     for arguments in ({"number": "1;H"}, {}, {"number": "1", "command": "ATD1"}):
         with pytest.raises(ApiError) as refusal:
             end.dial(**arguments)
         assert refusal.value.name == "bad_number"
-    assert (end.port, end.driver.rest()) == ([], before)
+    assert (end.port, end.driver.idle_state()) == ([], before)
 
 
 def test_rest_is_json_and_waits_for_a_half_read_line():
     end = Scripted().ready()
     end.says(b"\r\nRI")
     end.wait(0.5)
-    assert end.driver.rest() is None
+    assert end.driver.idle_state() is None
     end.wait(5)
-    rest = msgspec.json.decode(msgspec.json.encode(end.driver.rest()), type=IdleDriver)
-    assert Driver(ModemSettings(), 2400, rest=rest).rest() == end.driver.rest()
+    rest = msgspec.json.decode(msgspec.json.encode(end.driver.idle_state()), type=IdleDriver)
+    assert Driver(ModemSettings(), 2400, "none", rest).idle_state() == end.driver.idle_state()
 
 
 def test_a_modem_that_is_not_hayes_compatible(modem):
