@@ -1,14 +1,20 @@
 """What a game gives `teled play`: a view, which turns keys into moves and a board into rows.
 
 A view does no I/O. It is found by its game's name among the `teled.views` entry points.
+Besides the members of `View`, its class may have any of these:
+
+- `about_options(options)`, a static method that gives `about` for a game with those options.
+- `can_flip = True`, if it obeys `Table.flipped`.
+- `legend(look)`, a static method that gives pages of rows, each at most 78 columns by 21.
+- `lessons`, a sequence of `Lesson`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
-from teled.games.protocol import Game, Seat
+from teled.games.protocol import Game, GameError, Seat
 
 BoardT = TypeVar("BoardT")
 
@@ -26,6 +32,10 @@ KEYPAD = {
     "down": (0, -1),
     "page down": (1, -1),
 }
+
+
+class NotABoardKey(GameError):
+    """A view that takes letters was given one that it has no use for. It was probably chat."""
 
 
 class Hue(Enum):
@@ -79,6 +89,7 @@ class Look:
 
     unicode: bool = True
     colour: bool = True
+    slow: bool = False  # each changed cell costs time on the line, so a move should change few
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +102,20 @@ class Table(Generic[BoardT]):
     names: tuple[str, str]  # by seat
     can_move: bool
     look: Look = Look()
+    flipped: bool = False  # the board is seen from the second player's side
+    warns: bool = False  # ask before sending a move that loses at once
+    hint: str = ""  # a move to point out, in the game's notation
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A task that the first player solves in one move."""
+
+    title: str
+    position: str
+    task: str
+    answer: str  # one move that solves it
+    is_solved: Callable[[Any], bool]  # given the board after the learner's move
 
 
 @dataclass(frozen=True, slots=True)

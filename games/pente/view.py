@@ -2,12 +2,14 @@
 
 from typing import ClassVar, TypeAlias
 
+from teled.games.pente import GAME
 from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
-from teled.games.pente.rules import PAIRS_TO_WIN, Board
-from teled.games.protocol import Seat
+from teled.games.pente.rules import Board
+from teled.games.protocol import Options, Seat
 from teled.games.view import KEYPAD, Guide, Hue, Row, Scene, Span, Table, View
 
 RECENT_MOVES = 6
+TALLY_MARKS = 5  # the most that fit; a larger goal is shown as a number
 
 _Mark: TypeAlias = tuple[Point, tuple[str, str], Hue, Hue]  # brackets, their ink, and paper
 
@@ -35,10 +37,16 @@ class PenteView:
     )
     takes_letters: ClassVar[bool] = False
 
+    @staticmethod
+    def about_options(options: Options) -> str:
+        return GAME.board(None, options).variant.about
+
     def __init__(self, table: Table[Board], /) -> None:
         self._table = table
         self._board = board = table.board
-        self._cursor = CENTRE
+        self._hint = GAME.parse(table.hint) if table.hint else None
+        self._cursor = CENTRE if self._hint is None else self._hint
+        self._forbidden = set(board.forbidden_points())
         self._clicked = False
         self._taken = {name for name, _ in board.report().removed}
         self._won = set(board.outcome.row if board.outcome else ())
@@ -70,20 +78,25 @@ class PenteView:
         rows = [self._row(row, marks) for row in reversed(range(SIZE))]
         board = [heading, *rows, heading, self._recent_moves()]
         panels = [("CAPTURES", [self._tally(seat) for seat in Seat])]
-        if not self._table.can_move:
-            return Scene(board, panels)
         keys = [("arrows", "aim"), ("f1", "place")]
+        if not self._table.can_move:
+            return Scene(board, panels, keys if self._table.look.slow else ())
         return Scene(board, panels, keys, self._prompt())
 
     def _prompt(self) -> str:
         if self._board.ply == 0:
             return "Your move. The first stone goes on the centre: press F1."
+        if self._forbidden:
+            return "Your move. This stone may not go on a point marked x."
+        if self._table.look.slow:
+            return "Your move."
         if self._clicked:
             return f"Your move. Click {NAMES[self._cursor]} again to place a stone."
         return "Your move. Aim with the arrows, then press F1."
 
     def _aims_at(self, axis: int, index: int) -> bool:
-        return self._table.can_move and _PLACES[self._cursor][axis] == index
+        table = self._table
+        return table.can_move and not table.look.slow and _PLACES[self._cursor][axis] == index
 
     def _label(self, text: str, aimed_at: bool = False) -> Span:
         return Span(text, Hue.WHITE if aimed_at else Hue.DARK_SQUARE, self._paper, bold=aimed_at)
@@ -123,6 +136,8 @@ class PenteView:
             paper = Hue.DEEP_GREEN if self._won else self._paper
             ink = Hue.YELLOW if self._won else Hue.DEEP_RED
             marks.append((self._board.moves[-1], ("(", ")"), ink, paper))
+        if self._hint is not None:
+            marks.append((self._hint, ("{", "}"), Hue.WHITE, Hue.BLUE))
         if self._table.can_move:
             marks.append((self._cursor, ("[", "]"), Hue.WHITE, Hue.BLUE if lit else self._paper))
         return marks
@@ -132,6 +147,8 @@ class PenteView:
             return self._stone(Seat(cell - 1))
         if NAMES[point] in self._taken:
             return "×" if self._table.look.unicode else "~", Hue.DEEP_RED
+        if point in self._forbidden:
+            return "x", Hue.DEEP_RED
         if not self._wooden:
             return "+" if point in _STARS else "·", Hue.GRAIN
         column, row = ((index > 0) + (index == SIZE - 1) for index in _PLACES[point])
@@ -141,25 +158,34 @@ class PenteView:
         return self._stones[seat], _INKS[seat] if self._table.look.colour else Hue.WHITE
 
     def _tally(self, seat: Seat) -> Row:
-        """The player's stone and name, then the pairs taken out of the five that win."""
-        pairs = self._board.captures[seat]
+        """The player's stone, what it has taken out of the number that wins, and its name."""
+        taken, variant = self._board.captures[seat], self._board.variant
         own, own_ink = self._stone(seat)
         theirs, their_ink = self._stone(Seat(1 - seat))
-        shown = min(pairs, PAIRS_TO_WIN)
+        progress = [Span(f"of {variant.goal} {variant.unit}", Hue.DIM)]
+        if variant.goal <= TALLY_MARKS:
+            shown = min(taken, variant.goal)
+            progress = [
+                Span(" " + f"{theirs} " * shown, their_ink, self._paper, bold=True),
+                Span("· " * (variant.goal - shown), Hue.GRAIN, self._paper),
+            ]
         return [
             Span(f" {own} ", own_ink, self._paper, bold=True),
-            Span(f" {pairs:>2} ", Hue.WHITE, bold=True),
-            Span(" " + f"{theirs} " * shown, their_ink, self._paper, bold=True),
-            Span("· " * (PAIRS_TO_WIN - shown), Hue.GRAIN, self._paper),
+            Span(f" {taken:>2} ", Hue.WHITE, bold=True),
+            *progress,
             Span(f" {self._table.names[seat]}"),
         ]
 
     def _recent_moves(self) -> Row:
-        moves = list(enumerate(self._board.moves, 1))[-RECENT_MOVES:]
+        moves = list(enumerate(self._board.moves, 1))[
+            -1 if self._table.look.slow else -RECENT_MOVES :
+        ]
         if not moves:
             return []
         earlier = "".join(f"{NAMES[point]}  " for _, point in moves[:-1])
         number, last = moves[-1]
+        if self._table.look.slow:
+            return [Span(f"Move {number}: {NAMES[last]}", Hue.DIM)]
         return [Span(f"Move {number}:  {earlier}", Hue.DIM), Span(NAMES[last], bold=True)]
 
 

@@ -9,18 +9,19 @@ from teled.games.laser_chess import GAME, NAMES, Facing, Kind
 from teled.games.laser_chess.pieces import PIECES
 from teled.games.laser_chess.view import LaserChessView, sprites
 from teled.games.protocol import IllegalMove, Seat
-from teled.games.view import HEIGHT, KEYPAD, WIDTH, Hue, Look, Table
+from teled.games.view import HEIGHT, KEYPAD, WIDTH, Hue, Look, NotABoardKey, Table
 
 PLAIN = Look(unicode=False, colour=False)
 OPEN = "Ka1 ki9 Le5@N se8@N"
+FIRE = ("f9", "f9")
 
 
-def view(position=None, *moves, look=PLAIN, can_move=True):
+def view(position=None, *moves, look=PLAIN, can_move=True, **more):
     board = GAME.board(position)
     for move in moves:
         board.push(GAME.parse(move))
     home = Seat((board.ply + (not can_move)) % 2)
-    return LaserChessView(Table(GAME, board, home, ("Attic", "Garage"), can_move, look))
+    return LaserChessView(Table(GAME, board, home, ("Attic", "Garage"), can_move, look, **more))
 
 
 def press(view, *keys):
@@ -53,7 +54,7 @@ def offered(view):
 def damage(view):
     [(title, rows)] = view.draw(True).panels
     assert title == "DAMAGE REPORT"
-    return " ".join(" ".join(text(rows)).split())
+    return " ".join(" ".join(text(rows[:-1])).split())
 
 
 def run(view):
@@ -85,16 +86,18 @@ def test_every_cursor_key_of_the_manual(keys, target):
     ("keys", "turn"),
     [
         ([" ", "w", "tab"], "e5e6"),
-        (["f9"], "e5*"),
+        ([*FIRE], "e5*"),
         (["p", " "], "e5@E"),
         (["f5", " ", " ", "enter"], "e5@S"),
-        (["p", " ", "f9"], "e5@E e5*"),
+        (["p", " ", *FIRE], "e5@E e5*"),
         (["p", " ", "tab", " ", "w", "enter"], "e5@E e5e6"),
-        (["p", " ", "p", "f9"], "e5@E e5*"),
+        (["p", " ", "p", *FIRE], "e5@E e5*"),
         ([" ", "w", "enter", "p", " ", " ", " "], "e5e6 e6@W"),
-        (["f9", "p", " "], "e5* e5@E"),
-        (["p", " ", " ", " ", " ", "f9"], "e5*"),
-        ([" ", "w", "enter", "backspace", "f9"], "e5*"),
+        ([*FIRE, "p", " "], "e5* e5@E"),
+        (["p", " ", " ", " ", " ", *FIRE], "e5*"),
+        ([" ", "w", "enter", "backspace", *FIRE], "e5*"),
+        ([*FIRE, "backspace", "p", " "], "e5@E"),
+        (["f9", "esc", "f9", "w", "x", "f9", "p", " "], "e5@E"),
         (["click e5", "click d4", "click right d4"], "e5d4 d4@E"),
         (["click a1", "click e5", "click e6"], "e5e6"),
     ],
@@ -109,11 +112,10 @@ def test_esc_sends_what_was_drafted(keys, turn):
         (["w", " "], "no piece on e6"),
         (["enter"], "select a piece"),
         ([" ", "w", "w", "enter"], "cannot move to e7"),
-        (["f9", "f9"], "only one move or shot"),
-        (["f9", "backspace"], "cannot be taken back"),
+        ([*FIRE, "f9"], "only one move or shot"),
         (["click right a1"], "king has no effect"),
         (["click right e8"], "no piece on e8"),
-        (["p", " ", "f9", "p", " "], "only one rotation"),
+        (["p", " ", *FIRE, "p", " "], "only one rotation"),
     ],
 )
 def test_a_refusal_says_why_and_changes_nothing(keys, why):
@@ -134,7 +136,7 @@ def test_an_empty_turn_asks_first():
 
 
 def test_the_fall_of_a_king_ends_the_turn_at_once():
-    assert view("Ka1 ke9 Le5@N").press("f9") == "e5*"
+    assert press(view("Ka1 ke9 Le5@N"), *FIRE) == "e5*"
     assert press(view("Ka1 ke6 Le5@N"), " ", "w", "enter") == "e5e6"
 
 
@@ -150,14 +152,16 @@ def test_with_two_lasers_the_cursor_picks_one():
     chess = view("Ka1 ki9 Lc5@N Le5@N")
     with pytest.raises(IllegalMove, match="put the cursor on the laser"):
         press(chess, "d", "f9")
-    assert press(chess, "d", "f9", "esc") == "e5*"
+    assert press(chess, "d", *FIRE, "esc") == "e5*"
 
 
 def test_the_list_of_keys_follows_the_turn():
     chess = view(OPEN)
-    assert offered(chess) == {" ": "select", "p": "ROTATE mode", "f9": "fire", "esc": "end turn"}
+    assert offered(chess) == {" ": "select", "p": "ROTATE mode", "f9": "aim", "esc": "end turn"}
     chess.press("f9")
-    assert offered(chess) == {"p": "ROTATE mode", "esc": "end turn"}
+    assert offered(chess) == {"f9": "fire", "esc": "cancel"}
+    chess.press("f9")
+    assert offered(chess) == {"p": "ROTATE mode", "esc": "end turn", "backspace": "undo"}
     press(chess, "p", " ")
     assert offered(chess).keys() == {" ", "enter", "esc", "backspace"}
     assert offered(view(can_move=False)) == {}
@@ -224,13 +228,13 @@ def test_a_capture_and_a_long_list_of_dead_are_reported():
 @pytest.mark.parametrize("seed", range(4))
 def test_any_keys_give_only_legal_turns(seed):
     chance, moves = random.Random(seed), []
-    keys = [*KEYPAD, *"  pqny", "enter", "esc", "f9", "backspace"]
+    keys = [*KEYPAD, *"  pqny", "enter", "esc", *FIRE, "backspace"]
     referee = GAME.board()
     while not referee.outcome and len(moves) < 25:
         chess, turn = view(None, *moves), None
         while turn is None:
             click = f"click {chance.choice(['', 'right '])}{chance.choice(NAMES)}"
-            with contextlib.suppress(IllegalMove):
+            with contextlib.suppress(IllegalMove, NotABoardKey):
                 turn = chess.press(chance.choice([click, chance.choice(keys)]))
         run(chess)
         board = text(chess.draw(True).board)
@@ -238,3 +242,53 @@ def test_any_keys_give_only_legal_turns(seed):
         assert max(map(len, board)) <= WIDTH
         referee.push(GAME.parse(turn))
         moves.append(turn)
+
+
+@pytest.mark.parametrize(
+    ("position", "words", "doomed"),
+    [
+        (OPEN, "their shield pawn on e8", {"e8"}),
+        ("Ke7 ki9 Le5@N", "YOUR king on e7", {"e7"}),
+        ("Ka3 ki3 Le1@N Ne3@N", "2 pieces, YOUR KING among them", {"a3", "i3"}),
+        ("Ka1 ki9 Le5@N", "nothing", set()),
+    ],
+)
+def test_one_f9_only_shows_the_shot(position, words, doomed):
+    chess = view(position)
+    assert chess.press("f9") is None
+    assert f"It destroys {words}." in chess.draw(True).prompt
+    assert squares(chess, lambda span: span.text == "!") == doomed
+    assert damage(chess) == "No damage"
+
+
+def test_a_beginner_is_warned_of_the_shot_that_would_follow():
+    chess = view(warns=True)
+    assert press(chess, "click e2", "click d3", "esc") is None
+    assert "your king can then be shot, by f9*" in chess.draw(True).prompt
+    assert squares(chess, lambda span: span.text == "!") == {"f9", "e1"}
+    assert press(chess, "backspace", "click e2", "click e3", "esc") == "e2e3"
+    assert press(view(warns=True), "click e2", "click d3", "esc", "esc") == "e2d3"
+    assert press(view(), "click e2", "click d3", "esc") == "e2d3"
+
+
+def test_a_pass_that_leaves_the_king_to_be_taken_is_warned_of_too():
+    chess = view("Ka1 ki9 ra5", warns=True)
+    assert press(chess, "esc", "y") is None
+    assert "taken, by a5a1" in chess.draw(True).prompt
+    assert chess.press("esc") == "pass"
+
+
+def test_the_turned_board_turns_the_pieces_the_beam_and_the_keys():
+    chess = view("Ka1 ki9 le5@S Se2@E", "a1a2", flipped=True)
+    lines = text(chess.draw(True).board)
+    assert (lines[1][0], lines[19].split()) == ("1", list("ihgfedcba"))
+    assert square(chess, "e5")[0][2] == "^"
+    assert square(chess, "e2")[0] == " |S  "
+    assert press(chess, " ", "up", "left", "enter", "esc") == "e5f4"
+
+
+def test_the_opponent_s_last_turn_stays_on_show_while_home_drafts():
+    chess = view(None, "e2e3", "e8e7 a8@E")
+    press(chess, "click a2", "click a3")
+    assert squares(chess, lambda span: span.text == ":") >= {"e8", "e7", "a8"}
+    assert text(chess.draw(True).panels[0][1])[-1] == "Turn 2: e8e7 a8@E"

@@ -1,6 +1,7 @@
 """A shot's animation: which parts of the beam are lit at each frame."""
 
 from itertools import pairwise
+from typing import Self
 
 from teled.games.laser_chess.grid import RAYS, STRAIGHT, Facing, Square
 from teled.games.laser_chess.optics import strike, trace
@@ -18,7 +19,7 @@ class BeamAnimation:
         self._reached = {laser: 0}
         for branch in shot.branches:
             self._follow(branch)
-        self._dead = shot.dead
+        self.dead = shot.dead
         self._last_frame = max(frame for frame, _, _ in self._arms) + 1
 
     def _follow(self, branch: tuple[Square, ...]) -> None:
@@ -40,6 +41,10 @@ class BeamAnimation:
         self._frame += 1
         return True
 
+    def finish(self) -> Self:
+        self._frame = self._last_frame
+        return self
+
     def arms(self) -> dict[Square, set[Facing]]:
         """For each square that the beam has reached, the sides of it that the beam crosses."""
         lit: dict[Square, set[Facing]] = {}
@@ -47,7 +52,3 @@ class BeamAnimation:
             if frame <= self._frame:
                 lit.setdefault(square, set()).add(side)
         return lit
-
-    def wrecks(self) -> tuple[Square, ...]:
-        """The destroyed pieces. They are shown together, once every branch has ended."""
-        return self._dead if self.finished else ()

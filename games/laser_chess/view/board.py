@@ -1,6 +1,7 @@
 """The Laser Chess board as rows of text: squares, pieces, marks and the beam."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import TypeAlias
 
@@ -21,35 +22,52 @@ class Mark(Enum):
 
     LAST = (Hue.FAINT, "::")
     LEGAL = (Hue.DEEP_GREEN, "()")
+    HINT = (Hue.BLUE, "??")
+    DOOMED = (Hue.RED, "!!")
     SELECTED = (Hue.DEEP_BLUE, "{}")
     CURSOR = (Hue.DEEP_YELLOW, "[]")
     DIM_CURSOR = (Hue.GRAIN, "[]")
 
 
-def draw(
-    cells: bytes, marks: Mapping[Square, Mark], beam: BeamAnimation | None, look: Look
-) -> list[Row]:
-    """The nine ranks, then the files' letters."""
-    arms = beam.arms() if beam else {}
-    wrecks = {square: PIECES[beam.cells[square]] for square in beam.wrecks()} if beam else {}
-    if beam and not beam.finished:
-        cells = beam.cells
-    rows: list[Row] = []
-    for rank in reversed(range(SIZE)):
-        lines = [[Span(f"{rank + 1} ", Hue.DIM)], [Span("  ")]]
-        for file in range(SIZE):
-            square = square_at(file, rank)
-            tile = _Tile(square, marks.get(square), look)
-            tile.add_beam(arms.get(square))
-            if piece := PIECES.get(cells[square]):
-                tile.add_piece(piece)
-            elif square in wrecks:
-                tile.add_wreck(wrecks[square])
-            for line, spans in zip(lines, tile.spans(), strict=True):
-                line += spans
-        rows += lines
-    letters = "".join(file.center(sprites.COLUMNS) for file in FILES)
-    return [*rows, [Span(f"  {letters}", Hue.DIM)]]
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """Pieces, marks and a beam. A piece that the beam hit is a wreck once `cells` lacks it."""
+
+    cells: bytes
+    look: Look
+    marks: Mapping[Square, Mark] = field(default_factory=dict)
+    beam: BeamAnimation | None = None
+    flipped: bool = False
+
+    def whole(self) -> list[Row]:
+        """The nine ranks, then the files' letters."""
+        files = range(SIZE)[:: -1 if self.flipped else 1]
+        rows: list[Row] = []
+        for rank in reversed(files):
+            top, bottom = self.part(files, [rank])
+            rows += [[Span(f"{rank + 1} ", Hue.DIM), *top], [Span("  "), *bottom]]
+        letters = "".join(FILES[file].center(sprites.COLUMNS) for file in files)
+        return [*rows, [Span(f"  {letters}", Hue.DIM)]]
+
+    def part(self, files: Sequence[int], ranks: Iterable[int]) -> list[Row]:
+        """Some squares, from the left and from the top, with no labels."""
+        beam = self.beam
+        arms = beam.arms() if beam else {}
+        cells = beam.cells if beam and not beam.finished else self.cells
+        rows: list[Row] = []
+        for rank in ranks:
+            lines: list[list[Span]] = [[], []]
+            for square in (square_at(file, rank) for file in files):
+                tile = _Tile(square, self.marks.get(square), self.look, self.flipped)
+                tile.add_beam(arms.get(square))
+                if piece := PIECES.get(cells[square]):
+                    tile.add_piece(piece)
+                elif beam and square in beam.dead:
+                    tile.add_wreck(PIECES[beam.cells[square]])
+                for line, spans in zip(lines, tile.spans(), strict=True):
+                    line += spans
+            rows += lines
+        return rows
 
 
 def badge(piece: Piece, look: Look) -> Span:
@@ -62,8 +80,8 @@ def badge(piece: Piece, look: Look) -> Span:
 class _Tile:
     """One square, built up in layers."""
 
-    def __init__(self, square: Square, mark: Mark | None, look: Look) -> None:
-        self._name, self._look = NAMES[square], look
+    def __init__(self, square: Square, mark: Mark | None, look: Look, flipped: bool) -> None:
+        self._name, self._look, self._flipped = NAMES[square], look, flipped
         self._solid = look.unicode and look.colour
         chequer = Hue.LIGHT_SQUARE if square % 2 else Hue.DARK_SQUARE
         self._paper = mark.value[0] if mark else chequer
@@ -74,6 +92,7 @@ class _Tile:
 
     def add_beam(self, arms: set[Facing] | None) -> None:
         if arms:
+            arms = {arm.turned(4) for arm in arms} if self._flipped else arms
             self._stamp(sprites.beam(arms, unicode=self._look.unicode), Hue.RED, paper=Hue.DEEP_RED)
 
     def add_piece(self, piece: Piece) -> None:
@@ -83,7 +102,8 @@ class _Tile:
             sprites.LETTER: (piece.letter, letter.ink, letter.paper),
             sprites.BODY: (" ", body, body),
         }
-        self._stamp(sprites.sprite(piece, solid=self._solid), _TRIMS.get(piece.kind, body), parts)
+        sprite = sprites.sprite(piece, solid=self._solid, flipped=self._flipped)
+        self._stamp(sprite, _TRIMS.get(piece.kind, body), parts)
 
     def add_wreck(self, piece: Piece) -> None:
         letter = (piece.letter, Hue.WHITE, Hue.DEEP_RED)

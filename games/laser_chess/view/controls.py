@@ -1,19 +1,19 @@
 """Laser Chess on a terminal: the keys and modes of the 1990 game, and a mouse."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from teled.games.laser_chess import notation
 from teled.games.laser_chess.grid import NAMES, SIZE, Square, square_at
 from teled.games.laser_chess.pieces import KINGS, PROMOTIONS, Kind
 from teled.games.laser_chess.rules import Board
-from teled.games.laser_chess.turns import Fire, Move
-from teled.games.laser_chess.view import board as view_board
-from teled.games.laser_chess.view import notes as view_notes
-from teled.games.laser_chess.view.board import Mark
-from teled.games.laser_chess.view.draft import Draft, last_beam
+from teled.games.laser_chess.turns import Fire, Move, Turn
+from teled.games.laser_chess.view import learning, notes
+from teled.games.laser_chess.view.beam import BeamAnimation
+from teled.games.laser_chess.view.board import Mark, Picture
+from teled.games.laser_chess.view.draft import Draft, last_beam, squares_of, winning_turn
 from teled.games.protocol import IllegalMove
-from teled.games.view import KEYPAD, Guide, Scene, Table, View
+from teled.games.view import KEYPAD, Guide, Lesson, NotABoardKey, Scene, Table, View
 
 # Key -> (right, up). The manual's three clusters are laid out as the keypad is.
 _STEPS = (
@@ -38,13 +38,18 @@ class LaserChessView:
         ("Space", "select, or rotate, a piece"),
         ("Enter Tab", "move there; finish rotating"),
         ("P F5 ^K", "MOVE mode or ROTATE mode"),
-        ("F9 ^E", "fire the laser"),
-        ("Backspace", "undo a move or a rotation"),
+        ("F9 ^E", "show a shot; again, fire it"),
+        ("Backspace", "undo part of the turn"),
         ("Esc", "end the turn"),
+        ("F", "turn the board round"),
+        ("?", "the pieces, and lessons"),
         ("Click", "select, then move there"),
         ("Right click", "rotate"),
     )
     takes_letters: ClassVar[bool] = True
+    can_flip: ClassVar[bool] = True
+    lessons: ClassVar[Sequence[Lesson]] = learning.LESSONS
+    legend = staticmethod(learning.legend)
 
     def __init__(self, table: Table[Board], /) -> None:
         self._table = table
@@ -52,8 +57,13 @@ class LaserChessView:
         self._draft = Draft(board)
         self._beam = last_beam(board)
         # Home watched its own shot when it fired.
-        while self._beam and board.turn != table.home and self._beam.advance():
-            pass
+        if self._beam and board.turn != table.home:
+            self._beam.finish()
+        self._last_turn = notes.last_turn(board)
+        self._last_squares = squares_of(board.moves[-1]) if board.moves else []
+        self._hinted = squares_of(notation.parse(table.hint)) if table.hint else []
+        self._preview: BeamAnimation | None = None  # home's shot, or the one in `_threat`
+        self._threat: Turn | None = None  # the winning reply that home has been warned of
         self._cursor = [*self._draft.lasers(), board.cells.find(KINGS[table.home])][0]
         self._selected: Square | None = None
         self._rotate_mode = False
@@ -62,36 +72,47 @@ class LaserChessView:
 
     def press(self, key: str, /) -> str | None:
         key = _SYNONYMS.get(key, key.lower())
-        if self._passing:
-            self._passing = False
-            return "pass" if key == "y" else None
+        preview, threat, passing = self._preview, self._threat, self._passing
+        self._preview, self._threat, self._passing = None, None, False
+        if threat and key == "esc":
+            return notation.write(self._draft.turn)
+        if passing:
+            return self._end_turn() if key == "y" else None
         if self._promoting:
             self._promote(self._promoting, key)
+        elif preview and not threat and key in ("f9", "esc", "backspace"):
+            if key == "f9":
+                self._fire()
         elif key == "esc" and self._draft.turn:
-            return notation.write(self._draft.turn)
+            return self._end_turn()
         elif key in _STEPS:
             self._step(*_STEPS[key])
         elif key.startswith("click "):
             self._click(NAMES.index(key[-2:]), right="right" in key)
         elif key in _ACTIONS:
             _ACTIONS[key](self)
+        elif len(key) == 1:
+            raise NotABoardKey
         return notation.write(self._draft.turn) if self._draft.kills_a_king else None
 
     def advance(self) -> bool:
         return self._beam is not None and self._beam.advance()
 
     def draw(self, lit: bool, /) -> Scene:
-        table, beam = self._table, self._beam
-        squares = view_board.draw(self._board.cells, self._marks(lit), beam, table.look)
+        table, beam, preview = self._table, self._beam, self._preview
+        cells = preview.cells if preview else self._board.cells
+        picture = Picture(cells, table.look, self._marks(lit), preview or beam, table.flipped)
         piece = self._board.piece_at(self._cursor) if table.can_move else None
-        board = [view_notes.players(table), *squares, *view_notes.caption(self._board, piece)]
+        board = [notes.players(table), *picture.whole(), *notes.caption(piece)]
         report = self._board.report() if beam is None or beam.finished else None
-        panels = [("DAMAGE REPORT", view_notes.damage(report, table.look))]
+        panels = [("DAMAGE REPORT", [*notes.damage(report, table.look), self._last_turn])]
         if not self._table.can_move:
             return Scene(board, panels)
         return Scene(board, panels, self._keys(), self._prompt())
 
     def _step(self, right: int, up: int) -> None:
+        if self._table.flipped:
+            right, up = -right, -up
         rank, file = divmod(self._cursor, SIZE)
         if 0 <= file + right < SIZE and 0 <= rank + up < SIZE:
             self._cursor = square_at(file + right, rank + up)
@@ -140,7 +161,7 @@ class LaserChessView:
         elif key in ("backspace", "esc"):
             self._promoting = None
 
-    def _fire(self) -> None:
+    def _laser(self) -> Square:
         self._require_no_move_or_shot()
         lasers = self._draft.lasers()
         if not lasers:
@@ -148,8 +169,29 @@ class LaserChessView:
         chosen = [square for square in lasers if square == self._cursor]
         if not chosen and len(lasers) > 1:
             raise IllegalMove("put the cursor on the laser that is to fire")
-        self._do(Fire((chosen or lasers)[0]))
+        return (chosen or lasers)[0]
+
+    def _show_shot(self) -> None:
+        self._preview = BeamAnimation(self._board.cells, self._laser()).finish()
+
+    def _fire(self) -> None:
+        self._do(Fire(self._laser()))
         self._beam = last_beam(self._board)
+
+    def _end_turn(self) -> str | None:
+        """The turn to send, or None after setting up a warning that it loses the king."""
+        board, turn = self._board, self._draft.turn
+        if self._table.warns:
+            if not turn:
+                board.push(turn)
+            if threat := winning_turn(board):
+                board.push(threat)
+                beam = last_beam(board)
+                board.pop()
+                self._threat, self._preview = threat, beam and beam.finish()
+            if not turn:
+                board.pop()
+        return None if self._threat else notation.write(turn)
 
     def _do(self, action: Move | Fire) -> None:
         self._draft.add(action)
@@ -167,10 +209,9 @@ class LaserChessView:
     def _undo(self) -> None:
         if self._selected is not None:
             self._selected = None
-        elif self._draft.can_take_back:
-            self._draft.take_back()
         elif self._draft.turn:
-            raise IllegalMove("a shot cannot be taken back")
+            self._draft.take_back()
+            self._drafted()
 
     def _ask_to_pass(self) -> None:
         self._passing = True
@@ -188,23 +229,26 @@ class LaserChessView:
         return [] if self._selected is None else self._board.destinations(self._selected)
 
     def _marks(self, lit: bool) -> dict[Square, Mark]:
-        marks: dict[Square, Mark] = {}
-        for action in self._board.moves[-1] if self._board.moves else ():
-            if not isinstance(action, Fire):
-                touched = action[:2] if isinstance(action, Move) else (action.square,)
-                marks |= dict.fromkeys(touched, Mark.LAST)
+        marks = dict.fromkeys([*self._last_squares, *squares_of(self._draft.turn)], Mark.LAST)
+        marks |= dict.fromkeys(self._hinted, Mark.HINT)
         if self._table.can_move:
             marks |= dict.fromkeys(self._destinations(), Mark.LEGAL)
             if self._selected is not None:
                 marks[self._selected] = Mark.SELECTED
             marks[self._cursor] = Mark.CURSOR if lit else Mark.DIM_CURSOR
-        return marks
+        if self._threat:
+            marks |= dict.fromkeys(squares_of(self._threat), Mark.DOOMED)
+        return marks | dict.fromkeys(self._preview.dead if self._preview else (), Mark.DOOMED)
 
     def _keys(self) -> list[tuple[str, str]]:
         """As the manual has it, a key that is not listed is not available."""
         draft = self._draft
         if self._passing:
             return [("y", "pass"), ("n", "play on")]
+        if self._threat:
+            return [("backspace", "undo"), ("esc", "play it")]
+        if self._preview:
+            return [("f9", "fire"), ("esc", "cancel")]
         if self._promoting:
             return [*((kind.lower(), kind.noun) for kind in PROMOTIONS), ("p", "stay a pawn")]
         moving = not self._rotate_mode and not draft.move_or_shot
@@ -215,9 +259,9 @@ class LaserChessView:
             ("enter", "finish", self._rotate_mode),
             ("p", "MOVE mode", self._rotate_mode and not draft.move_or_shot),
             ("p", "ROTATE mode", not self._rotate_mode and self._may_rotate()),
-            ("f9", "fire", not draft.move_or_shot and bool(draft.lasers())),
+            ("f9", "aim", not draft.move_or_shot and bool(draft.lasers())),
             ("esc", "end turn", True),
-            ("backspace", "undo", draft.can_take_back or self._selected is not None),
+            ("backspace", "undo", bool(draft.turn) or self._selected is not None),
         )
         return [(key, meaning) for key, meaning, available in offers if available]
 
@@ -227,6 +271,11 @@ class LaserChessView:
 
     def _prompt(self) -> str:
         draft = self._draft
+        if self._threat:
+            fate, reply = "shot" if self._preview else "taken", notation.write(self._threat)
+            return f"CAREFUL: your king can then be {fate}, by {reply}. Esc plays it anyway."
+        if self._preview:
+            return f"Press F9 again to fire. {notes.forecast(self._preview, self._table.home)}"
         prompts = (
             (self._passing, "You have done nothing yet. Pass the turn? Y or N."),
             (self._promoting, "Promote the pawn to what? Q, R, B, N or L."),
@@ -239,7 +288,7 @@ class LaserChessView:
             (self._selected is not None, "MOVE mode. Go to a marked square and press Enter."),
             (draft.rotation, "MOVE mode. Move, fire, or end the turn with Esc."),
         )
-        usual = "Your move. MOVE mode: Space selects a piece, F9 fires."
+        usual = "Your move. MOVE mode: Space selects a piece, F9 shows a shot."
         return next((prompt for applies, prompt in prompts if applies), usual)
 
 
@@ -248,7 +297,7 @@ _ACTIONS: dict[str, Callable[[LaserChessView], None]] = {
     "enter": LaserChessView._enter,
     "esc": LaserChessView._ask_to_pass,
     "p": LaserChessView._switch_mode,
-    "f9": LaserChessView._fire,
+    "f9": LaserChessView._show_shot,
     "backspace": LaserChessView._undo,
 }
 

@@ -1,7 +1,7 @@
 """A turn that is being entered: its actions are tried on the board before any is sent."""
 
 from teled.games.laser_chess.grid import NAMES, Square
-from teled.games.laser_chess.pieces import FACINGS, Kind, Piece, army
+from teled.games.laser_chess.pieces import FACINGS, KINGS, Kind, Piece, army
 from teled.games.laser_chess.rules import Board
 from teled.games.laser_chess.turns import Fire, Move, Rotate, Turn, parts
 from teled.games.laser_chess.view.beam import BeamAnimation
@@ -23,11 +23,6 @@ class Draft:
     @property
     def rotation(self) -> Rotate | None:
         return parts(self.turn)[1]
-
-    @property
-    def can_take_back(self) -> bool:
-        """A shot cannot be undone: otherwise every shot could be tried for nothing."""
-        return bool(self.turn) and not isinstance(self.turn[-1], Fire)
 
     @property
     def kills_a_king(self) -> bool:
@@ -95,3 +90,26 @@ def last_beam(board: Board) -> BeamAnimation | None:
             board.push(turn)
             return BeamAnimation(cells, action.square)
     return None
+
+
+def winning_turn(board: Board) -> Turn | None:
+    """A shortest turn with which the side to move would win at once."""
+    seat = board.turn
+    for turn in sorted(board.legal_moves(), key=len):
+        last = turn[-1] if turn else None
+        if isinstance(last, Fire) or (isinstance(last, Move) and board.cells[last.target] in KINGS):
+            board.push(turn)
+            outcome = board.outcome
+            board.pop()
+            if outcome and outcome.winner == seat:
+                return turn
+    return None
+
+
+def squares_of(turn: Turn) -> list[Square]:
+    """Where a turn moves from and to, fires and rotates."""
+    return [
+        square
+        for action in turn
+        for square in (action[:2] if isinstance(action, Move) else (action.square,))
+    ]

@@ -1,10 +1,11 @@
 """What is written beside the Laser Chess board: players, a piece's optics, the damage report."""
 
 from teled.games.laser_chess import notation
-from teled.games.laser_chess.grid import STRAIGHT, Facing
+from teled.games.laser_chess.grid import NAMES, STRAIGHT, Facing
 from teled.games.laser_chess.optics import FACING_DIAGONALLY, FACING_STRAIGHT, Effect
 from teled.games.laser_chess.pieces import PIECES, Kind, Piece
 from teled.games.laser_chess.rules import Board
+from teled.games.laser_chess.view.beam import BeamAnimation
 from teled.games.laser_chess.view.board import INKS, badge
 from teled.games.protocol import Report, Seat
 from teled.games.view import Hue, Look, Row, Span, Table
@@ -28,11 +29,17 @@ def players(table: Table[Board]) -> Row:
     return row
 
 
-def caption(board: Board, piece: Piece | None) -> list[Row]:
-    """Two rows: what a beam does to the piece at the cursor, or else the last turn."""
+def last_turn(board: Board) -> Row:
+    if not board.moves:
+        return []
+    move = Span(notation.write(board.moves[-1]), INKS[1 - board.turn], bold=True)
+    return [Span(f"Turn {board.ply}: ", Hue.DIM), move]
+
+
+def caption(piece: Piece | None) -> list[Row]:
+    """Two rows that say what a beam does to the piece."""
     if piece is None:
-        last = f"  Turn {board.ply}: {notation.write(board.moves[-1])}" if board.moves else ""
-        return [[Span(last, Hue.DIM)], []]
+        return [[], []]
     straight = piece.facing in STRAIGHT
     sides = ("front", "side", "back") if straight else ("front", "back")
     effects = (FACING_STRAIGHT if straight else FACING_DIAGONALLY)[piece.kind]
@@ -64,3 +71,16 @@ def damage(report: Report | None, look: Look) -> list[Row]:
             rows.append([badge(piece, look), Span(f" {piece.kind.noun} {fate} on {name}", Hue.RED)])
         rows = rows or [[Span("No damage", Hue.DIM)]]
     return rows + [[]] * (DAMAGE_ROWS - len(rows))
+
+
+def forecast(beam: BeamAnimation, home: Seat) -> str:
+    """What a shot that has not been fired would destroy."""
+    dead = {square: PIECES[beam.cells[square]] for square in beam.dead}
+    if len(dead) > 1:
+        own = [piece.kind for piece in dead.values() if piece.seat == home]
+        losses = "YOUR KING" if Kind.KING in own else f"{len(own)} of yours"
+        return f"It destroys {len(dead)} pieces, {losses} among them."
+    for square, piece in dead.items():
+        owner = "YOUR" if piece.seat == home else "their"
+        return f"It destroys {owner} {piece.kind.noun} on {NAMES[square]}."
+    return "It destroys nothing."

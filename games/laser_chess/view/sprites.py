@@ -78,12 +78,13 @@ _WAYS_OUT = "N S NS E W EW NE ES SW NW NES ESW NSW NEW NESW"
 _JUNCTIONS = dict(zip(_WAYS_OUT.split(), "┃┃┃━━━┗┏┓┛┣┳┫┻╋", strict=True))
 
 
-def sprite(piece: Piece, *, solid: bool) -> Sprite:
+def sprite(piece: Piece, *, solid: bool, flipped: bool = False) -> Sprite:
+    piece = (flipped and piece.turned(piece.facing.turned(4))) or piece
     shapes, arrows = (_SOLID, _SOLID_ARROWS) if solid else (_PLAIN, _PLAIN_ARROWS)
     top, bottom = shapes.get(piece.kind, arrows)[piece.facing]
     # Where either row would do, a letter keeps to its own side of the board, as in the setup.
     either_way_up = piece.kind in (Kind.KING, Kind.ROOK) and piece.facing is N
-    return (bottom, top) if either_way_up and piece.seat else (top, bottom)
+    return (bottom, top) if either_way_up and piece.seat != flipped else (top, bottom)
 
 
 def beam(arms: set[Facing], *, unicode: bool) -> Sprite:
