@@ -19,22 +19,22 @@ def typed(text: str, keys: str) -> str:
 
 def box(text: str, columns: int, height: int, ink: Hue, *, caret: bool) -> list[Row]:
     """The last lines of the text, the one being typed marked in the first column."""
-    lines = _lines(text, columns - 2)
+    wrapped = lines(text, columns - 2)
     rows: list[Row] = [[] for _ in range(height)]
-    for number in range(max(0, len(lines) - height), len(lines)):
-        rows[number % height] = [Span(" " + lines[number], ink)]
-    rows[(len(lines) - 1) % height] = [
+    for number in range(max(0, len(wrapped) - height), len(wrapped)):
+        rows[number % height] = [Span(" " + wrapped[number], ink)]
+    rows[(len(wrapped) - 1) % height] = [
         Span("►" if text or caret else " ", Hue.FAINT),
-        Span(lines[-1], ink, bold=True),
+        Span(wrapped[-1], ink, bold=True),
         Span("_" if caret else "", Hue.YELLOW, bold=True),
     ]
     return rows
 
 
 @lru_cache(maxsize=8)
-def _lines(text: str, columns: int) -> list[str]:
+def lines(text: str, columns: int) -> list[str]:
     """Wraps at spaces and keeps them all, so that each key typed shows."""
-    lines = []
+    wrapped = []
     for paragraph in text.split("\n"):
         line = ""
         for cluster in wcwidth.iter_graphemes(printable(paragraph)):
@@ -42,10 +42,10 @@ def _lines(text: str, columns: int) -> list[str]:
                 head, _, word = line.rpartition(" ")
                 if cluster == " " or not head.strip():
                     head, word = line, ""
-                lines.append(head)
+                wrapped.append(head)
                 line = word
                 if cluster == " ":
                     continue
             line += cluster
-        lines.append(line)
-    return lines
+        wrapped.append(line)
+    return wrapped

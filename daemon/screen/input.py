@@ -5,15 +5,20 @@ from functools import partial
 
 from teled.daemon.api import methods
 from teled.daemon.api.schema import Side
-from teled.daemon.screen import keys, messages
-from teled.daemon.screen.model import CALLING, ON_HOOK, TEXT_COLOURS, Model
+from teled.daemon.screen import keys, messages, views
+from teled.daemon.screen.display import TEXT_COLOURS
+from teled.daemon.screen.model import CALLING, ON_HOOK, Model
+from teled.daemon.screen.pages.chat_log import ChatLogPage
+from teled.daemon.screen.pages.help import HelpPage
+from teled.daemon.screen.pages.past_games import PastGamesPage
+from teled.daemon.screen.pages.review import ReviewPage
 from teled.games.protocol import GameError
+from teled.games.view import NotABoardKey
 
 _CHAT_KEYS = {"enter": "\n", "backspace": "\b"}
 _GAME_KEYS = ("f5", "f9")  # a view that takes letters has these too, while it has the focus
 # A guest can only leave by hanging up, and is asked twice because line noise can press a key.
 _GUEST_KEYS = {"ctrl c": "f6", "ctrl q": "f6", "ctrl d": "f6", "ctrl a": ""}
-_CHOICE_STEPS = {"up": -1, "down": 1, "tab": 1}
 
 
 def press(model: Model, key: str) -> None:
@@ -23,14 +28,15 @@ def press(model: Model, key: str) -> None:
         display.pasting = key == "begin paste"
         return
     asked, model.asking, model.notice, model.mid_sentence = model.asking, "", "", False
+    model.stray_typing &= len(key) == 1
     if display.guest:
         key = _GUEST_KEYS.get(key, key)
     if key == "ctrl c":
-        display.farewell = ""
+        display.farewell = messages.farewell(model, hung_up=False) if display.own_daemon else ""
     elif display.pasting:
         _paste(model, key)
-    elif display.helping:
-        display.helping = False
+    elif display.pages:
+        _press_on_a_page(model, key)
     elif asked:
         if key == asked:
             _CONFIRMED[key](model)
@@ -40,6 +46,18 @@ def press(model: Model, key: str) -> None:
         _press_in_a_call(model, key)
     elif not display.guest:
         _press_without_a_call(model, key)
+    model.refresh_view()
+
+
+def _press_on_a_page(model: Model, key: str) -> None:
+    pages = model.display.pages
+    if key in ("f6", "ctrl q"):
+        pages.clear()
+        _COMMANDS[key](model)
+    elif (following := pages[-1].press(key)) is None:
+        pages.pop()
+    elif following is not pages[-1]:
+        pages.append(following)
 
 
 def _paste(model: Model, key: str) -> None:
@@ -56,8 +74,11 @@ def _press_without_a_call(model: Model, key: str) -> None:
         model.send(methods.HangUp())
     elif key == "enter" and model.can_answer and not model.dialer.text:
         model.send(methods.Answer())
-    elif model.can_dial and (command := model.dialer.press(key)):
-        model.send(command)
+    elif model.can_dial:
+        if command := model.dialer.press(key):
+            model.send(command)
+    elif len(key) == 1:
+        model.notice = "Nobody is connected, so there is nobody to chat with yet."
 
 
 def _press_in_a_call(model: Model, key: str) -> None:
@@ -82,14 +103,24 @@ def _type(model: Model, key: str) -> None:
 
 
 def _steer(model: Model, key: str) -> None:
-    if not (model.game and model.view) or model.move_sent:
+    if not (model.game and model.view):
         return
-    if not model.on_turn:
+    name, display = model.game.game, model.display
+    if key in ("f", "F") and views.can_flip(name) and not model.stray_typing:
+        display.flipped = not display.flipped
+        return
+    if key == "?" and views.legend(name, display.look) and not model.stray_typing:
+        display.pages.append(HelpPage(display, name, at_legend=True))
+        return
+    if model.move_sent or not model.on_turn:
         chat = " F2 turns to chat." if model.steering else ""
-        model.notice = f"It is {model.away}'s turn.{chat}"
+        model.notice = f"It is {model.away}'s turn.{chat}" if chat or not model.move_sent else ""
         return
     try:
         move = model.view.press(key)
+    except NotABoardKey:
+        model.stray_typing = True
+        return
     except GameError as error:
         model.notice = str(error)
         return
@@ -99,16 +130,19 @@ def _steer(model: Model, key: str) -> None:
 
 
 def _choose(model: Model, key: str) -> None:
-    if key.startswith("choose "):
-        model.choice = key.removeprefix("choose ")
-    elif key in _CHOICE_STEPS and model.games:
-        at = model.games.index(model.choice) + _CHOICE_STEPS[key]
-        model.choice = model.games[at % len(model.games)]
+    if model.game is None:
+        model.new_game.press(key)
+    elif key in (
+        "up",
+        "down",
+        "tab",
+    ):  # the last board covers the settings, but not the game's name
+        model.new_game.press("up" if key == "up" else "down")
 
 
 def _start(first: Side, model: Model) -> None:
     if model.can_start:
-        model.send(methods.StartGame(model.choice, first))
+        model.send(model.new_game.command(first))
     elif model.playing:
         model.notice = "A game is being played. ^R resigns it."
     else:
@@ -159,7 +193,9 @@ def _resign(model: Model) -> None:
 
 
 def _ask_to_hang_up(model: Model) -> None:
-    if model.connected:
+    if model.display.solo:
+        model.asking = "f6"
+    elif model.connected:
         model.asking = "ctrl d"
     elif model.state in CALLING:
         model.send(methods.HangUp())
@@ -170,7 +206,7 @@ def _ask_to_quit(model: Model) -> None:
 
 
 def _quit(model: Model) -> None:
-    if model.status is None or model.state in ON_HOOK:
+    if model.status is None or model.state in ON_HOOK or model.display.solo:
         model.display.farewell = messages.farewell(model, hung_up=False)
     else:
         model.quitting = True
@@ -178,7 +214,39 @@ def _quit(model: Model) -> None:
 
 
 def _help(model: Model) -> None:
-    model.display.helping = True
+    name = model.game.game if model.game else model.new_game.game
+    model.display.pages.append(HelpPage(model.display, name))
+
+
+def _answer_or_hint(model: Model) -> None:
+    if not model.display.solo:
+        model.send(methods.Answer())
+    elif model.on_turn:
+        model.wants_hint = True
+    else:
+        model.notice = "A hint is for your own turn."
+
+
+def _look_back(model: Model) -> None:
+    """Against a person, the computer gives no advice on a game that is not over."""
+    display, past = model.display, None
+    if not display.guest:
+        games = [views.played(game) for game in model.history.newest_first()]
+        title = f"Past games. {messages.score(model)}"
+        past = PastGamesPage(display, title, games, advise_unfinished=display.solo)
+    if game := model.game:
+        may_advise = display.solo or game.result is not None
+        display.pages.append(
+            ReviewPage(display, views.played(game), may_advise=may_advise, other_games=past)
+        )
+    elif past:
+        display.pages.append(past)
+    else:
+        model.notice = "There is no game to look back on."
+
+
+def _show_chat(model: Model) -> None:
+    model.display.pages.append(ChatLogPage(model.chat, (model.home, model.away)))
 
 
 _COMMANDS: dict[str, Callable[[Model], None]] = {
@@ -191,10 +259,12 @@ _COMMANDS: dict[str, Callable[[Model], None]] = {
     "f8": _reset,
     "f9": lambda model: model.send(methods.ClearChat()),
     "f10": _help,
-    "ctrl a": lambda model: model.send(methods.Answer()),
+    "ctrl a": _answer_or_hint,
+    "ctrl b": _look_back,
     "ctrl d": _ask_to_hang_up,
     "ctrl q": _quit,
     "ctrl r": _ask_to_resign,
+    "ctrl v": _show_chat,
 }
 # What a second press in a row does. Any other key cancels it, and does nothing else.
 _CONFIRMED: dict[str, Callable[[Model], None]] = {

@@ -1,11 +1,12 @@
 """The whole screen: a margin of boxes at the left, the board at the right, keys below."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from teled.daemon.screen import chat, dialer, keys, messages, pages, views
-from teled.daemon.screen.model import CALLING, TEXT_COLOURS, Model
+from teled.daemon.screen import boxes, chat, dialer, keys, lobby, messages, views
+from teled.daemon.screen.boxes import Box
+from teled.daemon.screen.display import TEXT_COLOURS
+from teled.daemon.screen.model import CALLING, Model
+from teled.daemon.screen.page import BODY_COLUMNS, BODY_ROWS, Sheet
 from teled.daemon.screen.rows import fit, frame, row_width, shorten, wrap
 from teled.games.view import WIDTH, Hue, Row, Scene, Span
 
@@ -13,12 +14,8 @@ SMALLEST = (80, 24)  # columns, rows
 LARGEST = (104, 32)  # a bigger terminal gets a border
 MESSAGE_ROWS = 3  # at least, so that the boxes below seldom move
 
-
-class Box(NamedTuple):
-    title: str
-    rows: Sequence[Row]
-    focused: bool = False
-    key: str = ""  # what a click anywhere in it presses
+_FIRST_TO_GO = ("ctrl c", "f7", "f5", "f9", "ctrl b")  # from a key line that is too long
+_NETWORK_STATES = {"no_port": "not connected", "idle": "not connected", "hanging_up": "leaving"}
 
 
 def fits(columns: int, height: int) -> bool:
@@ -28,36 +25,56 @@ def fits(columns: int, height: int) -> bool:
 def screen(model: Model, columns: int, height: int, lit: bool) -> list[Row]:
     """`height` rows, each exactly `columns` wide."""
     if not fits(columns, height):
-        text = "Make the window {}x{} or larger. It is {}x{}.".format(*SMALLEST, columns, height)
-        return frame(wrap(text, max(columns, 1), Hue.YELLOW), columns, height)
-    if model.display.helping:
-        return frame(pages.guide(model), columns, height)
+        return _too_small(columns, height)
+    if pages := model.display.pages:
+        return page(pages[-1].draw(lit), columns, height, messages.alert(model))
     used, tall = min(columns, LARGEST[0]), min(height, LARGEST[1]) - 1
     pane = WIDTH + (used - SMALLEST[0]) // 4
-    scene = model.view.draw(lit) if model.view else Scene(pages.lobby(model, lit))
-    board = pages.modem_reply(model.modem_reply) if model.modem_reply else scene.board
+    scene = model.view.draw(lit) if model.view else Scene(lobby.lobby(model, lit))
+    board = lobby.modem_reply(model.modem_reply) if model.modem_reply else scene.board
     left = _margin(model, scene, used - pane, tall, lit)
     right = [_title_bar(model, pane), *frame(board, pane, tall - 1)]
     rows: list[Row] = [[*margin, *rest] for margin, rest in zip(left, right, strict=True)]
-    key_line = fit(_key_line(model), used, Hue.BAR) if model.display.key_line else []
+    key_line = fit(_key_line(model, used), used, Hue.BAR) if model.display.key_line else []
     return frame([*rows, key_line], columns, height)
+
+
+def page(sheet: Sheet, columns: int, height: int, alert: str = "") -> list[Row]:
+    """A page in place of the game. `alert` says what the game behind it needs."""
+    if not fits(columns, height):
+        return _too_small(columns, height)
+    warning = [Span(f" {alert} ", Hue.BLACK, Hue.YELLOW, bold=True)] if alert else []
+    title = [Span(f" {sheet.title}", Hue.WHITE, Hue.BAR, bold=True)]
+    top = [*fit(title, BODY_COLUMNS - row_width(warning), Hue.BAR), *warning]
+    foot = fit(_hints(sheet.keys), BODY_COLUMNS, Hue.BAR)
+    return frame([top, *frame(sheet.body, BODY_COLUMNS, BODY_ROWS), foot], columns, height)
+
+
+def _too_small(columns: int, height: int) -> list[Row]:
+    text = "Make the window {}x{} or larger. It is {}x{}.".format(*SMALLEST, columns, height)
+    return frame(wrap(text, max(columns, 1), Hue.YELLOW), columns, height)
 
 
 def _title_bar(model: Model, columns: int) -> Row:
     lamp = Hue.GREEN if model.connected else Hue.YELLOW if model.state in CALLING else Hue.RED
+    state = model.state.replace("_", " ")
     speed = f"  {model.status.baud} baud " if model.status else " "
+    if model.display.solo:
+        state, speed = f"level {model.display.level}", " "
+    elif model.on_network:
+        state, speed = _NETWORK_STATES.get(model.state, state), " "
     line = [
         Span("● " if model.connected else "○ ", lamp, Hue.BAR),
-        Span(model.state.replace("_", " ").upper(), lamp, Hue.BAR, bold=True),
+        Span(state.upper(), lamp, Hue.BAR, bold=True),
         Span(speed, Hue.TEXT, Hue.BAR),
     ]
-    title = Span(
-        f" {views.title(model.game.game) if model.game else 'teled'}", Hue.WHITE, Hue.BAR, True
-    )
+    name = views.title(model.game.game, model.game.options) if model.game else "teled"
+    title = Span(f" {name}", Hue.WHITE, Hue.BAR, bold=True)
     return [*fit([title], columns - row_width(line), Hue.BAR), *line]
 
 
-def _key_line(model: Model) -> Row:
+def _key_line(model: Model, columns: int) -> Row:
+    """In a game that steers with letters the KEYS box is full, so the requests are here."""
     available = (
         ("f2", "Chat" if model.steering else "Board", model.shares_letters),
         ("f3", "First", model.can_start),
@@ -67,16 +84,30 @@ def _key_line(model: Model) -> Row:
         ("f7", "Keys", True),
         ("f8", "Reset", model.game is not None and not model.playing),
         ("f9", "Clear", model.connected and not model.steering),
+        *((key, meaning.title(), model.shares_letters) for key, meaning in _requests(model)),
         ("ctrl r", "Resign", model.playing),
+        ("ctrl b", "Games", not model.connected),
         ("ctrl g", "Help", True),
-        ("ctrl c", "Close", not model.display.guest),
+        ("ctrl c", "Close", not (model.display.guest or model.display.own_daemon)),
     )
-    row: list[Span] = []
-    for key, meaning, shown in available:
-        entry = [Span(" ", paper=Hue.BAR), *keys.hint(key, f"{meaning} ", Hue.BAR)]
-        if shown and row_width([*row, *entry]) <= SMALLEST[0] + 1:
-            row += entry
-    return row
+    shown = {key: meaning for key, meaning, offered in available if offered}
+    for key in _FIRST_TO_GO:
+        if row_width(_hints(shown.items())) > columns + 1:
+            shown.pop(key, None)
+    return _hints(shown.items())
+
+
+def _hints(available: Iterable[tuple[str, str]]) -> Row:
+    return [
+        span
+        for key, meaning in available
+        for span in (Span(" ", paper=Hue.BAR), *keys.hint(key, f"{meaning} ", Hue.BAR))
+    ]
+
+
+def _requests(model: Model) -> list[tuple[str, str]]:
+    hint = [("ctrl a", "hint")] if model.display.solo else []
+    return [*hint, ("ctrl u", "undo"), ("ctrl w", "draw"), ("ctrl b", "back")]
 
 
 def _margin(model: Model, scene: Scene, columns: int, height: int, lit: bool) -> list[Row]:
@@ -87,39 +118,33 @@ def _margin(model: Model, scene: Scene, columns: int, height: int, lit: bool) ->
         said.insert(0, [Span(message.banner if lit else "", Hue.YELLOW, bold=True)])
     middle = [_call_box(model, inner, lit)] if model.can_dial else [_keys_box(model, scene, inner)]
     if model.connected:
-        middle += [Box(title, rows) for title, rows in scene.panels]
+        middle += [*(Box(title, rows) for title, rows in scene.panels), *_game_box(model, inner)]
     # Four rules: above the system message and each message box, and at the foot.
     spare = height - 4 - sum(1 + len(box.rows) for box in middle)
     chat_rows = max(1, (spare - max(len(said), MESSAGE_ROWS if model.connected else 6)) // 2)
-    system = Box("SYSTEM MESSAGE", _padded(said, max(1, spare - 2 * chat_rows)))
+    system = Box("SYSTEM MESSAGE", boxes.padded(said, max(1, spare - 2 * chat_rows)))
 
     ink = TEXT_COLOURS[model.display.text_colour]
     typing = model.connected and not model.steering
     home = chat.box(model.chat["home"], inner + 2, chat_rows, ink, caret=typing)
     away = chat.box(model.chat["away"], inner + 2, chat_rows, ink, caret=False)
+    home_note = "F2 to type" if model.steering else model.home
+    messages_boxes = (
+        Box("HOME MESSAGES", home, typing, "focus chat", home_note, indented=False),
+        Box("AWAY MESSAGES", away, False, "ctrl v", model.away if model.connected else "", False),
+    )
+    return boxes.stack([system, *middle, *messages_boxes], columns, height)
+
+
+def _game_box(model: Model, columns: int) -> list[Box]:
+    """The options and clocks of the game that is on, or else the score. It may have nothing."""
     rows: list[Row] = []
-    for box in (system, *middle):
-        rows += _boxed(
-            box._replace(rows=[[Span(" "), *row] for row in box.rows]), columns, not rows
-        )
-    rows += _boxed(Box("HOME MESSAGES", home, typing, "focus chat"), columns, name=model.home)
-    rows += _boxed(Box("AWAY MESSAGES", away), columns, name=model.away if model.connected else "")
-    return [*rows[: height - 1], [Span(f"╰{'─' * (columns - 2)}╯", Hue.FAINT)]]
-
-
-def _boxed(box: Box, columns: int, top: bool = False, name: str = "") -> list[Row]:
-    """A box's top rule and its sides. The next box's rule closes it."""
-    left, right = "╭╮" if top else "├┤"
-    ink, paper = (Hue.BLACK, Hue.CYAN) if box.focused else (Hue.CYAN, Hue.SCREEN)
-    rule = [Span(f"{left}─", Hue.FAINT), Span(f" {box.title} ", ink, paper, bold=True, key=box.key)]
-    tail = [Span(f" {shorten(name, columns - 22)} ", Hue.DIM)] if name else []
-    rule += [Span("─" * (columns - 2 - row_width([*rule, *tail])), Hue.FAINT), *tail]
-    rows: list[Row] = [[*fit(rule, columns - 2), Span(f"─{right}", Hue.FAINT)]]
-    side = Span("│", Hue.FAINT)
-    for row in box.rows:
-        inside = fit(row, columns - 2)
-        rows.append([side, *(replace(span, key=span.key or box.key) for span in inside), side])
-    return rows
+    if model.game and (chosen := views.describe_options(model.game.game, model.game.options)):
+        rows += [[Span(shorten(chosen, columns))]]
+    if model.playing:
+        return [Box("GAME", rows)] if rows else []
+    score = messages.score(model).rstrip(".")
+    return [Box("SCORE", wrap(score, columns))] if score else []
 
 
 def _call_box(model: Model, columns: int, lit: bool) -> Box:
@@ -129,7 +154,7 @@ def _call_box(model: Model, columns: int, lit: bool) -> Box:
         text = text[1:]
     line = [Span("► ", Hue.YELLOW), Span(text, Hue.WHITE, bold=True), Span("_" if lit else "")]
     enter = "answer" if model.state == "ringing" and not text else "send"
-    hints = _two_columns([("enter", enter), ("tab", "raw modes")], columns, 2)[:1]
+    hints = boxes.two_columns([("enter", enter), ("tab", "raw modes")], columns, 2)[:1]
     return Box("CALL", [[Span(dialer.MODES[field.mode], Hue.DIM)], line, *hints], focused=True)
 
 
@@ -143,27 +168,18 @@ def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
     elif model.can_start:
         available = [("f3", "first"), ("f4", "second")]
         available += [("f8", "reset")] if model.game else []
-        available += [("tab", views.title(model.choice))] if model.game and model.games else []
+        available += [("ctrl b", "look back")] if model.game or not model.display.guest else []
+        if model.game and model.new_game.games:
+            available += [("tab", views.title(model.new_game.game, model.new_game.options))]
     elif model.playing:
-        if not model.move_sent and not (model.shares_letters and model.chatting):
+        just_moved = model.move_sent and not model.display.look.slow
+        if not just_moved and not (model.shares_letters and model.chatting):
             available = list(scene.keys)
         if model.shares_letters:
             available += [("f2", "chat" if model.steering else "board"), ("ctrl q", "quit")]
+            if model.steering and model.game and views.lessons(model.game.game):
+                available += [("?", "pieces")]
         else:
-            available += [("letters", "chat")]
-    height = 4 if model.shares_letters else 2
-    return Box("KEYS", _two_columns(available, columns, height), focused=model.steering)
-
-
-def _two_columns(available: Sequence[tuple[str, str]], columns: int, height: int) -> list[Row]:
-    hints = [keys.hint(key, meaning, alternative=True) for key, meaning in available]
-    rows: list[Row] = []
-    for at in range(0, len(hints), 2):
-        second = hints[at + 1] if at + 1 < len(hints) else []
-        gap = max(row_width(hints[at]) + 1, min(columns // 2 + 1, columns - row_width(second)))
-        rows.append([*fit(hints[at], gap), *second])
-    return _padded(rows, max(height, len(rows)))
-
-
-def _padded(rows: Sequence[Row], height: int) -> list[Row]:
-    return [rows[at] if at < len(rows) else [] for at in range(height)]
+            available += [("letters", "chat"), *_requests(model)]
+    height = 4 if model.shares_letters or model.display.solo else 3 if model.playing else 2
+    return Box("KEYS", boxes.two_columns(available, columns, height), focused=model.steering)

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from teled.daemon.api.schema import Result
+from teled.daemon.api.schema import Game
 from teled.daemon.screen import views
 from teled.daemon.screen.model import ON_HOOK, Model
+from teled.daemon.screen.rows import sentence
 from teled.games.view import Hue
 
 
@@ -25,6 +26,12 @@ _STATES = {
     "hanging_up": Message("Hanging up."),
     "redialing": Message("The line dropped. Redialing; Esc gives up.", Hue.YELLOW),
 }
+_NETWORK_STATES = _STATES | {
+    "no_port": Message("Not connected. Trying again.", Hue.YELLOW),
+    "listening": Message("Waiting for a friend to connect."),
+    "idle": Message("Not connected."),
+    "hanging_up": Message("Disconnecting."),
+}
 _QUESTIONS = {
     "f6": "Press F6 again to quit and hang up.",
     "f8": "Press F8 again to abandon this game for good.",
@@ -32,6 +39,12 @@ _QUESTIONS = {
     "ctrl r": "Press ^R again to resign.",
 }
 _KEPT = "The game is kept for the next call."
+_NETWORK_WORDS = {
+    "hang up": "disconnect",
+    "hung up": "left",
+    "Hung up": "Disconnected",
+    "for the next call": "for next time",
+}
 
 
 def system_message(model: Model, prompt: str) -> Message:
@@ -40,10 +53,38 @@ def system_message(model: Model, prompt: str) -> Message:
         quits_for_good = model.asking == "f6" and model.display.demo_number
         keeps = model.unfinished and model.asking in ("f6", "ctrl d") and not quits_for_good
         after = _KEPT if keeps else "Any other key cancels."
-        return Message(f"{_QUESTIONS[model.asking]} {after}", Hue.RED)
+        question = _QUESTIONS[model.asking]
+        if model.display.solo:
+            question = question.replace(" and hang up", "")
+        return Message(_for_the_line(model, f"{question} {after}"), Hue.RED)
+    if model.stray_typing and model.steering:
+        return Message("That was not sent: letters steer the board. F2 turns to chat.", Hue.RED)
     if model.notice and model.status:
-        return Message(_sentence(model.notice), Hue.RED)
-    return _in_a_call(model, prompt) if model.connected else _without_a_call(model)
+        return Message(sentence(model.notice), Hue.RED)
+    if model.connected:
+        return _in_a_call(model, prompt)
+    message = _without_a_call(model)
+    return message._replace(text=_for_the_line(model, message.text))
+
+
+def alert(model: Model) -> str:
+    """A few words on what needs the player, for when a page covers the game."""
+    return "RING" if model.state == "ringing" else "Your move" if model.on_turn else ""
+
+
+def score(model: Model) -> str:
+    """The running score with this opponent, or nothing before their first result."""
+    won, lost, drawn = model.history.score(model.peer) if model.peer else (0, 0, 0)
+    draws = f", drawn {drawn}" if drawn else ""
+    return f"{model.home} {won}, {model.away} {lost}{draws}." if won or lost or drawn else ""
+
+
+def _for_the_line(model: Model, text: str) -> str:
+    """The text in a network's words, if there is no telephone."""
+    if model.on_network or model.display.solo:
+        for ours, theirs in _NETWORK_WORDS.items():
+            text = text.replace(ours, theirs)
+    return text
 
 
 def farewell(model: Model, *, hung_up: bool) -> str:
@@ -51,29 +92,30 @@ def farewell(model: Model, *, hung_up: bool) -> str:
     if model.display.demo_number:
         return ""
     kept = f"The game with {model.away} is kept for the next call." if model.unfinished else ""
-    return f"{'Hung up.' if hung_up else ''} {kept}".strip()
+    return _for_the_line(model, f"{'Hung up.' if hung_up else ''} {kept}".strip())
 
 
 def _without_a_call(model: Model) -> Message:
     if model.state == "ringing":
         caller = f" {model.caller} is calling." if model.caller else ""
         return Message(f"RING!{caller} Press Enter to answer.", Hue.YELLOW)
-    fault = _sentence(model.status.message) if model.status and model.status.message else ""
+    fault = sentence(model.status.message) if model.status and model.status.message else ""
     if model.state == "waiting":
         return Message(fault, banner="WAITING FOR OPPONENT")
-    message = _STATES.get(model.state, Message(_sentence(model.state.replace("_", " "))))
+    states = _NETWORK_STATES if model.on_network else _STATES
+    message = states.get(model.state, Message(sentence(model.state.replace("_", " "))))
     if model.state not in ON_HOOK:
         return message
     if model.peer_hung_up:
         message = Message(fault or "The opponent hung up.", Hue.YELLOW)
     elif fault:
         message = Message(fault, Hue.RED)
-    elif model.can_answer:
+    elif model.can_answer and not model.on_network:
         message = Message("The cable is idle.")
     elif model.state == "idle" and model.display.demo_number:
         message = Message(f"Dial {model.display.demo_number} to call again.")
     sentences = (
-        _verdict(model, model.game.result).text if model.game and model.game.result else "",
+        _verdict(model, model.game).text if model.game and model.game.result else "",
         message.text,
         _KEPT if model.unfinished else "",
         "Press Enter to connect." if model.can_answer else "",
@@ -84,12 +126,12 @@ def _without_a_call(model: Model) -> Message:
 def _in_a_call(model: Model, prompt: str) -> Message:
     game = model.game
     if game is None:
-        return Message(f"{model.away} is on the line. Press F3 to go first, or F4 to go second.")
+        return Message(f"{_arrival(model)} Press F3 to go first, or F4 to go second.")
     if game.result:
-        verdict = _verdict(model, game.result)
+        verdict = _verdict(model, game)
         return verdict._replace(text=f"{verdict.text} F8 resets the board.")
     if game.disputed:
-        why = _sentence(game.disputed)
+        why = sentence(game.disputed)
         return Message(f"The two ends disagree. {why} F8 abandons the game.", Hue.RED)
     if game.suspended:
         owner = views.player(game.peer.name, "another caller")
@@ -100,24 +142,20 @@ def _in_a_call(model: Model, prompt: str) -> Message:
         turn = "Your move." if model.on_turn else f"{model.away} to move."
         return Message(f"{turn} You are typing chat: F2 returns to the board.", Hue.CYAN)
     if not model.on_turn or model.move_sent:
-        return Message(f"Waiting for {model.away} to move.")
+        return Message("Wait." if model.display.look.slow else f"Waiting for {model.away} to move.")
+    if (hint := model.hint) != "":
+        prompt = "Thinking of a hint..." if hint is None else f"Hint: {hint}. {prompt}"
     return Message(f"{model.home}: {prompt}" if model.display.hotseat else prompt, Hue.YELLOW)
 
 
-def _verdict(model: Model, result: Result) -> Message:
-    reason = result.reason.replace("_", " ")
-    if result.reason == "abandoned":
-        return Message("The game was abandoned.")
-    if result.winner is None:
-        return Message(f"A DRAW: {reason}.", Hue.YELLOW)
-    if result.winner == "away":
-        return Message(f"{model.away} WINS: {reason}.", Hue.YELLOW)
-    winner = f"{model.home} WINS" if model.display.hotseat else "YOU WIN"
-    return Message(f"{winner}: {reason}.", Hue.GREEN)
+def _arrival(model: Model) -> str:
+    if model.display.solo:
+        return f"You play the computer, at level {model.display.level}."
+    return f"{model.away} is {'connected' if model.on_network else 'on the line'}."
 
 
-def _sentence(text: str) -> str:
-    """Errors come as clauses. One that starts with a path or a square keeps its case."""
-    if text.partition(" ")[0].isalpha():
-        text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "?", "!")) else f"{text}."
+def _verdict(model: Model, game: Game) -> Message:
+    text = views.played(game).result
+    if game.result and game.result.winner == "home" and not model.display.hotseat:
+        return Message(f"{text} You win!", Hue.GREEN)
+    return Message(text, Hue.YELLOW)

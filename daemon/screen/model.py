@@ -1,7 +1,7 @@
 """The state behind one player's screen: what the daemon has said, and what is being typed."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import replace
 
 from msgspec import UNSET
 
@@ -9,32 +9,21 @@ from teled.daemon.api import schema
 from teled.daemon.api.methods import Command, MakeMove, ModemCommand, SendChat
 from teled.daemon.screen import chat, views
 from teled.daemon.screen.dialer import Dialer
-from teled.games import catalog
+from teled.daemon.screen.display import Display
+from teled.daemon.screen.history import GameHistory
+from teled.daemon.screen.new_game import NewGame
 from teled.games.protocol import GameError
-from teled.games.view import Hue, Look, View
+from teled.games.view import View
 
-TEXT_COLOURS = (Hue.WHITE, Hue.YELLOW, Hue.GREEN, Hue.CYAN, Hue.MAGENTA, Hue.RED)
+__all__ = ["CALLING", "ON_HOOK", "Display", "Model", "to_move"]
+
 ARRIVAL_BEEPS = 3
 MOST_COMMANDS = 256  # waiting for the daemon
 LONGEST_CHAT = 8000  # characters in one request
 
 ON_HOOK = ("no_port", "listening", "starting", "idle", "ringing")
 CALLING = ("dialing", "answering", "waiting", "redialing")
-
-
-@dataclass
-class Display:
-    """What belongs to the terminal, and so is shared by two players at one keyboard."""
-
-    look: Look
-    guest: bool = False  # a caller, who may only chat, play and hang up, and sees no animation
-    hotseat: bool = False
-    demo_number: str = ""  # the opponent's, in a demo, which ends with the terminal
-    text_colour: int = 0  # in TEXT_COLOURS
-    key_line: bool = True
-    helping: bool = False
-    pasting: bool = False
-    farewell: str | None = None  # set to leave; printed afterwards
+_NETWORK_PORTS = ("listen://", "socket://")
 
 
 class Model:
@@ -42,6 +31,9 @@ class Model:
 
     def __init__(self, display: Display, choice: str | None = None) -> None:
         self.display = display
+        if display.guest:
+            display.look = replace(display.look, slow=True)
+        self.now = 0.0  # seconds, from any origin; the shell sets it before events and drawing
         self.status: schema.Status | None = None  # None while the daemon cannot be reached
         self.game: schema.Game | None = None
         self.chat: dict[schema.Side, str] = {"home": "", "away": ""}
@@ -59,8 +51,11 @@ class Model:
         self.quitting = False
         self.beeps = 0
         self.commands: deque[Command] = deque()
-        self._choice = choice or catalog.DEFAULT
-        self._shown: object = None  # what `view` was opened for
+        self.new_game = NewGame(display, choice)
+        self.history = GameHistory()
+        self.wants_hint = False
+        self.stray_typing = False  # letters that look like chat are going to the board
+        self._shown: tuple[object, bool, str] | None = None  # what `view` was opened for
 
     @property
     def state(self) -> str:
@@ -76,8 +71,7 @@ class Model:
 
     @property
     def away(self) -> str:
-        peer = (self.status and self.status.peer) or (self.game and self.game.peer)
-        return views.player(peer.name if peer else "", "Away")
+        return views.player(self.peer.name if self.peer else "", "Away")
 
     @property
     def unfinished(self) -> bool:
@@ -119,17 +113,21 @@ class Model:
         return self.shares_letters and not self.chatting
 
     @property
-    def games(self) -> tuple[str, ...]:
-        return self.status.games if self.status else ()
+    def on_network(self) -> bool:
+        """Whether the line is a TCP connection, with no modem or cable to speak of."""
+        status = self.status
+        return status is not None and status.direct and status.port.startswith(_NETWORK_PORTS)
 
     @property
-    def choice(self) -> str:
-        """The game that F3 or F4 would start."""
-        return self._choice if self._choice in self.games or not self.games else self.games[0]
+    def peer(self) -> schema.Peer | None:
+        return (self.status and self.status.peer) or (self.game and self.game.peer) or None
 
-    @choice.setter
-    def choice(self, name: str) -> None:
-        self._choice = name
+    @property
+    def hint(self) -> str | None:
+        """The computer's choice for home, once asked for. None while the computer is thinking."""
+        if self.game is None or not self.wants_hint or not self.on_turn:
+            return ""
+        return self.display.adviser.choice(views.played(self.game))
 
     def send(self, command: Command) -> None:
         """Queue a command. Keys typed while the daemon is busy go as one request."""
@@ -153,18 +151,21 @@ class Model:
         self.notice = why
         if isinstance(command, MakeMove):
             self._shown = None
-            self._open_view()
+            self.refresh_view()
 
     def attach(self, snapshot: schema.Snapshot) -> None:
         """Take up a daemon's state, on opening or after its restart."""
-        self.status, self.game, self.notice = snapshot.status, snapshot.game, ""
-        self.chat = {"home": snapshot.chat.home, "away": snapshot.chat.away}
-        self._open_view()
+        self.status, self.new_game.games = snapshot.status, snapshot.status.games
+        self._set_game(snapshot.game)
+        if snapshot.game and self.unfinished:
+            self.new_game.follow(snapshot.game)
+        self.chat |= {"home": snapshot.chat.home, "away": snapshot.chat.away}
+        self.refresh_view()
 
     def detach(self) -> None:
         self.status = None
         self.commands.clear()
-        self._open_view()
+        self.refresh_view()
 
     def apply(self, event: schema.Event) -> None:
         match event:
@@ -181,40 +182,59 @@ class Model:
             case schema.GameStarted(game=game) | schema.GameResumed(game=game):
                 # If a word is half typed, its other letters must not move pieces.
                 self.chatting = self.mid_sentence
-                self.game, self.choice, self.notice, self.asking = game, game.game, "", ""
+                self.asking = ""
+                self._set_game(game)
+                if self.unfinished:
+                    self.new_game.follow(game)
             case (
                 schema.GameMoved(game=game)
                 | schema.GameEnded(game=game)
                 | schema.GameSuspended(game=game)
                 | schema.GameDisputed(game=game)
             ):
-                self.game, self.notice = game, ""
+                self._set_game(game)
             case schema.GameReset():
-                self.game, self.notice = None, ""
-        self._open_view()
+                self._set_game(None)
+        self.refresh_view()
+
+    def _set_game(self, game: schema.Game | None) -> None:
+        if not (game and self.game and game.moves == self.game.moves):
+            self.wants_hint = False
+        self.game, self.notice = game, ""
+        if game:
+            self.history.update(game)
 
     def _apply_status(self, status: schema.Status) -> None:
         if status.state != self.state:
             self.notice, self.modem_reply = "", ()
-            if status.state == "connected":
+            if status.state == "connected" and not self.display.solo:
                 self.beeps = ARRIVAL_BEEPS
             if status.state != "ringing":
                 self.caller = ""
         elif self.connected and self.status and status.message != self.status.message:
             self.notice = status.message or ""
-        self.status = status
+        self.status, self.new_game.games = status, status.games
 
-    def _open_view(self) -> None:
-        """Open a new view if the game has moved on."""
-        shown = self.game and (self.game.id, self.game.ply, self.on_turn)
-        if shown == self._shown:
+    def refresh_view(self) -> None:
+        """Open a new view if the game has moved on, or is to be shown in another way."""
+        game, display, hint = self.game, self.display, self.hint or ""
+        position = game and (game.id, game.moves, self.on_turn)
+        if (position, display.flipped, hint) == self._shown:
             return
-        self._shown, self.view, self.view_error, self.move_sent = shown, None, "", False
-        if self.game:
+        if self._shown is None or position != self._shown[0]:
+            self.move_sent = False
+        self._shown, self.view, self.view_error = (position, display.flipped, hint), None, ""
+        if game:
             try:
-                self.view = views.open_view(self.game, self.display.look, can_move=self.on_turn)
-                while self.display.guest and self.view.advance():
-                    pass
+                self.view = views.open_view(
+                    views.played(game),
+                    display.look,
+                    can_move=self.on_turn,
+                    flipped=display.flipped,
+                    warns=display.solo,
+                    hint=hint,
+                    animated=not display.guest,
+                )
             except GameError as error:
                 self.view_error = f"This game cannot be shown here: {error}."
 

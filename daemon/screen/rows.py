@@ -9,7 +9,7 @@ import wcwidth
 from teled.games.text import is_printable
 from teled.games.view import Hue, Row, Span
 
-_ASCII = str.maketrans("─│╭╮╰╯├┤·●○►…█▀▄‘’“”–—", '-|++++++.*o>~#".\'\'""--')
+_ASCII = str.maketrans("─│╭╮╰╯├┤·●○►◄…█▀▄‘’“”–—", '-|++++++.*o><~#".\'\'""--')
 _LONGEST_CLUSTER = 12  # code points: enough for any emoji, too few to pile accents off the line
 
 
@@ -89,3 +89,10 @@ def to_ascii(text: str) -> str:
         base = unicodedata.normalize("NFKD", cluster)[0]
         nearest.append((base if base.isascii() else "?").ljust(width(cluster), "?"))
     return "".join(nearest)
+
+
+def sentence(text: str) -> str:
+    """A clause as a sentence. One that starts with a path or a square keeps its case."""
+    if text.partition(" ")[0].removesuffix(":").isalpha():
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?", "!")) else f"{text}."

@@ -1,16 +1,33 @@
 """Finding a game's view, and opening it on the game that the daemon reports."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
 
 from teled.daemon.api.schema import Game
-from teled.daemon.screen.rows import shorten
-from teled.games import catalog
+from teled.daemon.screen.rows import sentence, shorten
+from teled.games import catalog, results
 from teled.games.boards import board_of
-from teled.games.protocol import Seat, UnknownGame
-from teled.games.view import ENTRY_POINT_GROUP, Look, Table, TypedMoves, View
+from teled.games.protocol import GameError, Option, Options, Seat
+from teled.games.view import ENTRY_POINT_GROUP, Lesson, Look, Row, Table, TypedMoves, View
 
 LONGEST_NAME = 14  # columns of a player's name that are shown
+
+
+@dataclass(frozen=True, slots=True)
+class PlayedGame:
+    """A game as the screen shows it. It comes from a daemon, a PGN file or a lesson."""
+
+    game: str
+    start: str
+    options: Options
+    moves: tuple[str, ...]
+    names: tuple[str, str]  # by seat
+    home: Seat = Seat.FIRST
+    result: str = ""  # a sentence, or empty while the game is unfinished
+    date: str = ""
+    rules_version: int | None = None  # None is the newest
 
 
 @cache
@@ -23,11 +40,48 @@ def view_class(name: str) -> type[View]:
     return found
 
 
-def title(name: str) -> str:
+def about(name: str, chosen: Options) -> str:
+    """The game's aim, under these options if its view can say."""
+    describe = getattr(view_class(name), "about_options", None)
+    return (chosen and describe and describe(chosen)) or view_class(name).about
+
+
+def can_flip(name: str) -> bool:
+    return bool(getattr(view_class(name), "can_flip", False))
+
+
+def legend(name: str, look: Look) -> Sequence[Sequence[Row]]:
+    draw = getattr(view_class(name), "legend", None)
+    return draw(look) if draw else ()
+
+
+def lessons(name: str) -> Sequence[Lesson]:
+    return getattr(view_class(name), "lessons", ())
+
+
+def title(name: str, chosen: Options | None = None) -> str:
     try:
-        return catalog.load(name).title
-    except UnknownGame:
+        return catalog.title(catalog.load(name), chosen or {})
+    except GameError:
         return name
+
+
+def options(name: str) -> tuple[Option, ...]:
+    try:
+        return catalog.options(catalog.load(name))
+    except GameError:
+        return ()
+
+
+def describe_options(name: str, chosen: Options) -> str:
+    """The options that differ from the usual and that the game's title does not show."""
+    words = [
+        f"{option.label}: {text}"
+        for option in options(name)
+        for value, text in option.values[1:]
+        if chosen.get(option.name) == value and text != title(name, chosen)
+    ]
+    return ", ".join(words)
 
 
 def player(name: str, nameless: str) -> str:
@@ -35,11 +89,51 @@ def player(name: str, nameless: str) -> str:
     return shorten(name, LONGEST_NAME).strip() or nameless
 
 
-def open_view(state: Game, look: Look, *, can_move: bool) -> View:
-    """Raises GameError if the game is not installed here, or has other rules."""
-    game, board = board_of(state)
-    home, away = player(state.name, "Home"), player(state.peer.name, "Away")
+def played(game: Game) -> PlayedGame:
+    home, away = player(game.name, "Home"), player(game.peer.name, "Away")
     seat, names = (
-        (Seat.FIRST, (home, away)) if state.first == "home" else (Seat.SECOND, (away, home))
+        (Seat.FIRST, (home, away)) if game.first == "home" else (Seat.SECOND, (away, home))
     )
-    return view_class(state.game)(Table(game, board, seat, names, can_move, look))
+    result = ""
+    if game.result:
+        winner, loser = {"home": (home, away), "away": (away, home), None: (None, None)}[
+            game.result.winner
+        ]
+        result = describe_result(game.result.reason, winner, loser)
+    date = (game.started or "")[:10]
+    return PlayedGame(
+        game.game,
+        game.start,
+        game.options,
+        game.moves,
+        names,
+        seat,
+        result,
+        date,
+        game.rules_version,
+    )
+
+
+def describe_result(reason: str, winner: str | None, loser: str | None) -> str:
+    """A sentence. One that begins with a name keeps that name's case."""
+    words = results.describe(reason, winner, loser)
+    return f"{words}." if winner else sentence(words)
+
+
+def open_view(
+    game: PlayedGame,
+    look: Look,
+    *,
+    can_move: bool = False,
+    flipped: bool = False,
+    warns: bool = False,
+    hint: str = "",
+    animated: bool = True,
+) -> View:
+    """Raises GameError if the game is not installed here, or has other rules."""
+    rules, board = board_of(game)
+    table = Table(rules, board, game.home, game.names, can_move, look, flipped, warns, hint)
+    view = view_class(game.game)(table)
+    while not animated and view.advance():
+        pass
+    return view

@@ -1,24 +1,31 @@
 """The running terminal: urwid's loop, the flashing and the beeps, around the models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import trio
 import urwid
 
 from teled.daemon.screen import layout
+from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press
-from teled.daemon.screen.model import Display, Model, to_move
+from teled.daemon.screen.model import Model, to_move
 from teled.daemon.screen.rows import span_at
 from teled.daemon.terminal.connection import DaemonConnection
 from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
+from teled.games.boards import best_move
+from teled.games.players import LEVELS
+from teled.games.protocol import GameError
 from teled.games.view import Look, Row
 
 FLASH_SECONDS = 0.5
 FRAME_SECONDS = 0.04
 BEEP_GAP_SECONDS = 0.25  # terminals merge bells that come closer
 
+ADVICE_SEED = 0
+
 _LEFT_BUTTON, _RIGHT_BUTTON = 1, 3
+_WHEEL = {4: "up", 5: "down"}
 
 
 class Terminal(urwid.Widget):
@@ -28,27 +35,33 @@ class Terminal(urwid.Widget):
     _sizing = frozenset([urwid.Sizing.BOX])
 
     def __init__(
-        self, sockets: Sequence[Path], game: str | None, ascii_only: bool, demo_number: str
+        self,
+        sockets: Sequence[Path],
+        display: Display,
+        game: str | None,
+        ascii_only: bool,
+        after_key: Callable[[], None],
     ) -> None:
         super().__init__()
         self._screen = urwid.display.raw.Screen()
         if is_monochrome():
             self._screen.set_terminal_properties(colors=1)
-        self.look = Look(unicode=has_unicode() and not ascii_only, colour=self._screen.colors > 1)
-        self._display = Display(self.look, hotseat=len(sockets) > 1, demo_number=demo_number)
-        self._models = [Model(self._display, game) for _ in sockets]
+        display.look = Look(has_unicode() and not ascii_only, colour=self._screen.colors > 1)
+        display.hotseat = len(sockets) > 1
+        self._display, self._after_key = display, after_key
+        self._models = [Model(display, game) for _ in range(len(sockets) or 1)]
         self._connections = [
             DaemonConnection(path, model, self._changed)
-            for path, model in zip(sockets, self._models, strict=True)
+            for path, model in zip(sockets, self._models, strict=False)
         ]
         self._model = self._models[0]
         self._rows: list[Row] = []
         self._lit = True
         self._change = trio.Event()
+        self._advice_wanted = trio.Event()
         self._done = trio.CancelScope()
 
-    async def run(self) -> str:
-        """Returns what to tell the user afterwards."""
+    async def run(self) -> None:
         event_loop = urwid.TrioEventLoop()
         loop = urwid.MainLoop(self, screen=self._screen, event_loop=event_loop)
         # Control-C, -Q and -S must arrive as keys.
@@ -59,18 +72,20 @@ class Terminal(urwid.Widget):
                     nursery.start_soon(connection.run)
                     await connection.tried.wait()
                 with loop.start():
-                    for task in (self._flash, self._animate, self._beep):
+                    for task in (self._flash, self._animate, self._beep, self._advise):
                         nursery.start_soon(task)
                     try:
                         await event_loop.run_async()
                     except urwid.InputClosedError:
                         self._done.cancel()
-        return self._display.farewell or ""
 
     def render(self, size: tuple[int, ...], focus: bool = False) -> urwid.Canvas:
         columns, height = size
+        self._model.now = trio.current_time()
         self._rows = layout.screen(self._model, columns, height, self._lit)
-        return paint(self._rows, columns, self._screen.colors, unicode=self.look.unicode)
+        if self._display.adviser.wanted:
+            self._advice_wanted.set()
+        return paint(self._rows, columns, self._screen.colors, unicode=self._display.look.unicode)
 
     def keypress(self, size: tuple[int, ...], key: str) -> str | None:
         if key in ("ctrl l", "focus in", "focus out"):
@@ -83,16 +98,20 @@ class Terminal(urwid.Widget):
     def mouse_event(
         self, size: tuple[int, ...], event: str, button: int, col: int, row: int, focus: bool
     ) -> bool:
+        if event == "mouse press" and button in _WHEEL and self._display.pages:
+            self._press(_WHEEL[button])
+            return True
         if event != "mouse press" or button not in (_LEFT_BUTTON, _RIGHT_BUTTON):
             return False
         span = span_at(self._rows[row], col) if row < len(self._rows) else None
         key = span and (span.key if button == _LEFT_BUTTON else span.other_key)
-        if key or self._display.helping:
-            self._press(key or "esc")
+        if key:
+            self._press(key)
         return True
 
     def _press(self, key: str) -> None:
         press(self._model, key)
+        self._after_key()
         self._lit = True
         for connection in self._connections:
             connection.wake()
@@ -103,7 +122,7 @@ class Terminal(urwid.Widget):
         self._invalidate()
         self._change.set()
         self._change = trio.Event()
-        if self._display.farewell is not None:
+        if self._display.farewell is not None or not (self._connections or self._display.pages):
             self._done.cancel()
 
     async def _flash(self) -> None:
@@ -119,6 +138,23 @@ class Terminal(urwid.Widget):
                 await trio.sleep(FRAME_SECONDS)
             else:
                 await self._change.wait()
+
+    async def _advise(self) -> None:
+        adviser = self._display.adviser
+        while True:
+            await self._advice_wanted.wait()
+            self._advice_wanted = trio.Event()
+            if (position := adviser.wanted) is None:
+                continue
+            try:
+                move = await trio.to_thread.run_sync(
+                    best_move, position, max(LEVELS), ADVICE_SEED, abandon_on_cancel=True
+                )
+            except GameError:
+                move = ""
+            adviser.learn(position, move)
+            self._model.refresh_view()
+            self._changed()
 
     async def _beep(self) -> None:
         model = self._models[0]

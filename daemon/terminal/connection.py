@@ -1,6 +1,7 @@
 """Connects a model to its daemon, and reconnects when the daemon restarts."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import trio
@@ -8,9 +9,11 @@ import trio
 from teled.daemon.api import methods
 from teled.daemon.client import ApiError, Client, Disconnected
 from teled.daemon.screen import messages
+from teled.daemon.screen.history import MOST_GAMES
 from teled.daemon.screen.model import Model
 
 RETRY_SECONDS = 0.25
+GAMES_A_REQUEST = 50
 MOST_SLOW_COMMANDS = 16  # awaiting their replies
 
 # The daemon answers these at once, so each waits for the last and their order is kept.
@@ -31,12 +34,16 @@ class DaemonConnection:
         while True:
             try:
                 async with Client(self._path) as client:
-                    self._model.attach(await client.subscribe())
+                    snapshot = await client.subscribe()
+                    self._model.now = trio.current_time()
+                    self._model.attach(snapshot)
                     self._changed()
                     self.tried.set()
                     async with trio.open_nursery() as nursery:
                         nursery.start_soon(self._send_all, client, nursery)
+                        nursery.start_soon(self._load_history)
                         async for event in client.events():
+                            self._model.now = trio.current_time()
                             self._model.apply(event)
                             self._changed()
             except* (Disconnected, ApiError):
@@ -46,6 +53,17 @@ class DaemonConnection:
             self._changed()
             self.tried.set()
             await trio.sleep(RETRY_SECONDS)
+
+    async def _load_history(self) -> None:
+        """On a connection of its own, a page at a time, so that keys do not wait for it."""
+        with suppress(Disconnected, ApiError):
+            async with Client(self._path) as client:
+                for offset in range(0, MOST_GAMES, GAMES_A_REQUEST):
+                    games = await client.call(methods.ListGames(GAMES_A_REQUEST, offset))
+                    self._model.history.add_older(games)
+                    self._changed()
+                    if len(games) < GAMES_A_REQUEST:
+                        break
 
     async def _send_all(self, client: Client, nursery: trio.Nursery) -> None:
         while True:

@@ -9,8 +9,8 @@ import click
 from teled.daemon.cli.bot import level_option
 from teled.daemon.cli.connecting import failing
 from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.daemon.cli.play import installed_game
 from teled.games import catalog
-from teled.games.protocol import UnknownGame
 
 if TYPE_CHECKING:
     from teled.daemon.cli.demo.run import Form
@@ -46,11 +46,7 @@ def demo(
         raise BadInput("choose one of --play, --hotseat and --serve")
     if chosen and not forms["serve"] and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput(f"--{chosen[0]} needs a terminal")
-    try:
-        name = game and catalog.load(game).name
-    except UnknownGame as error:
-        raise BadInput(str(error)) from None
-    run = Demo(chosen[0] if chosen else "show", name, level, seed, fast, record).run
+    run = Demo(chosen[0] if chosen else "show", installed_game(game), level, seed, fast, record).run
     with failing():
         try:
             finished = trio.run(run)

@@ -73,11 +73,14 @@ class Demo:
                 nursery.cancel_scope.cancel()
 
     async def _open_terminal(self, clients: DemoClients) -> None:
+        from teled.daemon.screen.display import Display
         from teled.daemon.terminal import play
 
         seats = [clients.home, clients.away] if self.form == "hotseat" else [clients.home]
-        await play([client.path for client in seats], game=self.game, demo_number=AWAY_NUMBER)
-        click.echo("The demo is over, and its games go with it.")
+        await play(
+            [client.path for client in seats], Display(demo_number=AWAY_NUMBER), game=self.game
+        )
+        click.echo("The demo is over, and its games go with it. `teled solo` keeps them.")
 
     async def _serve(self, clients: DemoClients) -> None:
         if self.game:

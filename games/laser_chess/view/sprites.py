@@ -84,7 +84,7 @@ def sprite(piece: Piece, *, solid: bool, flipped: bool = False) -> Sprite:
     top, bottom = shapes.get(piece.kind, arrows)[piece.facing]
     # Where either row would do, a letter keeps to its own side of the board, as in the setup.
     either_way_up = piece.kind in (Kind.KING, Kind.ROOK) and piece.facing is N
-    return (bottom, top) if either_way_up and piece.seat != flipped else (top, bottom)
+    return (bottom, top) if either_way_up and bool(piece.seat) != flipped else (top, bottom)
 
 
 def beam(arms: set[Facing], *, unicode: bool) -> Sprite:

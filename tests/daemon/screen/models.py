@@ -35,8 +35,8 @@ def game(name="pente", *moves, position=None, first="home", **fields):
     return schema.Game(game=name, first=first, moves=moves, **usual | fields)
 
 
-def model(game=None, state="connected", *, home="", away="", look=None, **fields):
-    made = Model(Display(look or Look()))
+def model(game=None, state="connected", *, home="", away="", look=None, guest=False, **fields):
+    made = Model(Display(look or Look(), guest=guest))
     made.attach(schema.Snapshot("run", 0, status(state, **fields), game, schema.Chat(home, away)))
     return made
 

@@ -172,9 +172,10 @@ def test_a_demo_promises_no_next_call_and_gives_the_number():
 @pytest.mark.parametrize(
     ("state", "words"),
     [
-        (game(result=WON), "YOU WIN: five in a row. F8 resets"),
-        (game(result=schema.Result("away", "captures")), "Garage WINS: captures."),
-        (game(result=schema.Result(None, "board_full")), "A DRAW: board full."),
+        (game(result=WON), "Attic won with five in a row. You win! F8 resets"),
+        (game(result=schema.Result("away", "captures")), "Garage won by captures."),
+        (game(result=schema.Result("home", "resignation")), "Garage resigned."),
+        (game(result=schema.Result(None, "board_full")), "Drawn: the board is full."),
         (game(suspended=True, disputed="the boards differ"), "The boards differ. F8 abandons"),
         (game("pente", "A1"), "cannot be shown here: the first move must be the centre"),
     ],
@@ -212,14 +213,93 @@ def test_a_game_without_a_view_takes_typed_moves(monkeypatch):
 
 @pytest.mark.parametrize("key", ["ctrl c", "ctrl q", "ctrl d", "f6"])
 def test_a_guest_is_asked_twice_however_it_leaves(key):
-    guest = model(game())
-    guest.display.guest = True
+    guest = model(game(), guest=True)
     assert press(guest, key, "x", key) == []
     assert press(guest, key) == [methods.HangUp()]
 
 
 @pytest.mark.parametrize("state", ["idle", "ringing"])
 def test_a_guest_can_neither_dial_nor_answer(state):
-    guest = model(state=state)
-    guest.display.guest = True
+    guest = model(state=state, guest=True)
     assert press(guest, "enter", "ctrl a", *"ATZ", "enter") == []
+
+
+def test_settings_are_chosen_with_keys_or_clicks_and_only_changes_are_sent():
+    choosing = model()
+    assert press(choosing, "right", "tab", "left", "f3") == [
+        methods.StartGame("pente", options={"variant": "keryo", "tournament": True})
+    ]
+    assert press(choosing, "setting 1", "down", "f3", "up", "left", "f3") == [
+        methods.StartGame("laser-chess"),
+        methods.StartGame("pente"),
+    ]
+
+
+def test_both_players_see_the_options_and_the_next_game_keeps_them():
+    options = {"variant": "keryo", "tournament": True}
+    other = model()
+    other.apply(schema.GameStarted(game(options=options, first="away")))
+    screen = "\n".join(shown(other))
+    assert all(words in screen for words in ("Keryo-Pente", "Tournament rule: on", "of 15 stones"))
+    other.apply(schema.GameEnded(game(options=options, result=WON)))
+    assert press(other, "f3") == [methods.StartGame("pente", options=options)]
+
+
+def test_forbidden_points_are_marked():
+    def marks(**options):
+        return "".join(
+            line[33:] for line in shown(model(game("pente", "K10", "A1", options=options)))
+        ).count("x")
+
+    assert (marks(), marks(tournament=True), marks(variant="g")) == (0, 24, 32)
+
+
+def test_chat_typed_at_the_board_is_never_lost_in_silence():
+    playing = model(game("laser-chess"))
+    for key in "hi, friend?":
+        assert press(playing, key) == []
+        assert "That was not sent" in said(playing)
+    assert not playing.display.flipped
+    assert press(playing, "f2", "h") == [methods.SendChat("h")]
+    alone = model(state="listening", direct=True)
+    press(alone, "h")
+    assert "nobody to chat with" in said(alone)
+
+
+def test_the_board_can_be_turned_out_of_turn():
+    waiting = model(game("laser-chess", first="away"))
+    press(waiting, "f")
+    assert any("i    h    g" in line for line in shown(waiting))
+
+
+def test_solo_play_has_a_level_a_hint_and_nothing_to_hang_up():
+    solo = model()
+    solo.display.level = 2
+    press(solo, "tab", "tab", "tab", "right")
+    assert solo.display.level == 3
+    solo.apply(schema.GameStarted(game("pente", "K10", first="away")))
+    assert press(solo, "ctrl a") == []
+    assert said(solo) == "Thinking of a hint..."
+    solo.display.adviser.learn(solo.display.adviser.wanted, "M12")
+    solo.refresh_view()
+    assert said(solo).startswith("Hint: M12.")
+    assert press(solo, "f1") == [methods.MakeMove("M12", "1", 1)]
+    assert press(solo, "f6", "f6") == []
+    assert solo.display.farewell == "The game with Garage is kept for next time."
+
+
+@pytest.mark.parametrize("state", ["no_port", "listening", "idle", "waiting", "connected"])
+@pytest.mark.parametrize("key", ["up", "f6"])
+def test_a_network_is_not_spoken_of_as_a_telephone(state, key):
+    remote = model(state=state, direct=True, port="socket://127.0.0.1:6400")
+    press(remote, key)
+    screen = " ".join(shown(remote)).lower()
+    assert [word for word in ("hook", "cable", "baud", "modem", "hang") if word in screen] == []
+
+
+def test_a_guest_s_pente_move_changes_few_cells():
+    moves = ["K10", "L9", "H12", "M8", "G7", "N13", "F6", "C3"]
+    guest = model(game("pente", *moves[:-1]), guest=True)
+    before = "".join(shown(guest))
+    guest.apply(schema.GameMoved(game("pente", *moves)))
+    assert sum(a != b for a, b in zip(before, "".join(shown(guest)), strict=True)) <= 22

@@ -64,11 +64,14 @@ def test_any_size_is_filled_exactly(size):
 
 
 @pytest.mark.parametrize("name", [None, "pente", "laser-chess"])
-@pytest.mark.parametrize("keys", [(), ("f10",), ("f2",)])
+@pytest.mark.parametrize(
+    "keys", [(), ("f10",), ("f2",), ("f10", "tab"), ("f10", "l"), ("ctrl b",), ("ctrl v",)]
+)
 def test_every_character_of_our_own_has_an_ascii_form(name, keys):
     plain = model(name and game(name), look=Look(unicode=False))
     press(plain, *keys)
-    assert "?" not in to_ascii("".join(shown(plain)))
+    screen = "".join(shown(plain))
+    assert to_ascii(screen).count("?") == screen.count("?")
 
 
 @pytest.mark.parametrize("colours", [16, 88, 256, 2**24])

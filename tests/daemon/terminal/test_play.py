@@ -82,7 +82,7 @@ def test_a_whole_call_of_pente(lab):
         window.hear("K10 already holds a stone")
         for _ in range(2):
             window.click(*point(window, "H8"))
-        window.hear("YOU WIN: five in a row")
+        window.hear("home won with five in a row")
         window.until(lambda: window.text.count("*●") >= 4)
 
         window.press("f8")
@@ -135,7 +135,7 @@ def work_the_keys(window, away, press):
     press("f1")
     assert moved(away, 1) == "K10"
     window.press("^R", "^R")
-    window.hear("away WINS: resignation")
+    window.hear("home resigned")
     press("f8")
     window.see("Choose a game")
 
@@ -149,7 +149,7 @@ def work_the_keys(window, away, press):
     window.hear("ROTATE mode")
     press("f2")
     window.type("wasd")
-    press("f2", "f9")
+    press("f2", "f9", "f9")
     window.until(lambda: window.box("HOME MESSAGES")[0] == "►wasd")
     window.press("esc")
     assert moved(away, 2) == "f9*"
@@ -167,7 +167,7 @@ def test_laser_chess_in_the_hot_seat(lab):
     with Window([sys.executable, "-c", HOTSEAT, home.socket, away.socket]) as window:
         window.hear("home: Your move")
         window.type("wwwp  \t")
-        window.press("f9")
+        window.press("f9", "f9")
         window.until(lambda: window.box("DAMAGE REPORT")[0] == "s  shield pawn shot on h4")
         window.until(lambda: window.cell(*square(window, "e2")).data == "┃")
         assert window.cell(*square(window, "g4")).data == "━"
@@ -195,7 +195,7 @@ def test_laser_chess_in_the_hot_seat(lab):
         window.hear("away: Your move")
         window.click(*square(window, "a5"))
         window.click(*square(window, "a1"))
-        window.hear("away WINS: king captured")
+        window.hear("away won by capturing the king")
         window.press("^Q")
         assert window.exit_status() == 0
     home.reach("idle")

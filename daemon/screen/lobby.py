@@ -1,14 +1,15 @@
-"""The pages shown instead of a board: the welcome, the choice of game, a modem's reply, help."""
+"""What is shown instead of a board: the welcome, the choice of game, a modem's reply."""
 
 from collections.abc import Sequence
 
 from teled.daemon.screen import keys, views
+from teled.daemon.screen.boxes import padded
 from teled.daemon.screen.model import Model
 from teled.daemon.screen.rows import centred, fit, shorten, wrap
 from teled.games.view import HEIGHT, Hue, Row, Span
 
 PAGE_WIDTH = 41  # columns
-LISTED_GAMES = 4
+LISTED_GAMES = LISTED_SETTINGS = 4
 
 _LOGO = (
     " ██          ██            ██",
@@ -36,35 +37,22 @@ _HOW_TO_CALL = (
     ("To answer", "press Enter when it rings"),
     ("Commands", "ATI, ATDT5550002, ATA, ..."),
 )
-_GUIDE = {
-    "f2": "to chat and back",
-    "f3": "start, and go first",
-    "f4": "start, and go second",
-    "f5": "colour of the messages",
-    "f6": "twice: quit and hang up",
-    "f7": "key line on or off",
-    "f8": "reset, after the end",
-    "f9": "clear your messages",
-    "f10": "this page",
-    "ctrl a": "answer",
-    "ctrl d": "twice: hang up and stay",
-    "ctrl r": "twice: resign",
-    "ctrl q": "quit and hang up now",
-    "ctrl c": "close; the call stays up",
-}
-_DEMO_GUIDE = _GUIDE | {"ctrl c": "end the demo"}
-_GUEST_GUIDE = {key: text for key, text in _GUIDE.items() if key[0] == "f" or key == "ctrl r"}
 
 
 def lobby(model: Model, lit: bool) -> list[Row]:
     """The page while no game is on the board."""
     unicode = model.display.look.unicode
-    logo = [
+    logo: list[Row] = [
         [Span(line, Hue.CYAN, bold=not unicode)] for line in (_LOGO if unicode else _ASCII_LOGO)
     ]
-    head = [centred(row, PAGE_WIDTH) for row in (*logo, [], _lamps(model, lit))]
-    body = _choice(model) if model.connected else _welcome(model)
-    return [fit(row, PAGE_WIDTH) for row in (*head, [], *body)]
+    if model.connected:
+        head, body = logo, _choice(model)
+    elif model.on_network or model.display.solo:
+        head, body = logo, _invitation(model)
+    else:
+        head, body = [*logo, [], _lamps(model, lit)], _welcome(model)
+    rows = (*(centred(row, PAGE_WIDTH) for row in head), [], *body)
+    return [fit(row, PAGE_WIDTH) for row in rows[-HEIGHT:]]
 
 
 def modem_reply(lines: Sequence[str]) -> list[Row]:
@@ -73,29 +61,6 @@ def modem_reply(lines: Sequence[str]) -> list[Row]:
     rows = [row for line in reply for row in wrap(line, PAGE_WIDTH + 4, Hue.GREEN)]
     heading = fit([Span(command, Hue.WHITE, bold=True)], PAGE_WIDTH + 4)
     return [heading, *rows[3 - HEIGHT :], [], [Span("Any key puts this away.", Hue.DIM)]]
-
-
-def guide(model: Model) -> list[Row]:
-    """Every key: the terminal's beside those of the current game."""
-    name = model.game.game if model.game else model.choice
-    view = views.view_class(name)
-    left: list[Row] = [[Span("EVERYWHERE", Hue.CYAN, bold=True)], []]
-    display = model.display
-    entries = _GUEST_GUIDE if display.guest else _DEMO_GUIDE if display.demo_number else _GUIDE
-    for key, meaning in entries.items():
-        both = (key, keys.ALTERNATIVES.get(key, ""))
-        left.append(_entry(" ".join(map(keys.label, both)), 8, meaning))
-    right: list[Row] = [[Span(views.title(name).upper(), Hue.CYAN, bold=True)], []]
-    right += [*wrap(view.about, 41), [], *(_entry(key, 13, meaning) for key, meaning in view.guide)]
-    blank: list[Row] = [[]] * HEIGHT
-    pairs = zip(left + blank, right + blank, strict=False)
-    rows = [[*fit(ours, 35), *fit(theirs, 41)] for ours, theirs in pairs]
-    footer = Span("^X means Control-X. Any key closes this page.", Hue.DIM)
-    return [*rows[: min(max(len(left), len(right)), HEIGHT)], [], [footer]]
-
-
-def _entry(key: str, columns: int, meaning: str) -> Row:
-    return [Span(key.ljust(columns), Hue.YELLOW, bold=True), Span(meaning)]
 
 
 def _lamps(model: Model, lit: bool) -> Row:
@@ -123,21 +88,61 @@ def _welcome(model: Model) -> list[Row]:
     return [port, [], *advice_rows]
 
 
+def _invitation(model: Model) -> list[Row]:
+    """An indented paragraph is a command to type."""
+    if model.status is None or model.display.solo:
+        return []
+    rows: list[Row] = []
+    for text in model.display.invitation or (model.status.port,):
+        if text.startswith(" "):
+            rows += wrap(text, PAGE_WIDTH, Hue.YELLOW, bold=True)
+        else:
+            rows += wrap(text, PAGE_WIDTH) or [[]]
+    return rows
+
+
 def _choice(model: Model) -> list[Row]:
-    if not model.games:
+    new_game = model.new_game
+    if not new_game.games:
         return wrap(f"You and {model.away} have no game in common, but can chat.", PAGE_WIDTH)
-    rows: list[Row] = [[Span("Choose a game", Hue.CYAN, bold=True), Span("  Up, Down", Hue.DIM)]]
-    first = max(0, model.games.index(model.choice) + 1 - LISTED_GAMES)
-    for name in model.games[first : first + LISTED_GAMES]:
-        chosen = name == model.choice
+    rows = [_heading("Choose a game", "Up, Down")]
+    first = max(0, new_game.games.index(new_game.game) + 1 - LISTED_GAMES)
+    for name in new_game.games[first : first + LISTED_GAMES]:
+        chosen = name == new_game.game
         text = f" {'►' if chosen else ' '} {views.title(name)}".ljust(PAGE_WIDTH)
         ink, paper = (Hue.BLACK, Hue.CYAN) if chosen else (Hue.TEXT, Hue.SCREEN)
         rows.append([Span(text, ink, paper, bold=chosen, key=f"choose {name}")])
-    blank: list[Row] = [[]] * 3
-    about = [*wrap(views.view_class(model.choice).about, PAGE_WIDTH, Hue.DIM), *blank][:3]
+    about = wrap(views.about(new_game.game, new_game.options), PAGE_WIDTH, Hue.DIM)
+    teaches = views.lessons(new_game.game)
     home = f"{model.home} goes" if model.display.hotseat else "You go"
-    starts = [_button("f3", f"{home} first"), [], _button("f4", f"{model.away} goes first")]
-    return [*rows, [], *about, [], *starts]
+    return [
+        *rows,
+        *padded(about, 3),
+        [],
+        _heading("Settings", "Tab, Left, Right"),
+        *padded(_settings(model), LISTED_SETTINGS),
+        [],
+        _button("f3", f"{home} first"),
+        _button("f4", f"{model.away} goes first"),
+        [Span("New to it? ^G has a legend and lessons." if teaches else "", Hue.DIM, key="f10")],
+    ]
+
+
+def _heading(text: str, keys_to_use: str) -> Row:
+    return [Span(text, Hue.CYAN, bold=True), Span(f"  {keys_to_use}", Hue.DIM)]
+
+
+def _settings(model: Model) -> list[Row]:
+    focus = model.new_game.focus
+    rows: list[Row] = []
+    for number, (option, at) in enumerate(model.new_game.settings()):
+        key, value = f"setting {number}", option.values[at][1]
+        label = Span(f"   {shorten(option.label, 17):18}", key=key)
+        if number == focus:
+            rows.append([label, Span(f"◄ {value:14} ►", Hue.BLACK, Hue.CYAN, bold=True, key=key)])
+        else:
+            rows.append([label, Span(f"  {value}", Hue.WHITE, bold=True, key=key)])
+    return rows[max(0, focus + 1 - LISTED_SETTINGS) :]
 
 
 def _button(key: str, meaning: str) -> Row:

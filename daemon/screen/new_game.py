@@ -1,0 +1,88 @@
+"""What is chosen before a game: which game, its options, the clock and the computer's level."""
+
+from typing import NamedTuple
+
+from teled.daemon.api.methods import StartGame
+from teled.daemon.api.schema import Game, Options, Side
+from teled.daemon.screen import views
+from teled.daemon.screen.display import Display
+from teled.games import catalog
+from teled.games.players import LEVELS
+from teled.games.protocol import Option
+
+CLOCKS = ("1+2", "3+2", "5+3", "10+5", "15+10", "30+0")  # minutes, and seconds added a move
+
+_CLOCK = Option("clock", "Clock", (("", "none"), *((clock, clock) for clock in CLOCKS)))
+_LEVEL = Option("level", "Computer", tuple((level, f"level {level}") for level in LEVELS))
+
+
+class Setting(NamedTuple):
+    option: Option
+    at: int  # which of its values is chosen
+
+
+class NewGame:
+    def __init__(self, display: Display, game: str | None) -> None:
+        self.games: tuple[str, ...] = ()  # those that both ends have
+        self.focus = 0  # the setting that Left and Right change
+        self._display = display
+        self._game = game or catalog.DEFAULT
+        self._options: dict[str, Options] = {}  # by game
+        self._clock = ""
+
+    @property
+    def game(self) -> str:
+        return self._game if self._game in self.games or not self.games else self.games[0]
+
+    @property
+    def options(self) -> Options:
+        return self._options.setdefault(self.game, {})
+
+    def settings(self) -> list[Setting]:
+        chosen = [(option, self.options.get(option.name)) for option in views.options(self.game)]
+        chosen += [(_CLOCK, self._clock)]
+        chosen += [(_LEVEL, self._display.level)] if self._display.solo else []
+        return [
+            Setting(option, next((at for at, v in enumerate(option.values) if v[0] == value), 0))
+            for option, value in chosen
+        ]
+
+    def press(self, key: str) -> None:
+        action, _, target = key.partition(" ")
+        if action == "choose":
+            self._game, self.focus = target, 0
+        elif action == "setting":
+            self.focus = int(target) % len(self.settings())
+            self._change(1)
+        elif key in ("up", "down") and self.games:
+            at = self.games.index(self.game) + (1 if key == "down" else -1)
+            self._game, self.focus = self.games[at % len(self.games)], 0
+        elif key == "tab":
+            self.focus = (self.focus + 1) % len(self.settings())
+        elif key in ("left", "right"):
+            self._change(1 if key == "right" else -1)
+
+    def follow(self, game: Game) -> None:
+        """Choose what this game has, whoever started it, so that the next is a rematch."""
+        self._game, self.focus = game.game, 0
+        self._options[game.game] = {
+            option.name: game.options[option.name]
+            for option in views.options(game.game)
+            if game.options.get(option.name, option.values[0][0]) != option.values[0][0]
+        }
+
+    def command(self, first: Side) -> StartGame:
+        return StartGame(self.game, first, options=dict(self.options) or None)
+
+    def _change(self, step: int) -> None:
+        settings = self.settings()
+        option, at = settings[self.focus % len(settings)]
+        value = option.values[(at + step) % len(option.values)][0]
+        if option is _LEVEL:
+            self._display.level = int(value)
+        elif option is _CLOCK:
+            self._clock = str(value)
+        elif value == option.values[0][0]:
+            self.options.pop(option.name, None)
+        else:
+            self.options[option.name] = value

@@ -1,0 +1,1 @@
+"""Pages that cover the game for a while: help, lessons, earlier moves, past games and chat."""

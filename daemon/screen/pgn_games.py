@@ -1,0 +1,38 @@
+"""A game from a PGN file, as the screen shows it."""
+
+from teled.daemon.screen.rows import sentence
+from teled.daemon.screen.views import PlayedGame, describe_result, player
+from teled.games import pgn
+from teled.games.protocol import Seat
+
+
+def from_pgn(record: pgn.Record) -> PlayedGame | None:
+    """None if the record's tags name no game that can be set up."""
+    if record.game is None or record.board is None:
+        return None
+    first, second = (player(name, "?") for name in record.players)
+    winner, loser = {"1-0": (first, second), "0-1": (second, first)}.get(
+        record.result, (None, None)
+    )
+    result = ""
+    if record.fault:
+        result = sentence(f"line {record.fault.line} is at fault: {record.fault.message}")
+    elif record.result != "*" and record.reason:
+        result = describe_result(record.reason, winner, loser)
+    elif record.result != "*":
+        result = f"{winner} won." if winner else "Drawn."
+    chosen = record.board.options
+    start = record.game.board(record.tags.get("position"), chosen).position()
+    date = record.tags.get("date", "").strip("?.")
+    moves = tuple(record.moves)
+    return PlayedGame(
+        record.game.name,
+        start,
+        chosen,
+        moves,
+        (first, second),
+        Seat.FIRST,
+        result,
+        date,
+        record.game.rules_version,
+    )

@@ -1,0 +1,116 @@
+"""Looking back at moves, games and chat, and the lessons."""
+
+import random
+
+import pytest
+
+from teled.daemon.api import methods, schema
+from tests.daemon.screen.models import game, model, press, shown
+
+MOVES = ("K10", "L10", "A1", "M10", "N10")
+
+
+def screen(model):
+    return "\n".join(shown(model))
+
+
+def ended(id, winner, reason="resignation", **fields):
+    return game("pente", *MOVES, id=id, result=schema.Result(winner, reason), **fields)
+
+
+def test_stepping_back_shows_earlier_boards_and_changes_nothing():
+    playing = model(game("pente", *MOVES, first="away"))
+    before = screen(playing)
+    assert press(playing, "ctrl b", "left") == []
+    assert "Move 4:" in screen(playing)
+    assert "Your move" in shown(playing)[0]
+    press(playing, "home", "left", "right")
+    assert "Move 1:" in screen(playing)
+    press(playing, "ply 3")
+    assert "Move 3:" in screen(playing)
+    press(playing, "esc")
+    assert screen(playing) == before
+
+
+def test_the_score_counts_only_results_against_this_opponent():
+    home = model()
+    stranger = schema.Peer("s", "Garage")
+    home.history.add_older([ended("4", "home"), ended("3", "away", peer=stranger)])
+    home.history.add_older([ended("2", None, "abandoned"), ended("1", None, "board_full")])
+    home.apply(schema.GameEnded(ended("5", "home")))
+    assert "Attic 2, Garage 0, drawn 1" in screen(home)
+    press(home, "ctrl b", "tab")
+    results = [line[52:].strip() for line in shown(home)[2:7]]
+    assert results == [
+        "Garage resigned",
+        "Garage resigned",
+        "Attic resigned",
+        "Abandoned",
+        "Drawn: the board is full",
+    ]
+    press(home, "down", "down", "enter", "right")
+    assert "Attic resigned." in screen(home)
+    assert "Move 1:" in screen(home)
+
+
+def test_the_computer_s_choice_is_shown_beside_the_move_played():
+    home = model(ended("1", "home"))
+    press(home, "ctrl b", "left", "c")
+    assert "Thinking" in screen(home)
+    adviser = home.display.adviser
+    assert adviser.wanted.moves == MOVES[:4]
+    adviser.learn(adviser.wanted, "J10")
+    assert all(words in screen(home) for words in ("Would play J10", "Played: N10", "{"))
+
+
+@pytest.mark.parametrize("keys", [("ctrl b", "c"), ("ctrl b", "tab", "enter", "c"), ("ctrl a",)])
+def test_the_computer_does_not_help_in_a_game_against_a_person(keys):
+    playing = model(game("pente", *MOVES, first="away"))
+    press(playing, *keys)
+    shown(playing)
+    assert playing.display.adviser.wanted is None
+
+
+def test_a_guest_sees_no_list_of_games_and_cannot_set_the_computer_thinking():
+    guest = model(ended("1", "home"), guest=True)
+    press(guest, "ctrl b", "c", "tab")
+    assert "past games" not in screen(guest).lower()
+    assert guest.display.adviser.wanted is None
+
+
+def test_chat_scrolls_back():
+    home = model(away="".join(f"line {number}.\n" for number in range(60)))
+    assert "line 40." not in screen(home)
+    press(home, "ctrl v")
+    assert "line 40." in screen(home)
+    press(home, "home")
+    assert "line 0." in screen(home)
+    home.apply(schema.ChatText("away", "new"))
+    press(home, "end")
+    assert "new" in screen(home)
+
+
+def test_a_lesson_checks_the_answer():
+    learner = model(game("laser-chess"))
+    assert press(learner, "?", "l", "click b2", "click c3", "esc") == []
+    assert "b2c3 does not do it" in screen(learner)
+    press(learner, "enter", "ctrl a")
+    assert "One answer is b2g7" in screen(learner)
+    assert press(learner, "click b2", "click g7") == []
+    assert "Right!" in screen(learner)
+    press(learner, "enter")
+    assert "Lesson 2 of" in screen(learner)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_keys_keep_the_screen_whole_and_a_guest_within_bounds(seed):
+    chance = random.Random(seed)
+    keys = [*"?flc pq", "up", "down", "left", "right", "end", "tab", "enter", "esc", "backspace"]
+    keys += [*(f"f{n}" for n in range(1, 11)), *(f"ctrl {letter}" for letter in "abbdqruvw")]
+    state = (None, game("laser-chess", "e2e3", "f9*"), ended("1", "away"))[seed % 3]
+    home = model(state, guest=seed < 3)
+    for _ in range(120):
+        commands = press(home, chance.choice(keys))
+        forbidden = (methods.Dial, methods.Answer, methods.ModemCommand) if seed < 3 else ()
+        assert not any(isinstance(command, forbidden) for command in commands)
+        assert [len(line) for line in shown(home)] == [80] * 24
