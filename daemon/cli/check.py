@@ -17,16 +17,24 @@ from teled.daemon.cli.failure import BadInput, CommandFailed
 @click.option(
     "--config", "file", type=click.Path(path_type=Path), metavar="FILE", help="The daemon's file."
 )
+@click.option(
+    "--report",
+    "model_file",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="Also write what the modem says, as a model for `teled emulate --model`.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
-def check(file: Path | None, as_json: bool, **flags: object) -> None:
+def check(file: Path | None, model_file: Path | None, as_json: bool, **flags: object) -> None:
     """Try a port and its modem, without dialling.
 
-    Looks at permissions, locks, the modem's identity and speed, the init commands and DCD, and
-    says what to do about each fault. Exits with 1 if the daemon would not work.
+    Looks at permissions, locks, the modem's family and speed, the set-up and DCD, and says what
+    to do about each fault. Exits with 1 if the daemon would not work.
 
     \b
     Example:
       teled check --port /dev/ttyUSB0 --baud 9600
+      teled check --port /dev/ttyUSB0 --report my-modem.toml
     """
     import msgspec
     import trio
@@ -40,6 +48,8 @@ def check(file: Path | None, as_json: bool, **flags: object) -> None:
         if settings.port is None:
             raise ValueError("no port: give --port, as in `teled check --port /dev/ttyUSB0`")
         check_port_name(settings.port)
+        if model_file and (settings.direct or not settings.modem.hayes):
+            raise ValueError("--report needs a modem that takes AT commands")
     except ValueError as error:
         raise BadInput(str(error)) from error
 
@@ -51,7 +61,7 @@ def check(file: Path | None, as_json: bool, **flags: object) -> None:
             click.echo(f"{finding.verdict:8} {finding.check:9} {finding.message}")
 
     port = PortSettings(settings.port, settings.baud, settings.flow)
-    trio.run(checks.check, port, None if settings.direct else settings.modem, report)
+    trio.run(checks.check, port, None if settings.direct else settings.modem, report, model_file)
     failed = [finding.check for finding in findings if finding.verdict == "failed"]
     if as_json:
         click.echo(msgspec.json.encode({"ok": not failed, "findings": findings}))

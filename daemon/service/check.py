@@ -1,9 +1,7 @@
 """Tries a port and its modem without dialling, and says what is wrong."""
 
 import os
-from collections import deque
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -11,129 +9,53 @@ import trio
 from msgspec import Struct
 
 from teled.daemon.core import modem
-from teled.daemon.core.io import (
-    PortInput,
-    PortLost,
-    PortOpened,
-    Received,
-    SetBaud,
-    SetDtr,
-    Signals,
-    Write,
-)
+from teled.daemon.core.io import PortLost, PortOpened, SetBaud, SetDtr, Signals
+from teled.daemon.core.modem import setup
 from teled.daemon.core.modem.dialogue import BITS_PER_BYTE
-from teled.daemon.service.ports import PortHeld, PortSettings, PortSupervisor, holders, locks
+from teled.daemon.core.modem.families import GENERIC, Family
+from teled.daemon.core.modem.recovery import ANOTHER_TELED
+from teled.daemon.service.check_bench import Bench, PortGone, running
+from teled.daemon.service.check_report import describe_modem
+from teled.daemon.service.ports import PortHeld, PortSettings, holders, locks
 from teled.daemon.service.ports.address import parse_address
 from teled.daemon.service.ports.device import DCD_POLL_S
 
 REPLY_S = 0.3  # for the OK to a bare AT
 DCD_S = 3 * DCD_POLL_S
-MAX_EVENTS = 4096  # older ones are dropped
 SPEEDS = (115200, 57600, 38400, 19200, 9600, 4800, 2400, 1200, 300)
-_IDENTITY_COMMANDS = ("ATI3", "AT+GMM", "ATI0")
+
+# What the set-up's commands are for, by how they begin.
+_PURPOSES = {
+    "results": ("E", "V", "Q", "R", "X"),
+    "auto-answer off": ("S0=",),
+    "the escape": ("S2=", "S12="),
+    "DCD and DTR": ("&C", "&D"),
+    "time limits": ("S7=", "S38="),
+    "flow control": ("&K", "&H", "&I", "&R"),
+    "speed": ("W", "&B"),
+    "data mode": ("+FCLASS",),
+    "caller ID": ("+VCID", "#CID"),
+}
 
 Verdict: TypeAlias = Literal["ok", "warning", "failed"]
-Event: TypeAlias = PortInput | modem.DriverOutput
 
 
 class Finding(Struct, frozen=True):
-    """The verdict on one thing: port, locks, cable, modem, speed, init, identity or dcd."""
+    """The verdict on one thing, such as the port or the speed. docs/modems.md lists them."""
 
     check: str
     verdict: Verdict
     message: str
 
 
-class PortGone(Exception):
-    """The port would not open, or closed during the check."""
-
-
-class Bench:
-    """An open port, with a driver unless it is a cable, that a check runs step by step."""
-
-    def __init__(self, settings: PortSettings, driver: modem.Driver | None) -> None:
-        self.driver = driver
-        self.supervisor = PortSupervisor(settings, self._deliver)
-        self.dcd = False
-        self.warnings: list[str] = []
-        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
-        self._changed = trio.Event()
-
-    def _deliver(self, item: PortInput) -> None:
-        if isinstance(item, Signals):
-            self.dcd = item.dcd
-        self._events.append(item)
-        self.take(self.driver.feed(item, trio.current_time()) if self.driver else [])
-
-    def take(self, outputs: list[modem.DriverOutput]) -> None:
-        """Send the driver's writes to the port, and queue its events."""
-        for output in outputs:
-            if isinstance(output, Write | SetDtr | SetBaud):
-                self.supervisor.put(output)
-            elif isinstance(output, modem.Warned):
-                self.warnings.append(output.message)
-            else:
-                self._events.append(output)
-        self._changed.set()
-
-    async def next(self, *kinds: type[Event]) -> Event:
-        """Run until an event of one of these kinds."""
-        while True:
-            while self._events:
-                event = self._events.popleft()
-                if isinstance(event, kinds):
-                    return event
-                if isinstance(event, PortLost):
-                    raise PortGone(event.message)
-            self._changed = trio.Event()
-            deadline = self.driver.deadline if self.driver else None
-            with trio.move_on_at(float("inf") if deadline is None else deadline):
-                await self._changed.wait()
-            if self.driver:
-                self.take(self.driver.tick(trio.current_time()))
-
-    async def command(self, line: str) -> tuple[str, ...] | None:
-        """Give a command's information, or None if it did not end in OK."""
-        assert self.driver is not None
-        self.take(self.driver.command(trio.current_time(), line))
-        reply = await self.next(modem.Replied, modem.Failed)
-        if isinstance(reply, modem.Failed):
-            raise PortGone(f"{reply.message}: check its power and its cable")
-        return reply.lines if isinstance(reply, modem.Replied) and reply.result == "OK" else None
-
-    async def say_at(self, baud: int) -> bytes:
-        """Send a bare AT without the driver, and give what comes back."""
-        self._events.clear()
-        self.supervisor.put(SetBaud(baud))
-        self.supervisor.put(Write(b"AT\r"))
-        heard = b""
-        with trio.move_on_after(REPLY_S + len(b"AT\r\r\nOK\r\n") * BITS_PER_BYTE / baud):
-            while b"OK\r" not in heard:
-                event = await self.next(Received)
-                assert isinstance(event, Received)
-                heard = (heard + event.data)[-MAX_EVENTS:]
-        return heard
-
-
-@asynccontextmanager
-async def running(bench: Bench) -> AsyncIterator[None]:
-    """Keep a bench's port open. An error comes out as itself, not in a group."""
-    try:
-        async with trio.open_nursery() as nursery:
-            await nursery.start(bench.supervisor.run)
-            yield
-            nursery.cancel_scope.cancel()
-    except BaseExceptionGroup as group:
-        raise group.exceptions[0] from None
-
-
 async def check(
     port: PortSettings,
     settings: modem.ModemSettings | None,
     report: Callable[[Finding], None],
+    model_file: Path | None = None,
 ) -> None:
     """Report each finding as it is made. Without `settings` the port is taken for a cable."""
-    bench = Bench(port, modem.Driver(settings, port.baud, port.flow) if settings else None)
+    bench = Bench(port, None)
     address = parse_address(port.port)
     try:
         async with running(bench):
@@ -146,8 +68,13 @@ async def check(
                 report(_locks(port.port))
             if settings is None:
                 report(await _cable(bench, port))
-            else:
-                await _check_modem(bench, port, settings, report)
+                return
+            # The modem is described first, while it has its own settings and not the driver's.
+            model = await describe_modem(bench, port.baud) if model_file else None
+            ready = await _check_modem(bench, port, settings, report)
+            if model_file and ready:
+                bench.driver = None
+                report(_write_model(model_file, model or await describe_modem(bench, port.baud)))
     except PortHeld as error:
         report(Finding("locks", "failed", str(error)))
     except PortGone as error:
@@ -188,8 +115,25 @@ def _locks(name: str) -> Finding:
     return Finding("locks", "ok", "no other program holds the port")
 
 
+def _write_model(path: Path, model: str | None) -> Finding:
+    if model is None:
+        return Finding("report", "failed", "the modem stopped answering, so nothing was written")
+    try:
+        path.write_text(model, encoding="ascii")
+    except OSError as error:
+        return Finding("report", "failed", f"cannot write {path}: {error.strerror}")
+    return Finding("report", "ok", f"wrote {path}: try it with `teled emulate DIR --model {path}`")
+
+
+async def _say_at(bench: Bench, baud: int) -> bytes:
+    """Send a bare AT at a speed, and give what comes back."""
+    bench.supervisor.put(SetBaud(baud))
+    patience = REPLY_S + len(b"AT\r\r\nOK\r\n") * BITS_PER_BYTE / baud
+    return await bench.say("AT", rb"OK\r|(?s:.){32}", patience)
+
+
 async def _cable(bench: Bench, port: PortSettings) -> Finding:
-    heard = await bench.say_at(port.baud)
+    heard = await _say_at(bench, port.baud)
     if b"OK\r" in heard:
         return Finding("cable", "failed", "a modem answers on this port: leave out --direct")
     if b"AT\r" in heard:
@@ -204,47 +148,83 @@ async def _check_modem(
     port: PortSettings,
     settings: modem.ModemSettings,
     report: Callable[[Finding], None],
-) -> None:
+) -> bool:
+    """Set the modem up as the daemon would. Gives whether it became ready."""
     address = parse_address(port.port)
     plain_tcp = address is not None and address.scheme == "socket"
+    driver = bench.driver = modem.Driver(settings, port.baud, port.flow)
+    bench.take(driver.feed(PortOpened(), trio.current_time()))
     state = await bench.next(modem.Ready, modem.Unready)
     if isinstance(state, modem.Unready):
         report(Finding("modem", "failed", state.message))
-        if not plain_tcp:
+        if not plain_tcp and state.message != ANOTHER_TELED:
             report(await _other_speed(bench))
-        return
+        return False
+    family = driver.family
     if settings.hayes:
         report(Finding("modem", "ok", "it answers AT commands"))
         if not plain_tcp:
             report(Finding("speed", "ok", f"it takes {port.baud} baud"))
+        report(_family(family, settings))
+        report(Finding("setup", "ok", _changes(family, settings, port.flow, driver.rejected)))
     else:
         report(Finding("modem", "warning", "with modem.hayes = false, only a call can test it"))
     for warning in bench.warnings:
         report(Finding("init", "warning", warning))
     if not settings.hayes:
-        return
+        return True
     if not bench.warnings:
-        report(Finding("init", "ok", "it accepts every command of the set-up"))
-    report(await _identity(bench))
+        report(Finding("init", "ok", "it accepts every command that teled needs"))
+    report(await _identity(bench, family))
     if plain_tcp or os.path.realpath(port.port).startswith("/dev/pts/"):  # noqa: ASYNC240
         report(Finding("dcd", "ok", "this kind of port has none, so NO CARRIER ends a call"))
+    elif "&C1" not in family.usual:
+        report(Finding("dcd", "ok", "only a call can test it on this modem, and none is needed"))
     else:
         report(await _dcd(bench))
+    return True
+
+
+def _family(family: Family, settings: modem.ModemSettings) -> Finding:
+    message = f"{family.name}: {family.description}"
+    if settings.family.lower() != "auto":
+        return Finding("family", "ok", f"{message}, as modem.family says")
+    if family is GENERIC:
+        advice = "so the set-up is cautious; modem.family can name a closer one"
+        return Finding("family", "warning", f"{message}, {advice}")
+    return Finding("family", "ok", message)
+
+
+def _changes(
+    family: Family, settings: modem.ModemSettings, flow: str, rejected: frozenset[str]
+) -> str:
+    commands = [
+        *setup.settings_for(family, settings, flow),
+        *filter(None, [family.data_mode]),
+        *[c for c in setup.caller_id_commands(family, settings) if c not in rejected][:1],
+    ]
+    changes = []
+    for purpose, starts in _PURPOSES.items():
+        if some := [c for c in commands if c.startswith(starts) and c not in rejected]:
+            changes.append(f"{purpose} ({' '.join(some)})")
+    return f"teled sets {', '.join(changes)}, and stores nothing"
 
 
 async def _other_speed(bench: Bench) -> Finding:
     bench.driver = None
     bench.supervisor.put(SetDtr(True))
     for baud in SPEEDS:
-        if b"OK\r" in await bench.say_at(baud):
+        if b"OK\r" in await _say_at(bench, baud):
             return Finding("speed", "failed", f"it answers at {baud} baud: use --baud {baud}")
     return Finding("speed", "failed", f"it answers at no speed from {SPEEDS[-1]} to {SPEEDS[0]}")
 
 
-async def _identity(bench: Bench) -> Finding:
-    for command in _IDENTITY_COMMANDS:
+async def _identity(bench: Bench, family: Family) -> Finding:
+    # A Wi-Fi modem names itself in ATI's first line, and its network in the rest and in ATI3.
+    wifi = family.network or family is GENERIC
+    for command in ("ATI",) if wifi else ("ATI3", "AT+GMM", "ATI0"):
         if lines := await bench.command(command):
-            return Finding("identity", "ok", "; ".join(lines))
+            return Finding("identity", "ok", lines[0] if wifi else "; ".join(lines))
     return Finding("identity", "warning", "the modem does not say what it is")
 
 

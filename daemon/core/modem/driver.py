@@ -85,6 +85,11 @@ class Driver:
         return self._modem.family
 
     @property
+    def rejected(self) -> frozenset[str]:
+        """The set-up's commands that the modem has refused."""
+        return frozenset(self._modem.rejected)
+
+    @property
     def deadline(self) -> float | None:
         """When to call `tick`."""
         if self._watch is not None:

@@ -166,13 +166,13 @@ def _confirm_auto_answer_off(modem: Dialogue, answer: list[str]) -> Procedure[No
 
 def _set_data_mode_and_caller_id(modem: Dialogue) -> Procedure[None]:
     """Older members of a family know none of these commands, and need no warning."""
-    family = modem.family
-    if family.data_mode:
-        yield from modem.ask(f"AT{family.data_mode}")
-    for command in caller_id_commands(family, modem.settings):
-        result = yield from modem.ask(f"AT{command}")
-        if result is None or result.kind is Kind.OK:
-            return
+    data_mode = filter(None, [modem.family.data_mode])
+    for choices in (data_mode, caller_id_commands(modem.family, modem.settings)):
+        for command in choices:
+            result = yield from modem.ask(f"AT{command}")
+            if result is None or result.kind is Kind.OK:
+                break
+            modem.rejected.add(command)
 
 
 def _warn(modem: Dialogue, subject: str, message: str) -> None:

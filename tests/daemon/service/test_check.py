@@ -56,6 +56,8 @@ def test_a_good_modem_and_a_rejected_init_command(modem_pair, folder):
     assert result.exit_code == 0
     assert "warning  init      the modem answered ERROR to ATV9 in modem.init" in result.output
     assert "ok       identity  teled" in result.output
+    assert "ok       family    teled: " in result.output
+    assert "auto-answer off (S0=0)" in result.output
     assert "ok       speed     it takes 115200 baud" in result.output
 
 
@@ -143,6 +145,7 @@ def test_addresses():
         ([], 2, "give --port"),
         (["--port", "telnet://host:23"], 2, "is not a port"),
         (["--port", "/nonexistent/port", "--baud", "5"], 2, "--baud"),
+        (["--port", "/nonexistent/port", "--direct", "--report", "x"], 2, "needs a modem"),
         (["--config", "/nonexistent/teled.toml"], 2, "cannot read"),
     ],
 )
