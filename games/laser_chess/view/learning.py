@@ -1,11 +1,13 @@
 """For a beginner at Laser Chess: a legend of the pieces, and lessons of one turn each."""
 
+from dataclasses import replace
 from itertools import zip_longest
 
 from teled.games.laser_chess.grid import SIZE, Facing, square_at
 from teled.games.laser_chess.optics import Effect, strike
 from teled.games.laser_chess.pieces import CODES, Kind, Piece
 from teled.games.laser_chess.rules import Board
+from teled.games.laser_chess.view import sprites
 from teled.games.laser_chess.view.beam import BeamAnimation
 from teled.games.laser_chess.view.board import Mark, Picture, badge
 from teled.games.laser_chess.view.draft import winning_turn
@@ -69,11 +71,14 @@ def _hit(side: str, piece: Piece, look: Look) -> list[Row]:
     effect = strike(piece, Facing.E)[0]
     files = range(middle - 1, middle + (3 if effect is Effect.JUMPS else 2))
     picture = Picture(beam.cells, look, dict.fromkeys(beam.dead, Mark.DOOMED), beam)
-    word = Span(effect.name.lower(), Hue.RED if beam.dead else Hue.GREEN)
-    return [
-        [Span(f"{side}: ", Hue.DIM), word],
-        *picture.part(files, range(middle + 1, middle - 2, -1)),
-    ]
+    rows = picture.part(files, range(middle + 1, middle - 2, -1))
+    entry = list(rows[sprites.ROWS])  # the row in which the beam comes in
+    arrows = "►◄" if look.unicode else "><"
+    for column, arrow in enumerate(arrows if laser in beam.dead else arrows[0]):
+        entry[2 * column] = replace(entry[2 * column], text=arrow, ink=Hue.WHITE)
+    rows[sprites.ROWS] = entry
+    word = Span(effect.name.lower(), Hue.RED if effect is Effect.DIES else Hue.GREEN)
+    return [[Span(f"{side}: ", Hue.DIM), word], *rows]
 
 
 def _padded(row: Row, width: int) -> Row:
