@@ -1,12 +1,12 @@
 """A game from a PGN file, as the screen shows it."""
 
 from teled.daemon.screen.rows import sentence
-from teled.daemon.screen.views import PlayedGame, describe_result, player
+from teled.daemon.screen.views import ShownGame, describe_result, player
 from teled.games import pgn
 from teled.games.protocol import Seat
 
 
-def from_pgn(record: pgn.Record) -> PlayedGame | None:
+def from_pgn(record: pgn.Record) -> ShownGame | None:
     """None if the record's tags name no game that can be set up."""
     if record.game is None or record.board is None:
         return None
@@ -25,7 +25,7 @@ def from_pgn(record: pgn.Record) -> PlayedGame | None:
     start = record.game.board(record.tags.get("position"), chosen).position()
     date = record.tags.get("date", "").strip("?.")
     moves = tuple(record.moves)
-    return PlayedGame(
+    return ShownGame(
         record.game.name,
         start,
         chosen,

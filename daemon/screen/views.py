@@ -16,7 +16,7 @@ LONGEST_NAME = 14  # columns of a player's name that are shown
 
 
 @dataclass(frozen=True, slots=True)
-class PlayedGame:
+class ShownGame:
     """A game as the screen shows it. It comes from a daemon, a PGN file or a lesson."""
 
     game: str
@@ -89,7 +89,7 @@ def player(name: str, nameless: str) -> str:
     return shorten(name, LONGEST_NAME).strip() or nameless
 
 
-def played(game: Game) -> PlayedGame:
+def played(game: Game) -> ShownGame:
     home, away = player(game.name, "Home"), player(game.peer.name, "Away")
     seat, names = (
         (Seat.FIRST, (home, away)) if game.first == "home" else (Seat.SECOND, (away, home))
@@ -101,7 +101,7 @@ def played(game: Game) -> PlayedGame:
         ]
         result = describe_result(game.result.reason, winner, loser)
     date = (game.started or "")[:10]
-    return PlayedGame(
+    return ShownGame(
         game.game,
         game.start,
         game.options,
@@ -121,7 +121,7 @@ def describe_result(reason: str, winner: str | None, loser: str | None) -> str:
 
 
 def open_view(
-    game: PlayedGame,
+    game: ShownGame,
     look: Look,
     *,
     can_move: bool = False,

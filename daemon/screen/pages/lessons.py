@@ -67,7 +67,7 @@ class LessonsPage:
         self._move = self._objection = ""
         self._solved: bool | None = None  # None until the learner has moved
         position = self._lessons[at].position
-        self._played = views.PlayedGame(self._game, position, {}, (), ("You", "Opponent"))
+        self._played = views.ShownGame(self._game, position, {}, (), ("You", "Opponent"))
         self._view = views.open_view(self._played, self._look, can_move=True, hint=hint)
 
     def _steer(self, key: str) -> None:

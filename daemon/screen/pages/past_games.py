@@ -18,7 +18,7 @@ class PastGamesPage:
         self,
         display: Display,
         title: str,
-        games: Sequence[views.PlayedGame],
+        games: Sequence[views.ShownGame],
         *,
         advise_unfinished: bool = True,
     ) -> None:

@@ -19,7 +19,7 @@ class ReviewPage:
     def __init__(
         self,
         display: Display,
-        game: views.PlayedGame,
+        game: views.ShownGame,
         ply: int | None = None,
         *,
         may_advise: bool = True,
@@ -79,7 +79,7 @@ class ReviewPage:
             [(key, meaning) for key, meaning, offered in available if offered],
         )
 
-    def _scene(self, so_far: views.PlayedGame, hint: str) -> Scene:
+    def _scene(self, so_far: views.ShownGame, hint: str) -> Scene:
         look, flipped = self._display.look, self._display.flipped
         wanted = (self._ply, hint, flipped)
         if self._shown is None or self._shown[0] != wanted:
