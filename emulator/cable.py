@@ -67,6 +67,10 @@ class CableEnd(Port):
             self.channel.send(data)
         return len(data)
 
+    def send_break(self) -> None:
+        if self.plugged:
+            self.channel.send_break(self._far.signal_break)
+
     def set_baud(self, baud: int) -> None:
         self.baud = check_baud(baud)
         self.channel.byte_time = BITS_PER_BYTE / baud if self._paced else 0.0
@@ -93,8 +97,8 @@ class CableEnd(Port):
 
     def _update_signals(self) -> None:
         whole = self.plugged and self._far.plugged
-        self.signal(Signals(dcd=whole and self._far.dtr))
-        self._far.signal(Signals(dcd=whole and self.dtr))
+        self.signal(self.signals._replace(dcd=whole and self._far.dtr))
+        self._far.signal(self._far.signals._replace(dcd=whole and self.dtr))
 
     def _receive(self, data: bytes) -> None:
         if self.plugged:

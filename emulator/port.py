@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from teled.emulator.network.channel import BUFFER_BYTES
-
+BUFFER_BYTES = 4096
 SIGNAL_CHANGES_KEPT = 16
 
 
@@ -14,6 +13,7 @@ class Signals(NamedTuple):
     dcd: bool = False
     ri: bool = False
     cts: bool = True
+    breaks: int = 0  # how many BREAKs have arrived so far
 
 
 class Port(ABC):
@@ -44,6 +44,10 @@ class Port(ABC):
     @abstractmethod
     def write(self, data: bytes) -> int:
         """Take bytes from the computer and, as `os.write` does, return how many fitted."""
+
+    @abstractmethod
+    def send_break(self) -> None:
+        """Send a BREAK to the far end, after the data that has been written."""
 
     def read(self) -> bytes:
         """All that is waiting for the computer. Bytes left unread hold up the far end."""
@@ -84,6 +88,9 @@ class Port(ABC):
             self.signals = signals
             self._changes.append((len(self._output), signals))
             self.on_change()
+
+    def signal_break(self) -> None:
+        self.signal(self.signals._replace(breaks=self.signals.breaks + 1))
 
     @abstractmethod
     def _drained(self) -> None:

@@ -1,4 +1,4 @@
-"""Dial strings (V.250 6.3.1): the keys that one presses, and how long that takes."""
+"""Dial strings (V.250 6.3.1): the keys that one presses, how long that takes, and host names."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from teled.emulator.modem.profile import Profile, S
 KEYS = "0123456789*#ABCD"
 PAUSES = ",W@!"
 NUMBER_LIMIT = 32  # keys
+TELNET_PORT = 23
 PULSE_S = 0.1
 BETWEEN_PULSED_DIGITS_S = 0.7
 _PAUSE_S = {"W": 1.0, "@": 5.0, "!": 0.5}
@@ -21,6 +22,16 @@ def check_number(number: str) -> str:
             f"{number!r} is not a telephone number: use 1 to {NUMBER_LIMIT} digits, as in 5550001"
         )
     return keys
+
+
+def split_host(text: str) -> tuple[str, int | None] | None:
+    """The host in lower case and the port, if `text` has the form HOST or HOST:PORT."""
+    found = re.fullmatch(
+        r" *([\w.-]{1,253}|\[[\da-f:.]+\]) *(?:: *(\d{1,5}))? *", text.lower(), re.ASCII
+    )
+    if found is None or not 0 < int(found[2] or TELNET_PORT) < 65536:
+        return None
+    return found[1].strip("[]"), int(found[2]) if found[2] else None
 
 
 def dialing_time(text: str, profile: Profile) -> float:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from teled.emulator.clock import Clock, Timer
-from teled.emulator.modem.profile import Profile, S
+from teled.emulator.modem.console import Console
+from teled.emulator.modem.profile import S
 
 GUARD_UNIT_S = 0.02
 _ROUNDING_S = 1e-9
@@ -12,8 +13,8 @@ _ROUNDING_S = 1e-9
 class EscapeWatch:
     """Calls `on_escape` after S12 of silence, three S2 characters and S12 of silence again."""
 
-    def __init__(self, clock: Clock, on_escape: Callable[[], None]) -> None:
-        self._clock = clock
+    def __init__(self, clock: Clock, console: Console, on_escape: Callable[[], None]) -> None:
+        self._clock, self._console = clock, console
         self._on_escape = on_escape
         self._timer = Timer(clock)
         self.reset()
@@ -24,16 +25,20 @@ class EscapeWatch:
         self._count = 0
         self._tail = b""
 
-    def watch(self, data: bytes, profile: Profile, parity: bytes) -> None:
+    def watch(self, data: bytes) -> None:
+        console = self._console
+        profile, network = console.memory.profile, console.model.network
         character = profile.registers[S.ESCAPE]
         guard = profile.registers[S.GUARD_20MS] * GUARD_UNIT_S
+        if network and network.guard_s is not None:
+            guard = network.guard_s
         now = self._clock.now
         silent, self._last_data_at = now - self._last_data_at + _ROUNDING_S >= guard, now
         self._timer.stop()
         if character > 127:
             return
-        character = parity[character]
-        if not guard:
+        character = console.editor.parity[character]
+        if not guard or "escapes_after_data" in console.wording.features:
             run = len(data) - len(data.rstrip(bytes([character])))
             self._count = min(3, run + self._count if run == len(data) else run)
         elif (silent or self._count) and data.count(character) == len(data):
@@ -43,9 +48,9 @@ class EscapeWatch:
         if self._count == 3:
             self._timer.after(guard, self._on_escape)
 
-    def find_unguarded(self, data: bytes, profile: Profile) -> tuple[int, bytes] | None:
+    def find_unguarded(self, data: bytes) -> tuple[int, bytes] | None:
         """Find +++AT, even across writes: where in `data` it ends, and its AT."""
-        character = profile.registers[S.ESCAPE]
+        character = self._console.memory.profile.registers[S.ESCAPE]
         seen = self._tail + data
         start, self._tail = len(self._tail), seen[-4:]
         place = seen.upper().find(bytes([character] * 3) + b"AT")

@@ -1,12 +1,18 @@
 """A Hayes modem as its computer sees it: a port that takes commands and data."""
 
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
 from teled.emulator.clock import Timer
 from teled.emulator.faults import Faults
+from teled.emulator.models.schema import Model
 from teled.emulator.modem.commands import Interpreter
 from teled.emulator.modem.console import Console
 from teled.emulator.modem.control import CONNECTING_STATES, CallControl, State
 from teled.emulator.modem.profile import Profile, S
-from teled.emulator.network.channel import BUFFER_BYTES, Channel
+from teled.emulator.modem.transcript import Entry, Transcript
+from teled.emulator.network.channel import BUFFER_BYTES, Channel, check_baud
 from teled.emulator.network.line import Line
 from teled.emulator.network.switch import Switch
 from teled.emulator.personality import Personality
@@ -16,23 +22,38 @@ from teled.emulator.port import Port
 class Modem(Port):
     """A port on one side and a telephone line on the other. Get one from `Exchange.add`."""
 
-    def __init__(self, switch: Switch, line: Line, baud: int, personality: Personality) -> None:
+    def __init__(
+        self,
+        switch: Switch,
+        line: Line,
+        baud: int,
+        model: Model,
+        personality: Personality,
+        init: str,
+    ) -> None:
         super().__init__()
         self.line, self.number, self.baud, self.personality = line, line.number, baud, personality
+        self.model = model
+        self.on_store: Callable[[], None] = lambda: None  # told when `memory` has changed
         self.set_faults, self.drop_carrier = line.set_faults, line.drop_carrier
         self.interrupt_carrier = line.interrupt_carrier
         self._switch = switch
-        self._console = console = Console(switch, line.number, personality, self)
+        self._console = console = Console(self, model, personality, Transcript(switch, line.number))
+        console.memory.on_store = lambda: self.on_store()
+        self.transcript: deque[Entry] = console.transcript.entries
         self._control = control = CallControl(switch, line, console, baud)
-        control.on_room, control.on_ready = self._announce_room, self._consume
+        control.announce_room, control.on_ready = self._announce_room, self._consume
         self._interpreter = Interpreter(console, control)
         self._dtr_timer = Timer(switch)
         self._typed = bytearray()  # from the computer, and not yet acted on
         self._consuming = False
+        if init:
+            self._interpreter.store_as_profiles(init)
         if personality.left_with:
-            self._interpreter.run(personality.left_with)
+            self._interpreter.run(f"AT{personality.left_with}")
         console.update_signals()
         self.read()
+        self.transcript.clear()
         if slow := personality.reply_baud:
             console.trickle = Channel(switch, self.emit, self.output_room, baud=slow, tick=0)
 
@@ -51,6 +72,11 @@ class Modem(Port):
     @property
     def ringing(self) -> bool:
         return self.line.call is not None and not self.line.off_hook
+
+    @property
+    def busy(self) -> bool:
+        """Whether a caller would get the busy signal."""
+        return self.line.busy
 
     @property
     def peer(self) -> str | None:
@@ -77,9 +103,31 @@ class Modem(Port):
                 self._drained()
         return len(data)
 
+    def send_break(self) -> None:
+        if self.state is State.ONLINE:
+            self._console.transcript.add("line", "BREAK sent")
+            self.line.send_break()
+
+    def set_port_baud(self, baud: int | None, *, flow_control: bool = True) -> None:
+        """Give the speed of the computer's port, and whether it stops when the modem says so."""
+        self._control.data.port_baud = baud and check_baud(baud)
+        self._control.data.computer_obeys = flow_control
+
+    def memory(self) -> dict[str, Any]:
+        """The stored profiles and numbers, in a form that JSON can hold."""
+        return self._console.memory.save()
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        """Take back what `memory` gave, and load the profile for power-on. Raises ValueError."""
+        self._console.memory.restore(memory)
+        self._console.load_profile()
+        self._console.update_signals()
+
     def set_dtr(self, high: bool, *, at_once: bool = False) -> None:
         """A drop counts once it has lasted S25, or `at_once`."""
         was_high, self.dtr = self.dtr, high
+        if high != was_high:
+            self._console.transcript.signal("DTR", high)
         if high:
             self._dtr_timer.stop()
         elif was_high and at_once:
@@ -95,7 +143,7 @@ class Modem(Port):
     def close_port(self) -> None:
         """The computer has closed the port: DTR drops at once, and unread output is discarded."""
         if self.dtr or self._dtr_timer.serial:
-            self.dtr = False
+            self.set_dtr(False)
             self._dtr_timer.stop()
             self._dtr_dropped(report=False)
         self._console.xoff = False
@@ -113,7 +161,8 @@ class Modem(Port):
         if self._console.trickle:
             self._console.trickle.cut()
         self._console.editor.reset()
-        self._console.memory.load()
+        self._interpreter.next_page = None
+        self._console.load_profile()
         self.read()
         self.on_change()
 
@@ -135,40 +184,50 @@ class Modem(Port):
                 if self._switch.now < control.abortable_at:
                     typed.clear()
                 else:
-                    del typed[0]
-                    control.fail(self.personality.aborted)
-            elif self._console.room() > 0:
-                self._edit()
-            else:
+                    swallows = "failed_dial_stays_off_hook" in self._console.wording.features
+                    del typed[: len(typed) if swallows else 1]
+                    control.fail("aborted")
+            elif self._console.room() <= 0:
                 break
+            elif self._interpreter.next_page is None:
+                self._edit()
+            elif typed.pop(0) == ord(" "):
+                self._interpreter.turn_page()
         self._consuming = False
         self._announce_room()
 
     def _edit(self) -> None:
         """Echo typed bytes up to the end of a command line, and run it."""
-        registers, editor, line, count = self.profile.registers, self._console.editor, None, 0
+        console, registers, line, count = self._console, self.profile.registers, None, 0
         while line is None and count < len(self._typed):
-            line = editor.feed(self._typed[count], registers[S.CR], registers[S.ERASE])
+            line = console.editor.feed(self._typed[count], registers[S.CR], registers[S.ERASE])
             count += 1
-        if self.profile.settings["E"]:
-            self._console.echo(bytes(self._typed[:count]))
+        typed, line_end = bytes(self._typed[:count]), self.model.framing.echoed_line_end
         del self._typed[:count]
-        if line is not None:
-            self._switch.note(f"{self.number} > AT{line}")
+        if "echo" in console.wording.features:
+            ends_line = line is not None and line_end is not None and not typed.endswith(b"/")
+            console.echo(typed[:-1] + (line_end or "").encode() if ends_line else typed)
+        if line:
+            console.transcript.add("command", line)
             self._interpreter.run(line)
 
     def _transmit(self) -> None:
-        assert self.line.sending is not None
-        data, escape, profile = bytes(self._typed), self._control.escape, self.profile
+        sending, path, escape = self.line.sending, self._control.data, self._control.escape
+        assert sending is not None
+        data = bytes(self._typed)
         self._typed.clear()
-        if self.personality.escapes_unguarded and (found := escape.find_unguarded(data, profile)):
+        if not path.is_transparent:
+            data = path.from_computer(data, sending)
+        found = self.personality.escapes_unguarded and escape.find_unguarded(data)
+        if found:
             end, prefix = found
-            self.line.sending.send(data[: max(0, end - len(prefix))])
             self._typed += prefix + data[end:]
-            self._control.leave_data_state(report=False)
+            data = data[: max(0, end - len(prefix))]
         else:
-            escape.watch(data, profile, self._console.editor.parity)
-            self.line.sending.send(data)
+            escape.watch(data)
+        sending.send(data if path.is_transparent else path.to_line(data))
+        if found:
+            self._control.leave_data_state(report=False)
 
     def _announce_room(self) -> None:
         self._console.announce_room(self.room)
@@ -183,13 +242,20 @@ class Modem(Port):
 
     def _dtr_dropped(self, report: bool = True) -> None:
         """V.250 6.2.9, and Hayes's &D3."""
-        mode, control = self._console.dtr_mode, self._control
-        if mode == 1 and control.state is State.ONLINE:
+        console, control = self._console, self._control
+        control.note_facts()
+        console.wording.refresh()
+        features = console.wording.features
+        escapes = "dtr_escapes" in features
+        if escapes and control.state is State.ONLINE:
             control.leave_data_state(report)
-        elif mode >= 2 or (mode == 1 and control.state in CONNECTING_STATES):
-            report = report and control.state is not State.IDLE
-            if mode == 3:
-                self._console.memory.load()
-            control.hang_up(then=lambda: self._console.report("OK") if report else None)
-            if report and control.state is State.IDLE:
-                self._console.report("OK")
+        elif "dtr_hangs_up" in features or (escapes and control.state in CONNECTING_STATES):
+
+            def then() -> None:
+                if report:
+                    console.report("dtr_hung_up")
+
+            if "dtr_resets" in features:
+                console.load_profile()
+            if control.hang_up(then):
+                then()

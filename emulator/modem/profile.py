@@ -1,52 +1,17 @@
-"""A modem's settings and S registers: their ranges, factory values and the wording of results."""
+"""A modem's settings and S registers, and what it keeps of them while its power is off."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, Literal
 
+import msgspec
 
-class Setting(NamedTuple):
-    factory: int
-    allowed: Sequence[int]
+from teled.emulator.models.schema import Model, Register, slot_name
+from teled.emulator.modem.editor import LINE_LIMIT
 
-
-SETTINGS = {
-    "B": Setting(1, range(2)),
-    "E": Setting(1, range(2)),
-    "L": Setting(1, range(4)),
-    "M": Setting(1, range(4)),
-    "N": Setting(1, range(2)),
-    "Q": Setting(0, range(2)),
-    "V": Setting(1, range(2)),
-    "W": Setting(0, range(3)),
-    "X": Setting(4, range(5)),
-    "Y": Setting(0, range(2)),
-    "&C": Setting(1, range(2)),
-    "&D": Setting(2, range(4)),
-    "&G": Setting(0, range(3)),
-    "&K": Setting(3, (0, 3, 4)),
-    "&Q": Setting(5, range(10)),
-    "&R": Setting(1, range(2)),
-    "&S": Setting(0, range(2)),
-    "&Y": Setting(0, range(2)),
-    "%C": Setting(0, range(4)),
-    "\\N": Setting(0, range(6)),
-}
-
-_PORT_SPEEDS = (0, 300, 1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200)
-
-# Extended parameters (V.250 5.4.4), each a list of values.
-PARAMETERS = {
-    "+FCLASS": (Setting(0, (0,)),),
-    "+VCID": (Setting(0, range(2)),),
-    "+IPR": (Setting(0, _PORT_SPEEDS),),
-    "+ICF": (Setting(3, range(7)), Setting(3, range(4))),
-    "+IFC": (Setting(2, range(3)), Setting(2, range(3))),
-    "+MR": (Setting(0, range(2)),),
-    "+ER": (Setting(0, range(2)),),
-    "+DR": (Setting(0, range(2)),),
-}
+SLOWEST_CARRIER = 300
+_ANY_BYTE = Register()
 
 
 class S(IntEnum):
@@ -66,136 +31,157 @@ class S(IntEnum):
     TONE_MS = 11
     GUARD_20MS = 12
     DTR_10MS = 25
+    HANG_UP_S = 38
 
 
-PROFILE_SLOTS, NUMBER_SLOTS, REGISTER_COUNT = 2, 4, 100
-_BYTE, _ASCII = range(256), range(128)
-PLAIN_REGISTER = Setting(0, _BYTE)
-REGISTERS: dict[int, Setting] = {
-    S.ANSWER_RINGS: Setting(0, _BYTE),
-    S.RINGS: Setting(0, _BYTE),
-    S.ESCAPE: Setting(43, _BYTE),
-    S.CR: Setting(13, _ASCII),
-    S.LF: Setting(10, _ASCII),
-    S.ERASE: Setting(8, _ASCII),
-    S.BLIND_DIAL_S: Setting(2, _BYTE),
-    S.CARRIER_WAIT_S: Setting(50, range(1, 256)),  # V.250 6.3.10
-    S.COMMA_S: Setting(2, _BYTE),
-    S.DETECT_100MS: Setting(6, _BYTE),
-    S.LOSS_GRACE_100MS: Setting(14, _BYTE),
-    S.TONE_MS: Setting(95, _BYTE),
-    S.GUARD_20MS: Setting(50, _BYTE),
-    S.DTR_10MS: Setting(5, _BYTE),
-}
+def register_of(model: Model, number: int) -> Register | None:
+    """The register that commands know by this number, if there is one."""
+    unlisted = _ANY_BYTE if number < 256 and number in model.syntax.other_registers else None
+    register = model.registers.get(f"S{number}", unlisted)
+    return register if register and register.values else None
 
-# The first nine are V.250's and Hayes's; above them vendors disagree, and these are Rockwell's.
-RESULT_CODES = {
-    "OK": 0,
-    "CONNECT": 1,
-    "RING": 2,
-    "NO CARRIER": 3,
-    "ERROR": 4,
-    "CONNECT 1200": 5,
-    "NO DIALTONE": 6,
-    "BUSY": 7,
-    "NO ANSWER": 8,
-    "CONNECT 600": 9,
-    "CONNECT 2400": 10,
-    "CONNECT 4800": 11,
-    "CONNECT 9600": 12,
-    "CONNECT 7200": 13,
-    "CONNECT 12000": 14,
-    "CONNECT 14400": 15,
-    "CONNECT 19200": 16,
-    "CONNECT 38400": 17,
-    "CONNECT 57600": 18,
-    "CONNECT 115200": 19,
-    "DELAYED": 24,
-    "BLACKLISTED": 32,
-    "NO DIAL TONE": 6,
-}
 
-MODULATIONS = {300: "V21", 1200: "V22", 2400: "V22B", 9600: "V32", 14400: "V32B"}  # by top speed
-
-# V.250 6.4.1: +MS names a carrier; then come automode, and the least and greatest rate each way.
-CARRIERS = {name: top for top, name in MODULATIONS.items()} | {"B103": 300, "B212": 1200, "V34": 0}
-MODULATION_VALUES = (Setting(1, range(2)), *[Setting(0, range(115201))] * 4)
-
-_FACTORY_SETTINGS = {name: setting.factory for name, setting in SETTINGS.items()}
-_FACTORY_PARAMETERS = {name: tuple(v.factory for v in row) for name, row in PARAMETERS.items()}
-_FACTORY_PARAMETERS["+MS"] = tuple(value.factory for value in MODULATION_VALUES)
-_FACTORY_REGISTERS = bytes(REGISTERS.get(n, PLAIN_REGISTER).factory for n in range(REGISTER_COUNT))
+def is_basic(name: str) -> bool:
+    """Whether a setting's value follows its name (&K3), as against an equals sign (+IFC=2)."""
+    return name[0] not in "+#" and not (name[0] == "-" and len(name) > 2)
 
 
 @dataclass
 class Profile:
-    """All that &W stores and Z restores. A new one holds the factory's values."""
+    """All that &W stores and Z restores."""
 
-    settings: dict[str, int] = field(default_factory=_FACTORY_SETTINGS.copy)
-    parameters: dict[str, tuple[int, ...]] = field(default_factory=_FACTORY_PARAMETERS.copy)
-    registers: bytearray = field(default_factory=lambda: bytearray(_FACTORY_REGISTERS))
+    settings: dict[str, int]  # by `slot_name`
+    texts: dict[str, str]
+    registers: bytearray
     pulse: bool = False
-    carrier: str = "V34"
+    carrier: str = ""  # as +MS names it
+
+    @classmethod
+    def factory(cls, model: Model) -> "Profile":
+        settings = {
+            slot_name(name, place): setting.factory
+            for name, row in model.settings.items()
+            for place, setting in enumerate(row)
+        }
+        registers = bytearray(256)
+        registers[S.ESCAPE : S.ERASE + 1] = b"+\r\n\b"  # for a model that lists none of these
+        for name, register in model.registers.items():
+            registers[int(name[1:])] = register.factory
+        texts = {name: text.factory for name, text in model.texts.items()}
+        return cls(settings, texts, registers, carrier=next(iter(model.carriers), ""))
 
     def copy(self) -> "Profile":
-        values = self.settings.copy(), self.parameters.copy(), self.registers.copy()
+        values = self.settings.copy(), self.texts.copy(), self.registers.copy()
         return Profile(*values, self.pulse, self.carrier)
 
-    def top_speed(self, baud: int) -> int:
-        """What +MS leaves of a modem's own top speed. A limit of 0 is none."""
-        limits = CARRIERS[self.carrier], *self.parameters["+MS"][2::2]
-        slowest = min(MODULATIONS)
-        return min([baud, *(max(limit, slowest) for limit in limits if limit)])
+    def top_speed(self, model: Model, baud: int) -> int:
+        """What the model and its settings leave of a modem's top speed. A limit of 0 is none."""
+        settings = self.settings
+        limits = [model.top_baud, model.carriers.get(self.carrier, 0)]
+        limits += settings.get("+MS.3", 0), settings.get("+MS.5", 0)  # the greatest rates
+        for name, speeds in model.speed_limits.items():
+            limits += speeds[settings.get(name, 0) :][:1]
+        return min([baud, *(max(limit, SLOWEST_CARRIER) for limit in limits if limit)])
 
-    def result(self, words: str) -> bytes:
-        """A result code as the computer gets it (V.250 6.2.5, 6.2.6)."""
-        if self.settings["Q"]:
-            return b""
-        if self.settings["V"]:
-            return self.information(words)
-        nearest = "CONNECT" if words.startswith("CONNECT") else "NO CARRIER"
-        code = RESULT_CODES.get(words.partition("/")[0], RESULT_CODES[nearest])
-        return b"%d%c" % (code, self.registers[S.CR])
+    def listing(self, model: Model) -> list[str]:
+        """The settings and the registers, as lines for a person to read."""
+        settings = [f"{name}{self.settings[name]}" for name in model.settings if is_basic(name)]
+        numbers = sorted(int(name[1:]) for name, one in model.registers.items() if one.values)
+        registers = [f"S{number:02}:{self.registers[number]:03}" for number in numbers]
+        rows = (" ".join(registers[start : start + 7]) for start in range(0, len(registers), 7))
+        return [" ".join([*settings, "P" if self.pulse else "T"]), *rows]
 
-    def progress(self, words: str) -> bytes:
-        """A report on a call's progress. It has no number, so V0 hides it."""
-        return self.result(words) if self.settings["V"] else b""
 
-    def reports(self, baud: int) -> list[str]:
-        """What +MR, +ER and +DR ask to have said before CONNECT (V.250 6.4.3, 6.5.5, 6.6.3)."""
-        modulation = next((name for top, name in MODULATIONS.items() if baud <= top), "V34")
-        reports = {
-            "+MR": (f"+MCR: {modulation}", f"+MRR: {baud}"),
-            "+ER": ("+ER: NONE",),
-            "+DR": ("+DR: NONE",),
-        }
-        return [line for name in reports if self.parameters[name][0] for line in reports[name]]
+class _SavedProfile(msgspec.Struct):
+    """Only what differs from the factory's profile."""
 
-    def information(self, *lines: str) -> bytes:
-        """Information text as the computer gets it (V.250 6.2.6)."""
-        end = bytes(self.registers[S.CR : S.LF + 1])
-        text = b"".join(line.encode("ascii", "replace") + end for line in lines)
-        return end + text if self.settings["V"] else text
+    settings: dict[str, int]
+    texts: dict[str, str]
+    registers: dict[str, int]
+    pulse: bool
+    carrier: str
 
-    def listing(self) -> list[str]:
-        """The lines that &V shows."""
-        settings = [f"{name}{value}" for name, value in self.settings.items()]
-        registers = [f"S{number:02}:{self.registers[number]:03}" for number in REGISTERS]
-        return [
-            " ".join([*settings, "P" if self.pulse else "T"]),
-            " ".join(registers[:7]),
-            " ".join(registers[7:]),
-        ]
+
+class _Saved(msgspec.Struct):
+    version: Literal[1]
+    model: str
+    profiles: list[_SavedProfile]
+    numbers: list[str]
+    power_on_slot: int
 
 
 class Memory:
-    """A modem's active profile, and what it keeps while its power is off."""
+    """A modem's active profile, its stored profiles and its stored numbers."""
 
-    def __init__(self) -> None:
-        self.profile = Profile()
-        self.stored = [Profile() for _ in range(PROFILE_SLOTS)]
-        self.numbers = [""] * NUMBER_SLOTS
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.factory = Profile.factory(model)
+        self.profile = self.factory.copy()
+        self.stored = [self.factory] * model.profiles  # replaced, and never changed in place
+        self.numbers = [""] * model.numbers
         self.power_on_slot = 0
+        self.on_store: Callable[[], None] = lambda: None
 
     def load(self, slot: int | None = None) -> None:
         self.profile = self.stored[self.power_on_slot if slot is None else slot].copy()
+
+    def save(self) -> dict[str, Any]:
+        profiles = [self._differences(profile) for profile in self.stored]
+        saved = _Saved(1, self._model.name, profiles, self.numbers, self.power_on_slot)
+        return dict(msgspec.to_builtins(saved))
+
+    def restore(self, data: object) -> None:
+        """Take back what `save` gave. Raises ValueError, and then changes nothing."""
+        try:
+            saved = msgspec.convert(data, _Saved)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"this is not a modem's saved memory: {error}") from None
+        if saved.model != self._model.name:
+            raise ValueError(f"it was saved by the model {saved.model!r}, not {self._model.name!r}")
+        sizes = len(saved.profiles), len(saved.numbers)
+        _require(sizes == (len(self.stored), len(self.numbers)), "this many profiles or numbers")
+        _require(0 <= saved.power_on_slot < len(self.stored), f"profile {saved.power_on_slot}")
+        _require(all(map(_can_be_typed, saved.numbers)), "one of the stored numbers")
+        self.stored = [self._restored(profile) for profile in saved.profiles]
+        self.numbers, self.power_on_slot = saved.numbers, saved.power_on_slot
+
+    def _differences(self, profile: Profile) -> _SavedProfile:
+        factory = self.factory
+        pairs = enumerate(zip(profile.registers, factory.registers, strict=True))
+        return _SavedProfile(
+            dict(sorted(profile.settings.items() - factory.settings.items())),
+            dict(sorted(profile.texts.items() - factory.texts.items())),
+            {str(number): value for number, (value, usual) in pairs if value != usual},
+            profile.pulse,
+            profile.carrier,
+        )
+
+    def _restored(self, saved: _SavedProfile) -> Profile:
+        model, profile = self._model, self.factory.copy()
+        allowed = {
+            slot_name(name, place): setting.values
+            for name, row in model.settings.items()
+            for place, setting in enumerate(row)
+        }
+        for name, value in saved.settings.items():
+            _require(value in allowed.get(name, ()), f"{value} for {name!r}")
+        for name, text in saved.texts.items():
+            _require(name in model.texts and _can_be_typed(text), f"the text for {name!r}")
+        for name, value in saved.registers.items():
+            register = register_of(model, int(name)) if name.isdecimal() else None
+            _require(register is not None and value in register.values, f"{value} for S{name}")
+            profile.registers[int(name)] = value
+        _require(saved.carrier in (*model.carriers, profile.carrier), repr(saved.carrier))
+        profile.settings |= saved.settings
+        profile.texts |= saved.texts
+        profile.pulse, profile.carrier = saved.pulse, saved.carrier
+        return profile
+
+
+def _can_be_typed(text: str) -> bool:
+    return text.isascii() and text.isprintable() and len(text) <= LINE_LIMIT
+
+
+def _require(fits: bool, what: str) -> None:
+    if not fits:
+        raise ValueError(f"this model of modem cannot store {what}")

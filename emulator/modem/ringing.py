@@ -5,33 +5,47 @@ from datetime import UTC, datetime
 from teled.emulator.clock import Timer
 from teled.emulator.modem.console import Console
 from teled.emulator.modem.profile import S
-from teled.emulator.network.line import Line
+from teled.emulator.network.line import Call, Line
 from teled.emulator.network.switch import Switch
 
 RINGS_FORGOTTEN_S = 8.0
 RING_DUTY = 1 / 3  # two seconds in every six
+WITHHELD = ("P", "O")  # in place of a number or a name: private, and out of area
+
+# Bellcore's multiple data message: its type, and the types of its parameters.
+_CALL_SETUP, _TIME, _NUMBER, _NO_NUMBER, _NAME, _NO_NAME = 0x80, 1, 2, 4, 7, 8
 
 
 class Ringer:
     def __init__(self, switch: Switch, console: Console) -> None:
         self._switch, self._console = switch, console
         self._bell, self._forgetting = Timer(switch), Timer(switch)
+        self._last_caller: tuple[float, Line] | None = None  # with the time of its first ring
 
-    def ring(self, caller: Line, first: bool) -> bool:
+    def ring(self, call: Call, first: bool) -> bool:
         """Report one ring. Return whether to answer it."""
-        console, profile = self._console, self._console.memory.profile
-        rings = profile.registers[S.RINGS] = min(255, profile.registers[S.RINGS] + 1)
+        console, wording, now = self._console, self._console.wording, self._switch.now
+        registers, network = console.memory.profile.registers, console.model.network
+        if first:
+            self._last_caller = now, call.caller
+        elif network and self._last_caller and now - self._last_caller[0] > network.rings_for_s:
+            call.drop()
+            return False
+        rings = registers[S.RINGS] = min(255, registers[S.RINGS] + 1)
+        barred = not console.port.dtr and "dtr_hangs_up" in wording.features
+        answers = 0 < registers[S.ANSWER_RINGS] <= rings and not barred
+        wording.facts |= {"auto_answer": answers, "address": call.caller.address}
         console.ringing = True
         console.update_signals()
-        self._bell.after(self._switch.timing.ring_period * RING_DUTY, self.silence)
+        self._bell.after(call.ring_period * RING_DUTY, self.silence)
         self._forgetting.after(RINGS_FORGOTTEN_S, self.forget)
-        said = [profile.result("RING")]
-        if first and profile.parameters["+VCID"][0]:
-            said.insert(0 if console.personality.caller_id_first else 1, self._caller_id(caller))
+        said = [b"".join(map(wording.result, wording.lines("ring")))]
+        if first and "caller_id" in wording.features:
+            caller_id = wording.information(*self.caller_id("raw_caller_id" in wording.features))
+            said.insert(0 if console.personality.caller_id_first else 1, caller_id)
         if console.room() > 0:
             console.say(b"".join(said))
-        barred = not console.port.dtr and console.dtr_mode >= 2
-        return 0 < profile.registers[S.ANSWER_RINGS] <= rings and not barred
+        return answers
 
     def silence(self) -> None:
         self._bell.stop()
@@ -42,9 +56,30 @@ class Ringer:
         self._forgetting.stop()
         self._console.memory.profile.registers[S.RINGS] = 0
 
-    def _caller_id(self, caller: Line) -> bytes:
-        now = datetime.fromtimestamp(self._switch.epoch + self._switch.now, UTC)
-        when = {"date": f"{now:%m%d}", "time": f"{now:%H%M}"}
-        form = self._console.personality.caller_id
-        lines = (line.format(**when, number=caller.number, name=caller.name) for line in form)
-        return self._console.memory.profile.information(*lines)
+    def caller_id(self, raw: bool) -> list[str]:
+        """The lines that name the last caller, if there has been one (V.253 9.2.3)."""
+        if self._last_caller is None:
+            return []
+        rang_at, caller = self._last_caller
+        then = datetime.fromtimestamp(self._switch.epoch + rang_at, UTC)
+        if raw:
+            return [f"MESG = {_message(then, caller).hex().upper()}"]
+        when = {"date": f"{then:%m%d}", "time": f"{then:%H%M}"}
+        return [
+            line.format(**when, number=caller.number, name=caller.name)
+            for line in self._console.personality.caller_id
+            if caller.name or "{name}" not in line
+        ]
+
+
+def _message(then: datetime, caller: Line) -> bytes:
+    """Caller ID as the exchange sends it. The last byte brings the sum of all to 0."""
+    parameters = {
+        _TIME: f"{then:%m%d%H%M}",
+        _NO_NUMBER if caller.number in WITHHELD else _NUMBER: caller.number,
+        _NO_NAME if caller.name in WITHHELD else _NAME: caller.name[:64],
+    }
+    fields = ((kind, text.encode("ascii", "replace")) for kind, text in parameters.items() if text)
+    body = b"".join(bytes([kind, len(text)]) + text for kind, text in fields)
+    message = bytes([_CALL_SETUP, len(body)]) + body
+    return message + bytes([-sum(message) % 256])

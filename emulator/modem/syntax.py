@@ -1,105 +1,119 @@
-"""The syntax of command lines (V.250 5.2 to 5.4): gathering one, and splitting it up."""
+"""Splits a command line into commands, as V.250 5.3 and 5.4 say or as a firmware does it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-LINE_LIMIT = 255  # characters between AT and the terminator
-
-# Tables for bytes.translate that set the eighth bit: no parity, even, odd and mark.
-NO_PARITY = bytes(range(256))
-_EVEN = bytes(byte & 0x7F | (byte & 0x7F).bit_count() % 2 << 7 for byte in range(256))
-_PARITIES = (NO_PARITY, _EVEN, bytes(b ^ 0x80 for b in _EVEN), bytes(b | 0x80 for b in NO_PARITY))
-_PREFIXES = {text.translate(parity): parity for text in (b"AT", b"at") for parity in _PARITIES}
-_REPEATS = {text.translate(parity) for text in (b"A/", b"a/") for parity in _PARITIES}
+from teled.emulator.models.schema import Model
+from teled.emulator.modem.editor import LINE_LIMIT
 
 
 class CommandError(Exception):
-    """The line ends in ERROR."""
+    """The command gives ERROR."""
 
 
-class Command(NamedTuple):
+def require(allowed: object) -> None:
+    if not allowed:
+        raise CommandError
+
+
+class Typed(NamedTuple):
+    """One command as it was typed."""
+
     name: str  # "E", "&D", "S", "+GMI"
-    number: int | None = None  # None in a bare ? or =, which use the last register named
+    number: int | None = None
     operator: str = ""  # "=", "?" or "=?"
     text: str = ""  # a dial string, or what follows "="
 
 
-class LineEditor:
-    """Gathers typed bytes into command lines."""
-
-    def __init__(self) -> None:
-        self.parity = NO_PARITY  # that of the last AT, which the replies copy
-        self._previous = 0
-        self._body: bytearray | None = None  # None until AT is seen
-        self._excess = 0
-        self._last = ""
-
-    def reset(self) -> None:
-        self._previous, self._body, self._excess = 0, None, 0
-
-    def feed(self, byte: int, terminator: int, erase: int) -> str | None:
-        """Return the line's body if this byte completes one."""
-        body = self._body
-        if body is None:
-            pair, self._previous = bytes((self._previous, byte)), byte
-            if pair in _PREFIXES:
-                self._body, self.parity = bytearray(), _PREFIXES[pair]
-            return self._last if pair in _REPEATS else None
-        byte &= 0x7F  # 5.1
-        if byte == terminator:
-            self._last = body.decode() + " " * bool(self._excess)
-            self.reset()
-            return self._last
-        if byte == erase:
-            if self._excess:
-                self._excess -= 1
-            else:
-                del body[-1:]
-        elif 0x20 <= byte < 0x7F:  # 5.2.2: other control characters are ignored
-            if len(body) < LINE_LIMIT:
-                body.append(byte)
-            else:
-                self._excess += 1
-        return None
-
-
-_COMMAND = re.compile(
-    r"""
-      (?P<dial> D ) (?P<digits> [^;]* ;? )
-    | &Z (?P<slot> \d* ) (?: (?P<asks> \? ) | = (?P<stored> .* ) )
-    | (?P<extended> [+\#][A-Z][A-Z0-9!%\-./:_]* )
-      (?: (?P<query> =\? | \? ) | (?P<sets> = ) (?P<values> [^;]* ) )? (?: ; | $ )
-    | (?: S (?P<register> \d* ) )? (?: (?P<reads> \? ) | = (?P<value> \d* ) )
-    | (?P<basic> [&%\\]?[A-Z] ) (?P<number> \d* )
-    """,
-    re.VERBOSE,
-)
-
-
-def commands_in(line: str) -> Iterator[Command]:
+def commands_in(line: str, model: Model, style: str | None = None) -> Iterator[Typed]:
     """Yield commands from left to right, so those before a mistake still run."""
-    if len(line) > LINE_LIMIT:
+    if line[:2].upper() != "AT" or len(line) - 2 > LINE_LIMIT:
         raise CommandError
-    line = line.replace(" ", "").upper()
+    yield from _STYLES[style or model.syntax.style](line[2:], model)
+
+
+def _matches(pattern: re.Pattern[str], line: str) -> Iterator[Typed]:
+    """Each command has the groups `name`, `number`, `operator` and `text`, with any suffix."""
     place = 0
     while place < len(line):
-        found = _COMMAND.match(line, place)
+        found = pattern.match(line, place)
         if found is None:
             raise CommandError
         place = found.end()
-        yield _command(found)
+        parts = {key.rstrip("_"): part for key, part in found.groupdict().items() if part}
+        name = parts.get("name", "S").replace(" ", "").upper()
+        number = int(parts["number"]) if "number" in parts else None
+        yield Typed(name, number, parts.get("operator", ""), parts.get("text", ""))
 
 
-def _command(found: re.Match[str]) -> Command:
-    if found["dial"]:
-        return Command("D", text=found["digits"])
-    if found["slot"] is not None:
-        return Command("&Z", int(found["slot"] or 0), found["asks"] or "=", found["stored"] or "")
-    if found["extended"]:
-        operator = found["query"] or found["sets"] or ""
-        return Command(found["extended"], None, operator, found["values"] or "")
-    if found["basic"]:
-        return Command(found["basic"], int(found["number"] or 0))
-    register = None if found["register"] is None else int(found["register"] or 0)
-    return Command("S", register, found["reads"] or "=", found["value"] or "0")
+def _pattern(*forms: str) -> re.Pattern[str]:
+    """Join the forms that a command may take. Underscores keep their groups' names apart."""
+    named = (re.sub(r"<(\w+)>", rf"?P<\1{'_' * n}>", form) for n, form in enumerate(forms))
+    return re.compile(f" *(?:{'|'.join(named)}) *", re.IGNORECASE)
+
+
+def _standard(values: str, end: str) -> Callable[[str, Model], Iterator[Typed]]:
+    pattern = _pattern(
+        r"(<name>D)(<text>[^;]*;?)",
+        r"(<name>&Z)(<number>\d*)(<operator>[?=])(<text>(?:(?<==).*)?)",
+        r"(<name>[+#][A-Z][A-Z0-9!%\-./:_]*|-[A-Z]{3,4}(?=[=?]))"
+        rf"(<operator>=\?|[?=]|)(<text>(?:(?<==){values})?)(?:{end})",
+        r"(?:S(<number>\d*))?(<operator>[?=])(<text>(?:(?<==)\d*)?)",
+        r"(<name>[&%\\-]?[A-Z])(<number>\d*)",
+    )
+    return lambda line, model: _matches(pattern, line.replace(" ", "").upper())
+
+
+# Any character is a command. So the D of #CID=1 dials.
+_ANY_CHARACTER = _pattern(
+    r"(<name>D)(<text>.*)",
+    r"(<name>& *Z)(<number>\d*) *(<operator>[?=])(<text>.*)",
+    r"(<name>S)(<number>\d*) *(<operator>[?=]?) *(<text>(?:(?<=[= ])\d+)?)",
+    r"(<name>(?:[&%\\:-] *)?.)(<number>\d*)",
+)
+
+# A command is a letter. Some take the rest of the line, and the others all up to the next letter.
+_LETTERS = _pattern(
+    r"(<name>D) *(<text>.*)",
+    r"(<name>[+$][^=]*)(<operator>=?)(<text>.*)",
+    r"(<name>[ACPTW]) *(<number>\d+$)?(<text>.*)",
+    r"(<name>S)(<number>\d+)(<operator>[?=])(<text>[^A-Z&%+ ]*)",
+    r"(<name>[&%]?.) *(<number>\d*)(<text>[^A-Z&%+ ]*)",
+)
+
+
+def _words(line: str, model: Model, alone: bool) -> Iterator[Typed]:
+    """A command is the longest name that the model knows. If `alone`, one fills the line."""
+    names = {*model.commands, *model.settings, *model.texts, *model.information}
+    while line := line if alone else line.lstrip():
+        name = max((name for name in names if line.upper().startswith(name)), key=len, default="")
+        command = model.commands.get(name)
+        if command and command.does == "dial":
+            form = r"()()(.*)"
+        elif name in model.texts or (command and command.does == "store_number"):
+            form = r"(\d?)(\?|=)((?:(?<==).*)?)"
+        elif command and command.does == "register":
+            form = r"(\d+)(\?|=(?=\d))((?:(?<==)\d+)?)"
+        elif name in model.settings:
+            form = r"(?=[\d?])(\d?)((?<!\d)\?|)()" if alone else r"(\d?)((?<!\d)\?|)()"
+        else:
+            form = r"(\d?)()()" if command and command.values else "()()()"
+        found = name and re.match(form, line[len(name) :])
+        if not found:
+            raise CommandError
+        line = line[len(name) + found.end() :]
+        if alone and line and name not in model.syntax.last_on_line:
+            raise CommandError
+        yield Typed(name, int(found[1]) if found[1] else None, found[2], found[3])
+
+
+_STYLES: dict[str, Callable[[str, Model], Iterator[Typed]]] = {
+    "v250": _standard("[^;]*", ";|$"),
+    "vendor": _standard(r"[^;&%\\#+]*", r";|$|(?=[&%\\#+])"),
+    "any-character": lambda line, model: _matches(_ANY_CHARACTER, line.strip()),
+    "letters": lambda line, model: _matches(_LETTERS, line.strip()),
+    "words": partial(_words, alone=False),
+    "one-word": partial(_words, alone=True),
+}

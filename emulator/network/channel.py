@@ -6,9 +6,10 @@ from math import ceil
 
 from teled.emulator.clock import Clock, Timer
 from teled.emulator.faults import PERFECT, Faults, Noise
+from teled.emulator.port import BUFFER_BYTES as BUFFER_BYTES
 
 BITS_PER_BYTE = 10  # start, eight data, stop
-BUFFER_BYTES = 4096
+BREAKS_IN_FLIGHT = 16
 TICK_S = 0.01
 LOWEST_BAUD, HIGHEST_BAUD = 50, 4_000_000
 _ROUNDING = 1e-4  # of a byte or a tick, so that a timer never finds its byte not yet due
@@ -50,6 +51,7 @@ class Channel:
         self._arrived = 0  # bytes at the front of _data that wait only for the receiver
         # The rest of _data, in runs without a pause: (last byte's arrival, bytes, byte time).
         self._bursts: deque[tuple[float, int, float]] = deque()
+        self._breaks: list[Timer] = []
         self.set_faults(PERFECT, "")
 
     def __len__(self) -> int:
@@ -82,6 +84,22 @@ class Channel:
             self.deliver()
         elif len(bursts) == 1:
             self._schedule()
+
+    def send_break(self, on_break: Callable[[], None]) -> None:
+        """Call `on_break` when all sent so far has arrived. It passes data that is held up."""
+
+        def arrive() -> None:
+            self.deliver()
+            if not self._muted:
+                on_break()
+
+        self._breaks = [timer for timer in self._breaks if timer.serial]
+        when = max(self.free_at, self._clock.now) + self._delay
+        if when <= self._clock.now:
+            arrive()
+        elif len(self._breaks) < BREAKS_IN_FLIGHT:
+            self._breaks.append(Timer(self._clock))
+            self._breaks[-1].at(when, arrive)
 
     def deliver(self) -> None:
         """Hand over what has arrived, as far as the receiver has room."""
@@ -122,6 +140,8 @@ class Channel:
         self._count_arrivals()
         del self._data[self._arrived :]
         self._bursts.clear()
+        for timer in self._breaks:
+            timer.stop()
         self.free_at = self._clock.now
         self.deliver()
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from random import Random
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 from teled.emulator.clock import Clock, Timer
 from teled.emulator.faults import LONGEST_S, Faults
-from teled.emulator.network.channel import Channel
+from teled.emulator.network.channel import BUFFER_BYTES, Channel
+from teled.emulator.network.corrected import CorrectedChannel
+from teled.emulator.network.terms import Progress, Terms, Timing
 
 SWITCHING_S = 1.0  # from the last digit to the first ring
 HANDSHAKE_S = {300: 1.5, 2400: 2.5, 14400: 6.0}  # by the highest speed that it serves
@@ -15,28 +17,22 @@ SLOWEST_HANDSHAKE_S = 10.0
 SHORTEST_GAP_INTERVAL_S = 0.001
 
 
-class Timing(NamedTuple):
-    haste: float  # multiplies the delays of making and ending a call
-    ring_period: float  # seconds
-    paced: bool  # whether bytes take time to cross
-    tick: float  # seconds between deliveries
+class Subscriber:
+    """The equipment on the end of a line. It overrides the events that concern it."""
 
+    def terms(self) -> Terms:
+        raise NotImplementedError
 
-class Subscriber(Protocol):
-    """The equipment on the end of a line, as a call sees it."""
+    def receive_room(self) -> int:
+        return BUFFER_BYTES
 
-    def carrier_times(self) -> tuple[float, float]:
-        """Seconds that it needs to detect a carrier, and that it can do without one."""
-
-    def top_speed(self) -> int: ...
-    def on_ring(self, caller: "Line", first: bool) -> None: ...
-    def on_ringback(self) -> None: ...
-    def on_caller_gone(self) -> None: ...
+    def receive(self, data: bytes) -> None: ...
+    def on_ring(self, call: "Call", first: bool) -> None: ...
+    def on_progress(self, progress: Progress) -> None: ...
     def on_connect(self, call: "Call") -> None: ...
     def on_carrier_lost(self) -> None: ...
     def on_room(self) -> None: ...
-    def receive_room(self) -> int: ...
-    def receive(self, data: bytes) -> None: ...
+    def on_break(self) -> None: ...
 
 
 class Line:
@@ -46,9 +42,14 @@ class Line:
 
     def __init__(self, number: str, name: str, faults: Faults) -> None:
         self.number, self.name, self.faults = number, name, faults
+        self.address = "192.0.2.1"  # what a network modem gives for it; an alias changes it
         self.off_hook = False
         self.call: Call | None = None
         self.sending: Channel | None = None  # there is a carrier exactly when this is set
+
+    @property
+    def busy(self) -> bool:
+        return self.off_hook or self.call is not None
 
     def set_faults(self, /, **changes: Any) -> None:
         """Change the named faults, on this line and on the whole of any call that it is in."""
@@ -80,6 +81,10 @@ class Line:
             if call:
                 call.leave(self)
 
+    def send_break(self) -> None:
+        if self.call and self.sending is not None:
+            self.sending.send_break(self.call.other(self).subscriber.on_break)
+
     def resume(self) -> None:
         """The subscriber has made room for more data."""
         if self.call and self.sending is not None:
@@ -93,7 +98,11 @@ class Call:
         self.caller, self.callee = caller, callee
         self.baud = 0  # until both ends train
         self.faults = caller.faults.with_worse_of(callee.faults)
-        self.answered = False
+        self.answered = self.corrected = self.compressed = False
+        # Between two network modems the caller connects at once, while the other is ringing.
+        ours, theirs = caller.subscriber.terms(), callee.subscriber.terms()
+        self._connects_early = bool(ours.ring_period and theirs.ring_period)
+        self.ring_period = min(timing.ring_period, theirs.ring_period or timing.ring_period)
         self.outgoing: dict[Line, Channel] = {}  # by sender, once there is a carrier
         self._clock, self._timing, self._seed = clock, timing, seed
         self._random = Random(self._seed)
@@ -104,28 +113,38 @@ class Call:
         self._setup, self._gaps, self._loss = Timer(clock), Timer(clock), Timer(clock)
         self._grace = {caller: Timer(clock), callee: Timer(clock)}
         caller.call = callee.call = self
-        self._setup.after(SWITCHING_S * timing.haste, partial(self._ring, True))
+        self._setup.after(SWITCHING_S * timing.haste * ours.trains, partial(self._ring, True))
 
     def other(self, end: Line) -> Line:
         return self.callee if end is self.caller else self.caller
 
     def junk(self, at_least: int) -> bytes:
-        return self._random.randbytes(max(at_least, self.faults.junk))
+        return self._random.randbytes(max(at_least, 0 if self.corrected else self.faults.junk))
 
     def pick_up(self) -> None:
         if not self.answered:
             self.answered = True
             self._setup.stop()
+            self.caller.subscriber.on_progress(Progress.ANSWERED)
 
     def handshake(self, end: Line) -> None:
         """One end listens for a carrier. Once both do, they train."""
         self._listening.add(end)
-        if len(self._listening) == 2 and not self._broken:
-            self.baud = min(end.subscriber.top_speed() for end in self._listening)
+        if self._broken:
+            return
+        if self.outgoing:
+            self._setup.after(0, partial(end.subscriber.on_connect, self))
+        elif self._connects_early and end is self.caller:
+            self._agree()
+            self._open_channels()
+            end.subscriber.on_connect(self)
+        elif len(self._listening) == 2:
+            terms = self._agree()
             times = (seconds for top, seconds in HANDSHAKE_S.items() if self.baud <= top)
-            detect = max(end.subscriber.carrier_times()[0] for end in self._listening)
-            seconds = next(times, SLOWEST_HANDSHAKE_S) + detect
-            self._setup.after(seconds * self._timing.haste, self._connect)
+            seconds = next(times, SLOWEST_HANDSHAKE_S) + max(one.detect_s for one in terms)
+            seconds *= self._timing.haste * any(one.trains for one in terms)
+            refused = not self.corrected and any(one.needs_correction for one in terms)
+            self._setup.after(seconds, self.drop if refused else self._connect)
 
     def set_faults(self, faults: Faults) -> None:
         self.faults = faults
@@ -143,8 +162,11 @@ class Call:
         self._grace[end].stop()
         if self.outgoing:
             self.outgoing[self.other(end)].abandon()
-        if self._break() and self.outgoing:
-            self.outgoing[end].close(partial(self._fade, self.other(end)))
+        if self._break():
+            if self.outgoing:
+                self.outgoing[end].close(partial(self._fade, self.other(end)))
+            elif self.answered:
+                self.other(end).subscriber.on_progress(Progress.FAR_END_GONE)
 
     def drop(self) -> None:
         if not self._break():
@@ -163,19 +185,26 @@ class Call:
         if self._gap_ends <= now:
             for end, grace in self._grace.items():
                 self.outgoing[end].mute(True)
-                grace.after(end.subscriber.carrier_times()[1], partial(self._give_up, end))
+                grace.after(end.subscriber.terms().grace_s, partial(self._give_up, end))
         self._gap_ends = now + seconds
         self._gaps.at(self._gap_ends, self._end_gap)
 
     def _ring(self, first: bool) -> None:
-        self._setup.after(self._timing.ring_period, partial(self._ring, False))
-        self.caller.subscriber.on_ringback()
-        self.callee.subscriber.on_ring(self.caller, first)
+        self._setup.after(self.ring_period, partial(self._ring, False))
+        self.caller.subscriber.on_progress(Progress.RINGING)
+        self.callee.subscriber.on_ring(self, first)
 
-    def _connect(self) -> None:
+    def _agree(self) -> list[Terms]:
+        terms = [end.subscriber.terms() for end in (self.caller, self.callee)]
+        self.baud = min(one.top_speed for one in terms)
+        self.corrected = all(one.corrects for one in terms)
+        self.compressed = self.corrected and all(one.compresses for one in terms)
+        return terms
+
+    def _open_channels(self) -> None:
         for sender in self._grace:
             far = self.other(sender).subscriber
-            self.outgoing[sender] = Channel(
+            self.outgoing[sender] = (CorrectedChannel if self.corrected else Channel)(
                 self._clock,
                 far.receive,
                 far.receive_room,
@@ -184,6 +213,9 @@ class Call:
                 on_room=sender.subscriber.on_room,
             )
         self.set_faults(self.faults)
+
+    def _connect(self) -> None:
+        self._open_channels()
         self.callee.subscriber.on_connect(self)
         self.caller.subscriber.on_connect(self)
 
@@ -194,13 +226,15 @@ class Call:
             timer.stop()
         if was_whole and not self.answered:
             self.callee.call = None
-            self.callee.subscriber.on_caller_gone()
+            if self.outgoing:
+                self.outgoing[self.caller].abandon()
+            self.callee.subscriber.on_progress(Progress.CALLER_GONE)
         return was_whole
 
     def _fade(self, end: Line) -> None:
         """The carrier has gone for good. `end` reports that once its S10 has passed."""
         if end.call is self and not self._grace[end].serial:
-            seconds = end.subscriber.carrier_times()[1] * self._timing.haste
+            seconds = end.subscriber.terms().notice_s * self._timing.haste
             self._grace[end].after(seconds, end.subscriber.on_carrier_lost)
 
     def _give_up(self, end: Line) -> None:

@@ -3,22 +3,22 @@
 from teled.emulator.clock import Timer
 from teled.emulator.faults import PERFECT
 from teled.emulator.network.channel import BUFFER_BYTES, HIGHEST_BAUD
-from teled.emulator.network.line import Call, Line
-from teled.emulator.network.switch import Switch
+from teled.emulator.network.line import Call, Line, Subscriber
+from teled.emulator.network.switch import Route, Switch
+from teled.emulator.network.terms import LOSS_GRACE_S, Progress, Terms
 from teled.emulator.port import Port
 
-LOSS_GRACE_S = 1.4  # as a modem's, so that a carrier gap ends the call at neither end or at both
 CARRIER_WAIT_S = 120.0
 
 
-class Trunk(Port):
+class Trunk(Port, Subscriber):
     """Has no command state, so no data can escape it. The modem sets the speed and the faults."""
 
     def __init__(self, switch: Switch, number: str, name: str) -> None:
         super().__init__()
         self.line = Line(number, name, PERFECT)
-        self.line.subscriber = self
-        self.ended = self._closing = False
+        self.line.subscriber, self.line.address = self, name
+        self.ended = self.was_busy = self._closing = False
         self._switch, self._step = switch, Timer(switch)
         self._early = bytearray()  # written before there was a carrier
 
@@ -35,9 +35,12 @@ class Trunk(Port):
             self.line.sending.send(data)
         return len(data)
 
+    def send_break(self) -> None:
+        self.line.send_break()
+
     def dial(self, number: str) -> None:
         self.line.pick_up()
-        self._switch.route(self.line, [number])
+        self.was_busy = self._switch.route(self.line, [number]) is Route.BUSY
         self._await_carrier()
 
     def answer(self) -> None:
@@ -71,14 +74,14 @@ class Trunk(Port):
 
     # As the line's subscriber
 
-    def carrier_times(self) -> tuple[float, float]:
-        return 0, LOSS_GRACE_S
+    def terms(self) -> Terms:
+        return Terms(
+            HIGHEST_BAUD, notice_s=LOSS_GRACE_S, trains=False, corrects=True, compresses=True
+        )
 
-    def top_speed(self) -> int:
-        return HIGHEST_BAUD
-
-    def on_ring(self, caller: Line, first: bool) -> None: ...
-    def on_ringback(self) -> None: ...
+    def on_progress(self, progress: Progress) -> None:
+        if progress is Progress.CALLER_GONE:
+            self.on_carrier_lost()
 
     def on_connect(self, call: Call) -> None:
         self.line.sending = call.outgoing[self.line]
@@ -91,5 +94,5 @@ class Trunk(Port):
         self.line.hang_up()
         self.on_change()
 
-    on_caller_gone = on_carrier_lost
-    on_room, receive_room, receive = Port.changed, Port.output_room, Port.emit
+    on_room, on_break = Port.changed, Port.signal_break
+    receive_room, receive = Port.output_room, Port.emit

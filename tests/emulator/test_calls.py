@@ -440,4 +440,4 @@ def test_ms_is_checked_read_and_stored():
     for wrong in ("", "=V99", "=V21,2", "=V21,1,0,0,0,0,0"):
         assert ask(modem, f"AT+MS{wrong}") == ERROR
     assert ask(modem, "AT+MS?") == b"\r\n+MS: V22,0,300,1200,0,0\r\n" + OK
-    assert b"B212,V34),(0-1),(0-115200)," in ask(modem, "AT+MS=?")
+    assert b"B212,V90,V92),(0-1),(0-115200)," in ask(modem, "AT+MS=?")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teled.emulator.modem.profile import SETTINGS
+from teled.emulator.modem.profile import is_basic
 from tests.emulator.virtual import ERROR, NO_CARRIER, OK, Pair, ask
 
 
@@ -68,7 +68,7 @@ def test_command_line(pair, typed, said, piece):
 
 
 REFUSED = r"""J &J9 E2 V2 Q2 X5 &C2 &D4 &K1 H2 O O1 A1 Z2 &W2 &F2 I10 S100? S100=1 S0=256 S3=128
-S4=128 S5=128 S7=0 &Z4=1 DS=4 DS=X +FCLASS=2 +FCLASS=2.0 +VCID +NOPE +GMI? +IFC=1,1,1 & \ /"""
+S4=128 S5=128 S7=0 &Z4=1 DS=4 A0 T1 +FCLASS=2 +FCLASS=2.0 +VCID +NOPE +GMI? +IFC=1,1,1 & \ /"""
 ACCEPTED = "B0 B1 L3 M0 N1 W2 Y0 &Q0 &Q5 &K0 &K3 &K4 H H0 P T Z Z1 &F &W #CID=1 +GMM=?"
 INIT_STRINGS = "&F E1 V1 &C1 &D2 S0=0 S7=60", "S7=45 S0=0 L1 V1 X4 &c1 E1 Q0"
 
@@ -97,8 +97,8 @@ def test_factory_values(pair):
 
 
 def test_every_setting_shows_in_the_listing(pair):
-    for name, setting in SETTINGS.items():
-        word = f"{name}{max(setting.allowed)}"
+    for name in filter(is_basic, pair.a.model.settings):
+        word = f"{name}{pair.a.model.settings[name][0].values.ranges[-1][-1]}"
         assert word.encode() in ask(pair.a, f"AT&F{word}&V").split(b"STORED")[0].split()
 
 
