@@ -122,7 +122,7 @@ class Driver:
                 # Only a fall counts, so a DCD that is stuck low or not wired ends no call.
                 fell, self._dcd = self._dcd and not dcd, dcd
                 if fell and self._dcd_was_low and self._state is _State.ONLINE:
-                    self._lose_carrier()
+                    self._lose_carrier(distrust=False)
         return self._flush()
 
     def tick(self, now: float) -> list[DriverOutput]:
@@ -200,7 +200,7 @@ class Driver:
 
     def _end_call(self) -> Procedure[None]:
         yield from self._sender.finish()
-        yield from recover(self._modem, Hook.IN_CALL)
+        yield from recover(self._modem, Hook.IN_CALL, distrust=self._sender.sent_text)
 
     def _call(self, now: float, line: str, *, answering: bool, raw: bool) -> list[DriverOutput]:
         self._require_idle(now)
@@ -225,7 +225,7 @@ class Driver:
                 if after is None:
                     return
                 modem.quiet_at = modem.now + COMMAND_GAP_S
-                self._lose_carrier()
+                self._lose_carrier(distrust=self._sender.sent_text)
                 data = after
             else:
                 modem.quiet_at = modem.now + COMMAND_GAP_S
@@ -293,10 +293,10 @@ class Driver:
         self._modem.report(call)
         return data
 
-    def _lose_carrier(self) -> None:
+    def _lose_carrier(self, *, distrust: bool) -> None:
         self._modem.outputs.append(CarrierLost())
         # The far end may have sent the words NO CARRIER as data, so hang up to be sure.
-        self._begin(_State.RECOVERING, recover(self._modem, Hook.CARRIER_LOST))
+        self._begin(_State.RECOVERING, recover(self._modem, Hook.CARRIER_LOST, distrust=distrust))
 
     def _flush(self) -> list[DriverOutput]:
         # A ring is held back while the station could not answer it.

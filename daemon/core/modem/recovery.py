@@ -50,8 +50,12 @@ class Hook(Enum):
     CARRIER_LOST = auto()
 
 
-def recover(modem: Dialogue, hook: Hook) -> Procedure[None]:
-    """Hang up and set up, again and again until the modem responds."""
+def recover(modem: Dialogue, hook: Hook, *, distrust: bool = False) -> Procedure[None]:
+    """Hang up and set up, again and again until the modem responds.
+
+    With `distrust` a person may still be on the line, and can answer ATH with a typed OK. So the
+    escape is sent whatever is heard.
+    """
     if hook is Hook.DIALING and modem.sent_at is not None:
         yield from modem.pause(modem.sent_at + ABORT_DEAF_S)
     if not modem.settings.hayes:
@@ -59,7 +63,7 @@ def recover(modem: Dialogue, hook: Hook) -> Procedure[None]:
         return
     after_call = hook in (Hook.IN_CALL, Hook.CARRIER_LOST)
     patient_until = modem.now + (modem.family.hangup_time if after_call else 0)
-    escape_first = hook is Hook.IN_CALL and modem.dtr_time is None
+    escape_first = distrust or (hook is Hook.IN_CALL and modem.dtr_time is None)
     delay = FIRST_RETRY_S
     while True:
         modem.heard, modem.echoed = b"", False
@@ -123,13 +127,13 @@ def _hang_up(modem: Dialogue, escape_first: bool) -> Procedure[bool]:
     """Bring the modem to command state and on hook, by the escape if DTR was not enough."""
     settings = modem.settings
     first, second = (settings.hangup,) * 2 if modem.configured else (_WAKE, _WAKE_AGAIN)
-    # A result during this silence means that the far end hung up first.
-    in_call = escape_first and not (
-        yield from modem.result(modem.after_sending(_guard_time(modem)))
-    )
+    if escape_first:
+        yield from modem.pause(modem.after_sending(_guard_time(modem)))
+        modem.write(settings.escape.encode())
+        yield from modem.pause(modem.after_sending(_guard_time(modem)))
     # If the modem is still in a call the probe goes out as data, and the wait for its result is
     # the silence that must come before the escape.
-    if in_call or not (yield from _probe(modem, first, _guard_time(modem))):
+    if not (yield from _probe(modem, first, _guard_time(modem))):
         yield from _escape(modem)
         # The escape may have got no OK: a modem in Q1 gives none, nor one without guard times.
         if not (yield from _probe(modem, second, settings.command_timeout)):

@@ -30,6 +30,7 @@ class DataSender:
         filler = _XON_WITH_PARITY if modem.flow == "xonxoff" else _XON
         self._fillers = {modem.settings.escape.encode(): filler, _USUAL_ESCAPE: _NUL}
         self._fillers.pop(b"", None)
+        self.sent_text = False  # no frame holds a raw CR, so a terminal is at the far end
         self._latest = b""  # the last bytes accepted, since an escape can span two sends
         self._waiting = b""
         self._pair_safe_at: float | None = None  # set while the last byte written is an A
@@ -42,6 +43,7 @@ class DataSender:
 
     def add(self, data: bytes) -> None:
         """Queue data for `flush`."""
+        self.sent_text |= b"\r" in data
         text = self._latest + data[: max(0, MAX_WAITING_BYTES - len(self._waiting))]
         old = len(self._latest)
         for escape, filler in self._fillers.items():

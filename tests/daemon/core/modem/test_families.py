@@ -122,7 +122,7 @@ def test_a_wifi_modem_hangs_up_by_the_escape_alone(results):
     end.replies |= {b"ATH\r": list(results), b"+++": OK}
     end.hang_up()
     assert end.expect(Ready | Unready) == Ready()
-    assert end.written == [b"+++", *[b"ATH\r"] * len(results), b"AT\r"]
+    assert end.written == [b"+++", *[b"ATH\r"] * len(results)]
     assert SetDtr(False) not in end.port
 
 

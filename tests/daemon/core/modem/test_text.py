@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.core.io import Signals
-from teled.daemon.core.modem import CarrierLost, Connected, Ready
+from teled.daemon.core.modem import CarrierLost, Connected, Rang, Ready
 from teled.daemon.core.modem.sending import MAX_WAITING_BYTES
-from tests.daemon.core.modem.rigs import Scripted, verbose
+from tests.daemon.core.modem.rigs import Office, Scripted, verbose
 
 WORDS = verbose("NO CARRIER")
 
@@ -122,7 +122,7 @@ def test_an_echo_cannot_command_a_modem_that_has_just_lost_its_carrier(pieces):
     for piece in pieces:
         end.send(piece)
     end.expect(Ready)
-    assert end.written == [pieces[0][:1], b"ATH\r"]
+    assert [data for data in end.written if data != b"+++"] == [pieces[0][:1], b"ATH\r"]
 
 
 def test_a_hang_up_first_sends_what_waits():
@@ -130,7 +130,26 @@ def test_a_hang_up_first_sends_what_waits():
     end.send(b"What a game. Later!\r\n")
     end.hang_up()
     end.expect(Ready)
-    assert b"".join(end.written) == b"What a game. Later!\r\nATH\r"
+    assert b"".join(end.written) == b"What a game. Later!\r\n+++ATH\r"
+
+
+@pytest.mark.parametrize("pretends_to_leave", [False, True])
+def test_a_guest_who_plays_the_modem_is_still_hung_up_on(pretends_to_leave):
+    a, guest = Office(lines=False).ready()
+    a.dial("5550002")
+    guest.expect(Rang)
+    guest.answer()
+    a.expect(Connected)
+    a.send(b"Name:\r\n")
+    a.wait(1)
+    if pretends_to_leave:
+        guest.send(WORDS)
+    else:
+        a.hang_up()
+    for _ in range(50):
+        guest.send(verbose("OK"))
+        a.wait(0.2)
+    assert not a.modem.dcd
 
 
 def test_what_waits_is_bounded():
