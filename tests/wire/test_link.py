@@ -86,6 +86,18 @@ def test_one_gap_resends_only_what_was_lost_and_held_is_not_delivered(peer):
     assert peer.link.stats.resends == 1
 
 
+def test_stream_bytes_wait_until_the_ack_passes_them(peer):
+    link = peer.link
+    link.send(b"move")
+    link.write(bytes(70))
+    assert (link.stream_delivered, link.stream_waiting) == (0, 70)
+    peer.listen(0.5)
+    peer.say(Kind.ACK, ack=2, payload=b"\x02")  # the last six bytes are held behind a gap
+    assert (link.stream_delivered, link.stream_waiting) == (32, 38)
+    peer.say(Kind.STREAM, ack=4, payload=b"reply")
+    assert (link.stream_delivered, link.stream_waiting, link.stream_received) == (70, 0, 5)
+
+
 def test_damage_draws_one_nak_for_each_good_frame(peer):
     peer.say(Kind.ACK)
     peer.feed(b"damage~")

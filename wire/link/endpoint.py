@@ -134,6 +134,21 @@ class Link:
         """Whether the peer has acknowledged all that was given to `send` and `write`."""
         return self._sender.drained
 
+    @property
+    def stream_delivered(self) -> int:
+        """How many bytes of our stream the peer has acknowledged."""
+        return self._sender.stream_delivered
+
+    @property
+    def stream_waiting(self) -> int:
+        """How many bytes of our stream are queued or in flight."""
+        return self._sender.stream_written - self._sender.stream_delivered
+
+    @property
+    def stream_received(self) -> int:
+        """How many bytes of the peer's stream have been handed over."""
+        return self._receiver.stream_received
+
     def quiet(self, now: float) -> bool:
         """Whether hanging up now would cut off nothing that the peer is owed."""
         owed = self._aborts if self._over else self._ack_at != _NEVER

@@ -14,6 +14,7 @@ class Receiver:
         self._next = 0  # the count of segments handed over
         self._held: dict[int, Segment] = {}  # by count; fewer than WINDOW
         self._message = b""
+        self.stream_received = 0  # bytes
 
     @property
     def ack(self) -> int:
@@ -51,6 +52,7 @@ class Receiver:
         stream = b""
         while self._next in self._held and self._held[self._next].kind is Kind.STREAM:
             stream += self._take().data
+        self.stream_received += len(stream)
         return stream
 
     def _take_fragment(self) -> bytes:

@@ -37,6 +37,8 @@ class Sender:
         self._passed = 0  # segments that the peer's `ack` has covered
         self._queued = 0  # messages
         self.delivered = 0  # messages
+        self.stream_written = 0  # bytes
+        self.stream_delivered = 0  # bytes
         self.arrived = 0  # segments that the peer has, in order or not
         self.resends = 0  # frames
 
@@ -67,6 +69,7 @@ class Sender:
         if len(self._stream) + len(data) > MAX_STREAM_WAITING:
             raise LinkFull(f"over {MAX_STREAM_WAITING // 1024} KiB of chat would be waiting")
         self._stream += data
+        self.stream_written += len(data)
 
     def take(self, longest: int, ack: int) -> Frame:
         """The next frame, when `ready`: a resend, else a message, else the stream."""
@@ -98,6 +101,7 @@ class Sender:
         passed = [self._slots.popleft() for _ in range(count)]
         self._passed += count
         self.delivered += sum(slot.kind is Kind.MESSAGE for slot in passed)
+        self.stream_delivered += sum(len(slot.data) for slot in passed if slot.kind is Kind.STREAM)
         arrivals = self._mark_arrived(passed + [self._slots[offset] for offset in held or ()])
         if poll:
             arrivals[poll] = True
