@@ -14,6 +14,7 @@ from teled.daemon.service.config import Config, load
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SERVICE = (ROOT / "docs" / "service.md").read_text()
+MODEMS = (ROOT / "docs" / "modems.md").read_text()
 
 
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=" ".join)
@@ -40,12 +41,13 @@ def test_the_readme_lists_every_page():
 def test_every_setting_is_a_flag_and_is_documented():
     flags = {option.name for option in main.params if isinstance(option, click.Option)}
     assert set(Config.__struct_fields__) - flags == {"modem"}
-    for key in (*Config.__struct_fields__, *ModemSettings.__struct_fields__):
-        assert re.search(rf"^\|[^|]*`\[?{key}\]?`", SERVICE, re.M), key
+    for kind, page in ((Config, SERVICE), (ModemSettings, MODEMS)):
+        for key in kind.__struct_fields__:
+            assert re.search(rf"^\|[^|]*`\[?{key}\]?`", page, re.M), key
 
 
 def test_the_configurations_in_the_docs_load(folder):
-    examples = re.findall(r"```toml\n(.*?)```", SERVICE, re.S)
+    examples = re.findall(r"```toml\n(.*?)```", SERVICE + MODEMS, re.S)
     assert examples
     for text in examples:
         (folder / "teled.toml").write_text(text)

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from construct import Int32ub
 
-from teled.wire.messages import GAME_ID_SIZE
+from teled.wire.messages import DIGEST_SIZE, GAME_ID_SIZE
 
 STATION_ID_SIZE = 12
 
@@ -21,9 +21,15 @@ def game_id(proposer_nonce: bytes, other_nonce: bytes, serial: int) -> str:
     return sha256(text).digest()[:GAME_ID_SIZE].hex()
 
 
-def position_check(game: str, ply: int, digest: bytes) -> int:
-    """A check on a game's id, its ply and its board. A move carries the low 15 bits."""
-    return zlib.crc32(bytes.fromhex(game) + Int32ub.build(ply) + digest)
+def position_check(game: str, ply: int, digest: bytes, takebacks: int = 0) -> int:
+    """A check on a game's id, its ply, its board and its take-backs. A move has the low bits."""
+    count = Int32ub.build(takebacks) if takebacks else b""
+    return zlib.crc32(bytes.fromhex(game) + Int32ub.build(ply) + digest + count)
+
+
+def greeting_digest(greeting: bytes) -> bytes:
+    """What stands for a Greeting message between stations that have met."""
+    return sha256(b"teled greeting" + greeting).digest()[:DIGEST_SIZE]
 
 
 def challenge(prover_nonce: bytes, verifier_nonce: bytes) -> bytes:

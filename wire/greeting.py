@@ -20,6 +20,10 @@ class Feature(IntFlag):
     """What a station announces. Unknown bits are ignored."""
 
     SECRET = 1  # it holds a secret, and talks only to a peer that proves the same one
+    OFFERS = 2  # it reads Offer, Consent, Decline and Grant, and a Standing's count of take-backs
+    CLOCKS = 4  # it reads TimedStart, TimedMove, TimeLeft and OutOfTime
+    RESUMED_CHAT = 8  # it reads ResumeChat
+    NORMAL_SECRET = 16  # it proves its secret in Unicode's normal form C
 
 
 class Tag(IntEnum):

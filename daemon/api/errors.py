@@ -1,12 +1,12 @@
 """The socket API's named errors."""
 
 ERRORS = {
-    "busy": "The number is engaged.",
+    "busy": "The number or the network line is engaged.",
     "no_dialtone": "The modem heard no dial tone.",
     "no_answer": "Nobody picked up.",
     "no_carrier": "No modem answered, or the carrier was lost.",
     "no_opponent": "The call connected, and no teled greeted.",
-    "not_authorized": "The two ends do not hold the same secret.",
+    "not_authorized": "The two ends do not hold the same secret, or the caller is kept out.",
     "modem_error": "The modem or its port failed.",
     "bad_number": "The number or raw command cannot be sent to a modem.",
     "wrong_state": "The method makes no sense in the present state.",
@@ -20,6 +20,8 @@ ERRORS = {
     "illegal_move": "The rules forbid the move.",
     "bad_position": "The game cannot start from the position.",
     "bad_option": "The game has no such option or value.",
+    "unsupported": "The opponent's release of teled lacks this.",
+    "no_offer": "The opponent has no offer standing.",
     "storage_failed": "The game could not be saved, so nothing was done.",
     "too_large": "A stated limit was passed.",
     "timeout": "The time ran out.",

@@ -10,7 +10,9 @@ from teled.daemon.api.schema import (
     Empty,
     Game,
     ModemReply,
+    OfferKind,
     Options,
+    PastCall,
     Side,
     Snapshot,
     Status,
@@ -67,12 +69,13 @@ class GetChat(Method, frozen=True, tag="chat.get"):
 
 
 class StartGame(Method, frozen=True, tag="game.start"):
-    """Start a game. Replies once the opponent has agreed."""
+    """Start a game, with a `clock` such as 5+3 if wanted. Replies once the opponent has agreed."""
 
     game: str
     first: Side = "home"
     position: str | None = None
     options: Options | None = None
+    clock: str | None = None
 
 
 class MakeMove(Method, frozen=True, tag="game.move"):
@@ -114,6 +117,25 @@ class Resign(Method, frozen=True, tag="game.resign"):
     id: str | None = None
 
 
+class MakeOffer(Method, frozen=True, tag="game.offer"):
+    """Offer a draw, or ask to take back home's last move. Replies once it is saved and queued."""
+
+    kind: OfferKind
+    id: str | None = None
+
+
+class AcceptOffer(Method, frozen=True, tag="game.accept"):
+    """Accept the opponent's offer. Replies once both ends agree."""
+
+    id: str | None = None
+
+
+class DeclineOffer(Method, frozen=True, tag="game.decline"):
+    """Decline the opponent's offer. Replies once both ends agree."""
+
+    id: str | None = None
+
+
 class Abandon(Method, frozen=True, tag="game.abandon"):
     """End a suspended game without a winner."""
 
@@ -132,9 +154,31 @@ class ListGames(Method, frozen=True, tag="games.list"):
 
 
 class GetSavedGame(Method, frozen=True, tag="games.get"):
-    """Give one saved game."""
+    """Give one saved game, by its id or the start of it."""
 
     id: str
+
+
+class ListCalls(Method, frozen=True, tag="calls.list"):
+    """List past calls, the newest first."""
+
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+
+
+class Block(Method, frozen=True, tag="calls.block"):
+    """Keep out an address, a number or a station id. Gives all that are blocked."""
+
+    who: str
+
+
+class Unblock(Method, frozen=True, tag="calls.unblock"):
+    """Let a blocked caller in again. Gives all that are still blocked."""
+
+    who: str
+
+
+class ListBlocked(Method, frozen=True, tag="calls.blocked"):
+    """List the blocked callers."""
 
 
 class Subscribe(Method, frozen=True, tag="events.subscribe"):
@@ -165,10 +209,17 @@ RESULTS: dict[type[Method], object] = {
     DrawBoard: Diagram,
     WaitForTurn: Game,
     Resign: Game,
+    MakeOffer: Game,
+    AcceptOffer: Game,
+    DeclineOffer: Game,
     Abandon: Game,
     ResetGame: None,
     ListGames: list[Game],
     GetSavedGame: Game,
+    ListCalls: list[PastCall],
+    Block: list[str],
+    Unblock: list[str],
+    ListBlocked: list[str],
     Subscribe: Snapshot,
     Discover: dict[str, Any],
 }
@@ -186,6 +237,9 @@ Command: TypeAlias = (
     | StartGame
     | MakeMove
     | Resign
+    | MakeOffer
+    | AcceptOffer
+    | DeclineOffer
     | Abandon
     | ResetGame
 )

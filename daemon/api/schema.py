@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from msgspec import UNSET, Struct, UnsetType
 
 Side: TypeAlias = Literal["home", "away"]
+OfferKind: TypeAlias = Literal["draw", "takeback"]
 Options: TypeAlias = dict[str, bool | int | str]
 
 
@@ -13,6 +14,7 @@ class Peer(Struct, frozen=True):
 
     id: str
     name: str
+    guest: bool = False  # a person at a terminal, with no teled
 
 
 class LinkStats(Struct, frozen=True):
@@ -25,6 +27,8 @@ class LinkStats(Struct, frozen=True):
     bad_frames: int = 0
     resends: int = 0
     rtt: float | None = None  # seconds
+    queued: int = 0  # bytes of home's chat that the opponent has not acknowledged
+    mended: int = 0  # damaged frames that parity put right
 
 
 class Status(Struct, frozen=True, kw_only=True):
@@ -43,6 +47,7 @@ class Status(Struct, frozen=True, kw_only=True):
     direct: bool = False
     games: tuple[str, ...] = ()  # those that can be started: in a call, the ones both ends have
     message: str | None = None
+    origin: str | None = None  # the caller's address or number
 
 
 class Captures(Struct, frozen=True):
@@ -76,6 +81,29 @@ class Result(Struct, frozen=True):
     row: tuple[str, ...] | UnsetType = UNSET
 
 
+class Offer(Struct, frozen=True):
+    """A side offers a draw, or asks to take its last move back."""
+
+    kind: OfferKind
+    side: Side
+
+
+class PastOffer(Struct, frozen=True):
+    """An offer, the ply at which it was made, and its answer if it got one."""
+
+    kind: OfferKind
+    side: Side
+    ply: int
+    answer: Literal["accepted", "declined"] | None = None
+
+
+class Clock(Struct, frozen=True):
+    """The seconds that each side has left. While a game is played, those of its `turn` run."""
+
+    home: float
+    away: float
+
+
 class Game(Struct, frozen=True, kw_only=True):
     """One game as home sees it."""
 
@@ -97,6 +125,33 @@ class Game(Struct, frozen=True, kw_only=True):
     started: str | None = None  # ISO 8601, UTC
     disputed: str | None = None  # why play cannot go on; such a game is also suspended
     rules_version: int = 1
+    offer: Offer | None = None  # the one that stands now
+    offers: tuple[PastOffer, ...] = ()  # all that were made
+    takebacks: int = 0  # how many were granted
+    clock: Clock | None = None
+    time_control: str | None = None  # as `game.start` takes it: 5+3
+    times: tuple[float, ...] = ()  # with a clock, the mover's seconds left after each move
+
+
+class PlayedGame(Struct, frozen=True):
+    """How far a game had come when a call ended."""
+
+    id: str
+    game: str
+    ply: int
+    result: Result | None
+
+
+class PastCall(Struct, frozen=True, kw_only=True):
+    """One call. `reason` names why it ended, and `chat` is what away typed."""
+
+    started: str  # ISO 8601, UTC
+    seconds: float
+    peer: Peer | None
+    origin: str | None
+    reason: str
+    games: tuple[PlayedGame, ...]
+    chat: str
 
 
 class Chat(Struct, frozen=True):
@@ -185,6 +240,24 @@ class GameEnded(Event, frozen=True, tag="game.ended"):
     game: Game
 
 
+class GameOffered(Event, frozen=True, tag="game.offered"):
+    """Either side offered a draw or asked for a take-back."""
+
+    game: Game
+
+
+class GameDeclined(Event, frozen=True, tag="game.declined"):
+    """An offer was declined."""
+
+    game: Game
+
+
+class GameTakenBack(Event, frozen=True, tag="game.taken_back"):
+    """One or two moves were undone, and it is the turn of the side that asked."""
+
+    game: Game
+
+
 class GameSuspended(Event, frozen=True, tag="game.suspended"):
     """The call ended, and this unfinished game waits for the next."""
 
@@ -230,4 +303,7 @@ AnyEvent: TypeAlias = (
     | GameReset
     | GameDelivered
     | GameDisputed
+    | GameOffered
+    | GameDeclined
+    | GameTakenBack
 )

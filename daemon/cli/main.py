@@ -12,6 +12,7 @@ COMMANDS = {
     "demo": "demo.command",
     "play": "play",
     "bot": "bot",
+    "match": "match.command",
     "status": "calls",
     "dial": "calls",
     "answer": "calls",
@@ -75,6 +76,21 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--state-dir", metavar="DIR", help="Where games are saved.  [default: one a port]")
 @click.option("--record", metavar="DIR", help="Write a recording of each call there.")
 @click.option("--secret-file", metavar="FILE", help="Talk only to a peer with the same secret.")
+@click.option("--guests/--no-guests", default=None, help="Let callers with only a terminal play.")
+@click.option("--bot", type=int, metavar="LEVEL", help="The computer plays for home: 1, 2 or 3.")
+@click.option(
+    "--call-limit",
+    type=float,
+    metavar="MINUTES",
+    help="Hang up on a caller after this long; 0 is never.  [default: 120 with --bot]",
+)
+@click.option(
+    "--game-limit",
+    type=int,
+    metavar="N",
+    help="New games a day from one caller; 0 is any number.  [default: 500]",
+)
+@click.option("--call-log/--no-call-log", default=None, help="Keep a log for `teled calls`.")
 @click.option("--config", type=_FILE, help="A TOML file of these settings. Flags override it.")
 @click.option("--instance", metavar="NAME", help="As a service: /etc/teled/NAME.toml, /dev/NAME.")
 @click.version_option(package_name="teled", message="teled %(version)s")

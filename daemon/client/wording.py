@@ -81,5 +81,7 @@ def describe_event(event: AnyEvent) -> str:
             return f"move {event.ply} delivered"
         case schema.GameDisputed(game=game):
             return f"{game.game} disputed: {event.reason}"
+        case schema.GameOffered() | schema.GameDeclined() | schema.GameTakenBack():
+            return str(event.__struct_config__.tag)
         case _:
             assert_never(event)

@@ -1,6 +1,6 @@
 """What a station has its shell do. Each result is an input, so a recording can repeat it."""
 
-from typing import Generic, Protocol, TypeAlias, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -36,8 +36,8 @@ class ProveKey(Effect[bytes], frozen=True):
     challenge: bytes
 
 
-class ProveSecret(Effect[bytes], frozen=True):
-    """Sign with the configured secret."""
+class ProveSecret(Effect[tuple[bytes, ...]], frozen=True):
+    """Sign with each Unicode spelling of the configured secret, the normal form C first."""
 
     challenge: bytes
 
@@ -73,6 +73,43 @@ class LoadLatest(Effect[tuple[Journal | None, Journal | None] | str], frozen=Tru
     peer: str
 
 
-AnyEffect: TypeAlias = (
-    Entropy | Date | ProveKey | ProveSecret | Create | Append | Discard | LoadGame | LoadLatest
-)
+class Screen(Effect[str | None], frozen=True):
+    """Whether a caller may come in, or start another game. The result is why not, or None."""
+
+    origin: str | None
+    station: str | None  # None until the caller has proved who it is
+
+
+class LoadGreeting(Effect[bytes | None], frozen=True):
+    """The Greeting message with this digest, if this station has met its sender."""
+
+    digest: bytes
+
+
+class KeepGreeting(Effect[None], frozen=True):
+    """Remember a proved peer's Greeting message."""
+
+    greeting: bytes
+
+
+class KeptChat(Struct, frozen=True):
+    """Where the chat with one peer stood when a call ended. Counts are of bytes."""
+
+    unsent: str = ""  # home's text that the peer has not acknowledged
+    sent_stream: bytes = b""
+    sent_count: int = 0  # before `unsent`
+    read_stream: bytes = b""
+    read_count: int = 0
+
+
+class LoadChat(Effect[KeptChat | None], frozen=True):
+    """What the last call with a peer left of the chat."""
+
+    peer: str
+
+
+class KeepChat(Effect[None], frozen=True):
+    """Remember that until the next call with the peer."""
+
+    peer: str
+    chat: KeptChat

@@ -11,6 +11,8 @@ from teled.daemon.api.schema import AnyEvent, Empty, Game, ModemReply, Status
 class PortOpened(Struct, frozen=True, tag=True):
     """The port is usable, with DTR high."""
 
+    origin: str | None = None  # the caller's address, if the port is a listener
+
 
 class PortLost(Struct, frozen=True, tag=True):
     """The port closed, or would not open. The message says what to check."""
@@ -49,8 +51,19 @@ class SetBaud(Struct, frozen=True, tag=True):
     baud: int
 
 
+class Disconnect(Struct, frozen=True, tag=True):
+    """Close a network connection, after the bytes already written.
+
+    A listener then takes its next caller. A port that calls out stays closed until Reconnect.
+    """
+
+
+class Reconnect(Struct, frozen=True, tag=True):
+    """Open a port that calls out again, and report the outcome as PortOpened or PortLost."""
+
+
 PortInput: TypeAlias = PortOpened | PortLost | Received | Signals
-PortOutput: TypeAlias = Write | SetDtr | SetBaud
+PortOutput: TypeAlias = Write | SetDtr | SetBaud | Disconnect | Reconnect
 
 
 class Tick(Struct, frozen=True, tag=True):
@@ -90,6 +103,12 @@ class Log(Struct, frozen=True, tag=True):
     text: str
 
 
+class GuestActed(Struct, frozen=True, tag=True):
+    """A guest's keys came to this command, which succeeded. The events that it caused follow."""
+
+    command: Command
+
+
 class CallBegan(Struct, frozen=True, tag=True):
     """A dial, a ring or, on a cable, a greeting."""
 
@@ -99,4 +118,6 @@ class CallEnded(Struct, frozen=True, tag=True):
 
 
 Input: TypeAlias = PortInput | Tick | Request | Stop
-Output: TypeAlias = PortOutput | AnyEvent | Reply | Refusal | Log | CallBegan | CallEnded
+Output: TypeAlias = (
+    PortOutput | AnyEvent | Reply | Refusal | Log | GuestActed | CallBegan | CallEnded
+)

@@ -1,5 +1,7 @@
 """How a station is set up. A recording holds this, so nothing here is secret."""
 
+from typing import Literal
+
 from msgspec import Struct, field
 
 from teled.daemon.core.modem import ModemSettings
@@ -20,5 +22,16 @@ class Settings(Struct, frozen=True, kw_only=True):
     rings: int = 1
     idle_timeout: float | None = None  # seconds
     redial: int = 3
+    call_limit: float | None = None  # seconds, for a call that home did not place
+    guests: bool = False
+    link_format: int = 2  # the newest that is offered
     has_secret: bool = False
     modem: ModemSettings = field(default_factory=ModemSettings)
+
+    @property
+    def medium(self) -> Literal["modem", "cable", "listen", "socket"]:
+        """What carries a call. The last two are direct connections over a network."""
+        if not self.direct:
+            return "modem"
+        scheme = self.port.lower().partition("://")[0] if "://" in self.port else ""
+        return "listen" if scheme == "listen" else "socket" if scheme == "socket" else "cable"

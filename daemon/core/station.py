@@ -33,16 +33,17 @@ class Station:
 
     def feed(self, item: Input, now: float) -> list[Output]:
         """Take one input. `now` is in seconds, and never goes back."""
+        if fact := self.game.check_clock(now):
+            self._tell(self.game.shown(), fact, now)
+        while held := self._call.take_held():
+            self._request(held, now)
         match item:
             case Tick():
                 pass
             case Stop():
                 self._call.stop(now)
-            case Request(ticket, command):
-                try:
-                    self._obey(ticket, command, now)
-                except ApiError as error:
-                    self._out.append(Refusal(ticket, error.name, error.message))
+            case Request():
+                self._request(item, now)
             case _:
                 self._call.feed(item, now)
         self._call.advance(now)
@@ -53,7 +54,13 @@ class Station:
     @property
     def deadline(self) -> float | None:
         """When to feed a Tick, if nothing else comes first."""
-        return self._call.deadline
+        times = (self._call.deadline, self.game.deadline)
+        return min((time for time in times if time is not None), default=None)
+
+    @property
+    def engaged(self) -> bool:
+        """A listener must tell another caller that it is busy, rather than make way."""
+        return self._call.engaged
 
     @property
     def in_call(self) -> bool:
@@ -71,6 +78,12 @@ class Station:
         """The station's state, if it is between calls with nothing half done."""
         call = self._call.idle_state()
         return None if call is None else IdleState(call, self.game.idle_state())
+
+    def _request(self, request: Request, now: float) -> None:
+        try:
+            self._obey(request.ticket, request.command, now)
+        except ApiError as error:
+            self._out.append(Refusal(request.ticket, error.name, error.message))
 
     def _obey(self, ticket: int, command: methods.Command, now: float) -> None:
         """The one place where a command is dispatched."""
@@ -100,6 +113,9 @@ class Station:
                 state = game.clear()
                 self._out.append(Reply(ticket, None))
                 self._tell(state, facts.Cleared(), now)
+            case methods.MakeOffer() if not call.connected_session().takes_offers:
+                why = "the opponent's teled has no offers or take-backs: it needs an upgrade"
+                raise ApiError("unsupported", why)
             case _:
                 call.connected_session()
                 fact = game.act("home", command, ticket)

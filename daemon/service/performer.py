@@ -1,50 +1,55 @@
-"""Answers a station's questions from the archive, the keys, the calendar and chance."""
+"""Performs a station's effects with the archive, the keys, the calendar and chance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import cast
+from typing import Any, cast
 
 from teled.daemon.core import effects
-from teled.daemon.core.effects import AnyEffect, Effect, ResultT
+from teled.daemon.core.effects import Effect, ResultT
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.keys import Keys
+from teled.daemon.service.storage.peers import Peers
 
 
 def today() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def _admit_all(origin: str | None, station: str | None) -> str | None:
+    return None
+
+
 @dataclass(frozen=True, slots=True)
 class Performer:
-    """An `Ask`. It blocks while the disk syncs, since the station cannot go on before that."""
+    """A `Perform`. It blocks while the disk syncs, since the station cannot go on before that."""
 
     archive: Archive
     keys: Keys
     entropy: Callable[[int], bytes]
     date: Callable[[], str] = today
+    peers: Peers = field(default_factory=Peers)
+    screen: Callable[[str | None, str | None], str | None] = _admit_all
 
-    def __call__(self, question: Effect[ResultT], /) -> ResultT:
-        return cast(ResultT, self._answer(cast(AnyEffect, question)))
+    def __call__(self, effect: Effect[ResultT], /) -> ResultT:
+        fields = (getattr(effect, name) for name in effect.__struct_fields__)
+        return cast(ResultT, self._performers()[type(effect)](*fields))
 
-    def _answer(self, question: AnyEffect) -> object:
-        match question:
-            case effects.Append(game_id, entry):
-                return self.archive.append(game_id, entry)
-            case effects.Create(journal):
-                return self.archive.create(journal)
-            case effects.Discard(game_id):
-                self.archive.discard(game_id)
-                return None
-            case effects.LoadGame(game_id):
-                return self.archive.game(game_id)
-            case effects.LoadLatest(peer):
-                return self.archive.latest(peer)
-            case effects.ProveKey(peer_key, challenge):
-                return self.keys.prove_key(peer_key, challenge)
-            case effects.ProveSecret(challenge):
-                return self.keys.prove_secret(challenge)
-            case effects.Entropy(size):
-                return self.entropy(size)
-            case effects.Date():
-                return self.date()
+    def _performers(self) -> dict[type, Callable[..., Any]]:
+        """What performs each effect. It is given the effect's fields, in order."""
+        return {
+            effects.Append: self.archive.append,
+            effects.Create: self.archive.create,
+            effects.Discard: self.archive.discard,
+            effects.LoadGame: self.archive.game,
+            effects.LoadLatest: self.archive.latest,
+            effects.ProveKey: self.keys.prove_key,
+            effects.ProveSecret: self.keys.prove_secret,
+            effects.Entropy: self.entropy,
+            effects.Date: self.date,
+            effects.Screen: self.screen,
+            effects.LoadGreeting: self.peers.greeting,
+            effects.KeepGreeting: self.peers.keep_greeting,
+            effects.LoadChat: self.peers.chat,
+            effects.KeepChat: self.peers.keep_chat,
+        }

@@ -18,8 +18,8 @@ from teled.daemon.core.game.current import CurrentGame, IdleGame
 from teled.daemon.core.game.state import load, step
 from teled.daemon.core.io import Received
 from teled.daemon.core.modem import Driver, IdleDriver, ModemSettings
-from teled.daemon.core.session import translate
-from teled.daemon.core.session.base import Context, Stage
+from teled.daemon.core.session import reader
+from teled.daemon.core.session.base import Carrier, Context, Stage
 from teled.daemon.core.session.session import WireSession
 from teled.daemon.core.settings import Settings
 from teled.daemon.replay import files
@@ -70,7 +70,8 @@ def message(data):
     perform = Performer(Archive(MemoryDisk()), KEYS, lambda size: OURS, lambda: "1987")
     settings, out = Settings(name="home", key=KEYS.public_key, games=GAMES), []
     game = CurrentGame(perform, out, IdleGame())
-    session = WireSession(Context(settings, game, perform, out), 0, 2400, Stage.SEEKING, None)
+    session = WireSession(Context(settings, game, perform, out), Carrier(2400), 0)
+    session._link.format = 2
     session._read_all([events.Established(THEIRS)], 0)
     for piece in data.split(CUT):
         with suppress(messages.BadMessage, GameError):
@@ -87,7 +88,7 @@ def message(data):
 
 def _mended(message, state):
     if isinstance(message, messages.Move) and state and message.check == 0:
-        after, _ = step(state, translate.moved(state, message))
+        after, _ = step(state, reader.moved(state, message))
         return replace(message, check=after.check())
     return message
 

@@ -50,7 +50,9 @@ def main(count, first, jobs, plant):
     if failures:
         click.echo(f"failing seeds: {' '.join(map(str, failures))}")
     click.echo(
-        f"{total['games']} games, {total['moves']} moves and {total['resumes']} resumes"
+        f"{total['games']} games, {total['moves']} moves, {total['resumes']} resumes,"
+        f" {total['takebacks']} take-backs, {total['agreement']} agreed draws and"
+        f" {total['time']} losses on time"
         f" in {total['seconds'] / 3600:.0f} hours of virtual time"
     )
     click.echo(f"{count - len(failures)} passed, {len(failures)} failed")

@@ -13,8 +13,8 @@ def check(world, safety, play):
     _connect(world, one, other)
     world.wait(lambda: _archive(one) == _archive(other) if _at_rest(one, other) else False)
     games = _archive(one)
-    for game_id, ply in safety.accepted.items():
-        assert len(games[game_id][0]) >= ply, f"accepted move {ply} of {game_id} is lost"
+    for game_id, place in safety.accepted.items():
+        assert games[game_id][0] >= place, f"accepted move {place} of {game_id} is lost"
 
     for _ in range(4):
         if one.game and not one.game.result:
@@ -24,7 +24,7 @@ def check(world, safety, play):
     one.do(HangUp())
     world.reach("idle")
     for host in world.hosts:
-        assert safety.read[host] == safety.typed[safety.peer[host]], "chat is missing"
+        assert safety.chat[host].complete, "chat is missing"
         assert not host.pending, "a command was never answered"
     assert _archive(one) == _archive(other), "the saved games differ"
 
@@ -45,6 +45,11 @@ def _at_rest(one, other):
 
 def _archive(host):
     return {
-        game.id: (game.moves, game.position, game.result and winner(host, game))
+        game.id: (
+            (game.takebacks, game.ply),
+            game.moves,
+            game.times,
+            game.result and winner(host, game),
+        )
         for game in host.archive.views(0, 1000)
     }

@@ -6,6 +6,7 @@ from random import Random
 from teled.daemon.api import methods, schema
 from teled.daemon.core.io import Stop
 from teled.emulator.faults import PERFECT
+from teled.emulator.models import MODEL_NAMES
 from tests.simulation import liveness
 from tests.simulation.safety import Safety
 from tests.simulation.world import GAMES, World
@@ -13,6 +14,8 @@ from tests.simulation.world import GAMES, World
 ACTIONS = 50
 BAUDS = (300, 1200, 2400, 9600, 115200)
 QUIRKS = ("plain", "numeric", "double-ok", "picky", "chatty", "junk", "no-dtr", "no-guard", "v34")
+CLOCKS = (None, None, None, "0.1+1", "1+0", "30+5")
+VARIANTS = ("keryo", "g", "poof", "boat", "o")
 PHRASES = ("h", "i\n", "\b", "+++ATH\r", "\r\nNO CARRIER\r\n", "ゲーム ♞", "~}\x11", "paste " * 30)
 
 # How often each thing is tried. Whatever is tried at the wrong moment must be refused.
@@ -22,6 +25,8 @@ WEIGHTS = {
     "chat": 10,
     "clear": 1,
     "resign": 1.5,
+    "offer": 6,
+    "answer": 9,
     "reset": 1,
     "abandon": 0.5,
     "hang_up": 1,
@@ -46,7 +51,15 @@ class Scenario:
         secret = random.choice((None, b"open sesame"))
         for name in ("one", "other"):
             quirk, has_dcd = random.choice(QUIRKS), random.random() < 0.5
-            self.world.add(name, quirk, secret=secret, has_dcd=has_dcd)
+            model = random.choice(MODEL_NAMES) if random.random() < 0.5 else "plain"
+            self.world.add(
+                name,
+                quirk if model == "plain" else None,
+                model=model,
+                secret=secret,
+                has_dcd=has_dcd,
+                link_format=random.choice((1, 2, 2, 2)),
+            )
         self.world.set_faults(
             ber=random.choice((0, 0, 1e-4, 1e-3, 3e-3)),
             burst=random.choice((0, 0, 2e-3)),
@@ -66,7 +79,9 @@ class Scenario:
             self._mend(0.3)
             action = getattr(self, random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0])
             hosts = random.sample(world.hosts, 2)
-            both = action == self.move or random.random() < 0.3  # at once, so that they cross
+            both = (
+                action in (self.move, self.answer) or random.random() < 0.3
+            )  # at once, so that they cross
             for host in hosts if both else hosts[:1]:
                 if host.station:
                     action(host)
@@ -98,7 +113,9 @@ class Scenario:
     def _tally(self):
         events = [event for host in self.world.hosts for event in host.events]
         tally = Counter(moves=sum(map(len, self.safety.moves.values())))
-        tally["games"] = len(self.safety.moves)
+        tally["games"] = len({game_id for game_id, _ in self.safety.moves})
+        tally["takebacks"] = len(self.safety.moves) - tally["games"]
+        tally.update(reason for _, reason in self.safety.verdicts.values())
         tally["resumes"] = sum(isinstance(event, schema.GameResumed) for event in events) // 2
         tally["seconds"] = round(self.world.now)
         return tally
@@ -116,7 +133,17 @@ class Scenario:
         # Two kings within reach of both lasers make for games that end on the board.
         duel = name == "laser-chess" and self.random.random() < 0.6
         position = "Ka1 Lc2@N Qe2@N ke4 la4@E" if duel else None
-        host.send(methods.StartGame(name, self.random.choice(("home", "away")), position))
+        first, clock = self.random.choice(("home", "away")), self.random.choice(CLOCKS)
+        options = {"variant": self.random.choice(VARIANTS)} if name == "pente" else None
+        host.send(
+            methods.StartGame(name, first, position, self.random.choice((None, options)), clock)
+        )
+
+    def offer(self, host):
+        host.send(methods.MakeOffer(self.random.choice(("draw", "takeback", "takeback"))))
+
+    def answer(self, host):
+        host.send(self.random.choice((methods.AcceptOffer(), methods.DeclineOffer())))
 
     def chat(self, host):
         host.send(methods.SendChat(self.random.choice(PHRASES)))

@@ -26,6 +26,7 @@ from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service.performer import Performer
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.keys import Keys
+from teled.daemon.service.storage.peers import Peers
 from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
 from tests.simulation.disk import MemoryDisk, PowerCut
@@ -43,13 +44,17 @@ class Pending:
     outcome: Reply | Refusal | None = None
 
 
+class Crashed:
+    """Watchers are given this when a host loses all that it held in memory."""
+
+
 class Host:
     """What the daemon's shell does, less trio. `watchers` see every output."""
 
     def __init__(self, world, name, port, *, secret=None, has_dcd=True, **settings):
         self.world, self.name, self.port, self.has_dcd = world, name, port, has_dcd
         self.random = Random(f"{world.seed}/{len(world.hosts)}")
-        self.disk = MemoryDisk()
+        self.disk, self.peers_disk = MemoryDisk(), MemoryDisk()
         self.keys = Keys(self.random.randbytes(32), secret)
         defaults = {"games": GAMES, "baud": world.baud, "direct": world.direct}
         self.settings = Settings(
@@ -58,6 +63,7 @@ class Host:
             has_secret=secret is not None,
             **defaults | settings,
         )
+        self.kept_out = set()  # origins and station ids
         self.watchers = []
         self.events = []
         self.pending = {}
@@ -67,13 +73,25 @@ class Host:
 
     def boot(self):
         self.archive = Archive(self.disk)
-        self.performer = Performer(self.archive, self.keys, self.random.randbytes, lambda: "1987")
+        self.performer = Performer(
+            self.archive,
+            self.keys,
+            self.random.randbytes,
+            lambda: "1987",
+            Peers(self.peers_disk),
+            self._screen,
+        )
         idle = IdleState(game=IdleGame(self.archive.newest()))
         self.station = Station(self.settings, self.performer, idle)
         self.deadline = None
         self._open()
 
+    def _screen(self, origin, station):
+        return "it is blocked" if self.kept_out & {origin, station} else None
+
     def crash(self):
+        for watcher in self.watchers:
+            watcher(self, Crashed())
         self.station = self.deadline = None
         self.pending.clear()
         self.port.set_dtr(False)
@@ -179,14 +197,14 @@ class World:
     def now(self):
         return self.line.now
 
-    def add(self, name, personality=None, **settings):
+    def add(self, name, personality=None, *, model=None, **settings):
         """A host on the cable's next end, or with the next number from 5550001."""
         place = len(self.hosts)
         number = str(5550001 + place)
         if self.direct:
             port = self.line.ends[place]
         else:
-            port = self.line.add(number, personality=personality)
+            port = self.line.add(number, personality=personality, model=model)
             settings.setdefault("auto_answer", True)
         host = Host(self, name, port, **settings)
         host.number = number

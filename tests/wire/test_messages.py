@@ -38,7 +38,7 @@ any_message = st.one_of(
         st.text(),
     ),
     st.builds(m.Refuse, ids, st.integers(0, 255), st.text()),
-    st.builds(m.Move, st.integers(0, m.MOVE_CHECK_MASK), st.binary(max_size=64)),
+    st.builds(m.Move, st.integers(0, m.Move.CHECK_MASK), st.binary(max_size=64)),
     *(st.builds(kind, ids) for kind in (m.Agree, m.Resign, m.Accept, m.Abandon, m.Reset)),
     st.builds(m.Dispute, ids, st.text()),
     st.builds(m.Goodbye, st.integers(0, 255)),

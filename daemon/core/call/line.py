@@ -11,18 +11,10 @@ from msgspec import Struct
 from teled.daemon.api import methods
 from teled.daemon.core.call.redial import Redial
 from teled.daemon.core.call.states import CallState, Trigger
-from teled.daemon.core.io import Output, PortInput
+from teled.daemon.core.io import Log, Output, PortInput, PortLost
 from teled.daemon.core.modem import Data, IdleDriver
-from teled.daemon.core.session.base import Session, Stage
+from teled.daemon.core.session.base import Carrier, Session
 from teled.daemon.core.session.endings import Ending
-
-
-class Carrier(Struct, frozen=True):
-    """Bytes can cross the line, so a session begins at this stage."""
-
-    baud: int
-    stage: Stage = Stage.SEEKING
-    expected_peer: str | None = None  # a redial is meant for this station alone
 
 
 class Broken(Struct, frozen=True):
@@ -49,6 +41,16 @@ class IdleLine(Struct, frozen=True, omit_defaults=True):
     driver: IdleDriver | None = None
     redial: Redial | None = None
     greet_at: float | None = None
+    hung_up: bool = False
+    closed: bool = False
+    origin: str | None = None
+
+
+def port_lost(lost: PortLost) -> list[LineEvent]:
+    """What follows from losing the port, unless the line has cause to say otherwise."""
+    if lost.listening:
+        return [Log("info", lost.message), Free(Trigger.NO_CALLER)]
+    return [Free(Trigger.PORT_LOST, warning=lost.message)]
 
 
 class Unavailable(Exception):
@@ -57,6 +59,8 @@ class Unavailable(Exception):
 
 class Line(Protocol):
     """Methods that carry out a client's command raise Unavailable or ApiError."""
+
+    origin: str | None  # the present caller's address or number
 
     def idle_state(self) -> IdleLine | None:
         """All that it remembers, if nothing is under way."""
@@ -78,6 +82,9 @@ class Line(Protocol):
 
     def command(self, ticket: int, text: str, state: CallState, now: float) -> list[LineEvent]:
         """Pass a command line to the modem."""
+
+    def ended(self, session: Session) -> None:
+        """This session is over. `release` follows, unless the port was lost."""
 
     def release(self, session: Session | None, state: CallState, now: float) -> list[LineEvent]:
         """Become free: this session is over, or home hung up where there was none."""

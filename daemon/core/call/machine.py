@@ -3,6 +3,8 @@
 Control runs one way. The call calls its line and its session, and acts on what they give back.
 """
 
+from collections import deque
+
 from msgspec import UNSET, Struct
 
 from teled.daemon.api import methods, schema
@@ -10,7 +12,6 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.core.call.direct import DirectLine
 from teled.daemon.core.call.line import (
     Broken,
-    Carrier,
     Free,
     IdleLine,
     Line,
@@ -28,14 +29,19 @@ from teled.daemon.core.io import (
     PortOpened,
     Refusal,
     Reply,
+    Request,
 )
 from teled.daemon.core.modem import Data
 from teled.daemon.core.session import endings
-from teled.daemon.core.session.base import Context, Session, Stage
+from teled.daemon.core.session.base import Carrier, Context, Session, Stage
 from teled.daemon.core.session.endings import Ending
 from teled.daemon.core.session.session import WireSession
 
 HASTY_GOODBYE_S = 1.0  # when stopping, or when told twice to hang up
+MAX_HELD = 64  # commands that wait for the line to come free
+
+LineCommand = methods.Dial | methods.Answer | methods.ModemCommand
+_FREEING = (CallState.LEAVING, CallState.HANGING_UP, CallState.RESETTING)
 
 
 class IdleCall(Struct, frozen=True, omit_defaults=True):
@@ -45,6 +51,7 @@ class IdleCall(Struct, frozen=True, omit_defaults=True):
     message: str | None = None
     stats: schema.LinkStats = schema.LinkStats()
     line: IdleLine = IdleLine()
+    held: tuple[Request, ...] = ()
 
 
 class Call:
@@ -59,22 +66,36 @@ class Call:
         self.session: Session | None = None
         self._message = idle.message  # what went wrong last
         self._stats = idle.stats  # of the last session that was a call
-        self._announced = idle.state.public_name, idle.message
+        self._announced = idle.state.public_name, idle.message, self._line.origin
         self._ending: Ending | None = None  # from a call's end until the line is free
         self._connecting: list[int] = []  # tickets that are answered once connected
         self._hanging_up: list[int] = []  # tickets that are answered once the line is free
+        self._held = deque(idle.held)  # dials and the like that came while the line was not ready
+        self._incoming = False
+        self._limit_at: float | None = None  # when an incoming call has lasted too long
         self._stopping = False
 
     def idle_state(self) -> IdleCall | None:
         """All that is remembered, if nothing is under way."""
         busy = self.state.in_call or self.session or self._connecting or self._stopping
         line = None if busy else self._line.idle_state()
-        return IdleCall(self.state, self._message, self._stats, line) if line else None
+        if line is None:
+            return None
+        return IdleCall(self.state, self._message, self._stats, line, tuple(self._held))
 
     @property
     def deadline(self) -> float | None:
-        times = (self._line.deadline(self.state), self.session.deadline if self.session else None)
+        if self._held and not self._getting_ready:
+            return 0.0  # at the next input, so that the last call's recording ends first
+        session = self.session.deadline if self.session else None
+        times = (self._line.deadline(self.state), session, *self._time_limits().values())
         return min((time for time in times if time is not None), default=None)
+
+    @property
+    def engaged(self) -> bool:
+        """Somebody is really on the line, so another caller must not take their place."""
+        known = self.session is not None and self.session.peer is not None
+        return known or self.state is CallState.GREETING
 
     def status(self) -> schema.Status:
         settings, session = self._context.settings, self.session
@@ -89,6 +110,7 @@ class Call:
             direct=settings.direct,
             games=admitted.games if admitted else tuple(settings.games),
             message=self._message,
+            origin=self._line.origin,
         )
 
     def connected_session(self) -> Session:
@@ -104,12 +126,17 @@ class Call:
         if isinstance(item, PortOpened):
             self._message = None
         elif isinstance(item, PortLost):
-            self._lose_port(item)
+            if self.state.in_call or self._connecting:
+                self._drop(Ending("modem_error", item.message))
+            self.session = None
         self._handle(self._line.feed(item, self.state, now), now)
 
     def advance(self, now: float) -> None:
         """Do all that is due. This follows every input."""
         self._handle(self._line.tick(self.state, now), now)
+        for ending, due in self._time_limits().items():
+            if self.session and due is not None and now >= due:
+                self.session.leave(ending, now)
         if self.session and (data := self.session.advance(now)):
             self._handle(self._line.send(data, self.state, now), now)
         self._follow_session(now)
@@ -118,9 +145,32 @@ class Call:
             self._handle(self._line.release(session, self.state, now), now)
         self._announce()
 
-    def use_line(
-        self, ticket: int, command: methods.Dial | methods.Answer | methods.ModemCommand, now: float
-    ) -> None:
+    def use_line(self, ticket: int, command: LineCommand, now: float) -> None:
+        """Dial, answer or command the modem, as soon as the line is ready."""
+        if self._stopping or not self._getting_ready:
+            self._use_line(ticket, command, now)
+        elif len(self._held) < MAX_HELD:
+            self._held.append(Request(ticket, command))
+        else:
+            raise ApiError("too_large", f"{MAX_HELD} commands already wait for the line")
+
+    def take_held(self) -> Request | None:
+        """The next command that had to wait, if the line is now ready for it."""
+        return self._held.popleft() if self._held and not self._getting_ready else None
+
+    @property
+    def _getting_ready(self) -> bool:
+        return self.state in _FREEING or (self.state is CallState.STARTING and not self._message)
+
+    def _time_limits(self) -> dict[Ending, float | None]:
+        """When a connected call ends by itself, and why."""
+        if self.state is not CallState.CONNECTED or self.session is None:
+            return {}
+        idle = self._context.settings.idle_timeout
+        idle_at = None if idle is None else self.session.active_at + idle
+        return {endings.CALL_LIMIT: self._limit_at, endings.IDLE: idle_at}
+
+    def _use_line(self, ticket: int, command: LineCommand, now: float) -> None:
         try:
             if self._stopping:
                 raise Unavailable
@@ -165,8 +215,9 @@ class Call:
                     self._fire(event)
                     if event is Trigger.RING:  # auto-answer may end that state in the same step
                         self._announce()
-                case Carrier(baud, stage, expected_peer):
-                    self.session = WireSession(self._context, now, baud, stage, expected_peer)
+                case Carrier():
+                    self.session = WireSession(self._context, event, now)
+                    self._incoming = event.incoming
                 case Broken(ending):
                     session = self._drop(ending)
                     self._fire(Trigger.RELEASE)
@@ -185,6 +236,8 @@ class Call:
             self._fire(Trigger.CONTACT)
         if session.stage is Stage.READY:
             self._fire(Trigger.AGREE)
+            limit = self._context.settings.call_limit
+            self._limit_at = now + limit if limit and self._incoming else None
             self._message = None
             self._announce()
             self._reply(self._connecting)
@@ -202,8 +255,12 @@ class Call:
         if self.state.in_call and not was_in_call:
             self._message, self._stats = None, schema.LinkStats()
             self._out.append(CallBegan())
+        if trigger is Trigger.CONTACT and self._line.origin:
+            self._out.append(Log("info", f"a call from {self._line.origin}"))
 
     def _leave(self, ending: Ending, now: float, by: float | None) -> None:
+        self._out += [Refusal(held.ticket, "not_connected", ending.message) for held in self._held]
+        self._held.clear()
         self.forget(None, now)
         if self.state.in_call or self._connecting:
             self._note(ending)
@@ -211,16 +268,6 @@ class Call:
             self.session.leave(ending, now, by)
         else:
             self._handle(self._line.release(None, self.state, now), now)
-
-    def _lose_port(self, lost: PortLost) -> None:
-        if self.state.in_call or self._connecting:
-            self._drop(Ending("modem_error", lost.message))
-        self.session = None
-        if lost.listening:
-            self._out.append(Log("info", lost.message))
-            self._free(Free(Trigger.NO_CALLER))
-        else:
-            self._free(Free(Trigger.PORT_LOST, warning=lost.message))
 
     def _drop(self, ending: Ending) -> Session | None:
         """The line itself has ended the call. Gives the session, if there was one."""
@@ -232,6 +279,7 @@ class Call:
 
     def _discard(self, session: Session) -> None:
         self.session = None
+        self._line.ended(session)
         if self.state.in_call:
             self._stats = session.stats
 
@@ -268,14 +316,15 @@ class Call:
     def _warn(self, message: str) -> None:
         if message != self._message:
             self._message = message
-            self._out.append(Log("warning", message))
+            caller = f" (the call from {self._line.origin})" if self._line.origin else ""
+            self._out.append(Log("warning", message + caller))
 
     def _reply(self, tickets: list[int]) -> None:
         self._out += [Reply(ticket, self.status()) for ticket in tickets]
         tickets.clear()
 
     def _announce(self) -> None:
-        if (shown := (self.state.public_name, self._message)) != self._announced:
+        if (shown := (self.state.public_name, self._message, self._line.origin)) != self._announced:
             self._announced = shown
             reason = self._ending.reason if self._ending else UNSET
             self._out.append(schema.StatusChanged(self.status(), reason))

@@ -5,12 +5,12 @@ from msgspec import UNSET
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core import modem
-from teled.daemon.core.call.line import Broken, Carrier, Free, IdleLine, LineEvent, Unavailable
+from teled.daemon.core.call.line import Broken, Free, IdleLine, LineEvent, Unavailable, port_lost
 from teled.daemon.core.call.redial import Redial
 from teled.daemon.core.call.states import CallState, Trigger
 from teled.daemon.core.io import Log, PortInput, PortLost, PortOpened, Refusal, Reply
 from teled.daemon.core.session import endings
-from teled.daemon.core.session.base import Session, Stage
+from teled.daemon.core.session.base import Carrier, Session, Stage
 from teled.daemon.core.session.endings import Ending
 from teled.daemon.core.settings import Settings
 
@@ -28,9 +28,11 @@ class PhoneLine:
         self._ending: Ending | None = None  # of this call, until the modem is on hook
         self._command_ticket: int | None = None  # of a modem.command under way
         self._stopping = False
+        self.origin: str | None = None
 
     def idle_state(self) -> IdleLine | None:
-        driver = self._driver.rest() if self._command_ticket is None else None
+        settled = self._command_ticket is None and self._ending is None
+        driver = self._driver.idle_state() if settled else None
         return IdleLine(driver, self._redial) if driver else None
 
     def deadline(self, state: CallState) -> float | None:
@@ -43,7 +45,11 @@ class PhoneLine:
         if self._redial and (due := self._redial_at(state)) is not None and now >= due:
             self._redial = redial = self._redial.begun()
             log = Log("info", f"redialing, try {redial.tries} of {self._settings.redial}")
-            return [log, Trigger.REDIAL, *self._dial(redial.dial, now)]
+            try:
+                return [log, Trigger.REDIAL, *self._dial(redial.dial, now)]
+            except ApiError as error:  # another kind of modem has been plugged in
+                self._redial = None
+                return [Free(Trigger.READY, warning=error.message)]
         return []
 
     def feed(self, item: PortInput, state: CallState, now: float) -> list[LineEvent]:
@@ -51,8 +57,8 @@ class PhoneLine:
         if isinstance(item, PortOpened):
             events.append(Trigger.SET_UP)
         elif isinstance(item, PortLost):
-            self._dialled = self._redial = None
-            events += self._fail_command(item.message)
+            self._interrupt()
+            events += [*self._fail_command(item.message), *port_lost(item)]
         return events + self._translate(self._driver.feed(item, now), state, now)
 
     def send(self, data: bytes, state: CallState, now: float) -> list[LineEvent]:
@@ -84,8 +90,6 @@ class PhoneLine:
         return self._translate(outputs, state, now)
 
     def release(self, session: Session | None, state: CallState, now: float) -> list[LineEvent]:
-        if session:
-            self._plan_redial(session)
         if state in (CallState.HANGING_UP, CallState.RESETTING):
             return []
         if not state.in_call and self._command_ticket is None:
@@ -122,7 +126,7 @@ class PhoneLine:
         waiting = state is CallState.PAUSED and self._takes_commands(state)
         return self._redial.at if self._redial and waiting else None
 
-    def _plan_redial(self, session: Session) -> None:
+    def ended(self, session: Session) -> None:
         self._ending = session.ending
         if session.stage is not Stage.OPEN or session.peer is None:
             return
@@ -131,11 +135,16 @@ class PhoneLine:
         elif self._redial and self._redial.peer == session.peer.id:
             self._redial = None
 
+    def _interrupt(self) -> None:
+        """The modem is gone for now. A redial goes on once it is back."""
+        self._ending = self._ending or endings.CARRIER_LOST
+        self._dialled = self.origin = None
+
     def _on_hook_again(self, now: float) -> Trigger:
         if self._redial and self._redial.at is None:
             worth_it = self._ending is not None and self._ending.accidental
             self._redial = self._redial.rescheduled(self._settings.redial if worth_it else 0, now)
-        self._dialled = self._ending = None
+        self._dialled = self._ending = self.origin = None
         return Trigger.PAUSE if self._redial else Trigger.READY
 
     # The driver's events
@@ -156,7 +165,7 @@ class PhoneLine:
                 cut_short = self._fail_command("a hang-up cut the command short")
                 return [*cut_short, Free(self._on_hook_again(now))]
             case modem.Unready(message):
-                self._dialled = self._redial = None
+                self._interrupt()
                 return [*self._fail_command(message), Free(Trigger.SET_UP, warning=message)]
             case modem.Rang():
                 return self._rang(output, now)
@@ -165,7 +174,8 @@ class PhoneLine:
                 return [Free(self._on_hook_again(now), endings.MISSED)] if ringing else []
             case modem.Connected(baud):
                 expected = self._redial.peer if self._redial and self._dialled else None
-                return [Trigger.CONTACT, Carrier(baud, expected_peer=expected)]
+                carrier = Carrier(baud, Stage.SEEKING, not self._dialled, self.origin, expected)
+                return [Trigger.CONTACT, carrier]
             case modem.Failed(_, message) if self._command_ticket is not None:
                 return self._fail_command(message)
             case modem.Failed(name, message):
@@ -185,6 +195,7 @@ class PhoneLine:
         return [] if ticket is None else [Refusal(ticket, "modem_error", message)]
 
     def _rang(self, ring: modem.Rang, now: float) -> list[LineEvent]:
+        self.origin = ring.number or self.origin
         events: list[LineEvent] = [Trigger.RING]
         events.append(schema.Ring(ring.count, ring.number or UNSET, ring.name or UNSET))
         due = self._settings.auto_answer and ring.count >= self._settings.rings

@@ -1,5 +1,7 @@
 """The game on the board, in a call or between calls. A fact is saved before it takes effect."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -9,10 +11,14 @@ from teled.daemon.api.schema import Side
 from teled.daemon.core import effects
 from teled.daemon.core.game import actions, facts
 from teled.daemon.core.game.actions import Action, as_api_errors
+from teled.daemon.core.game.clock import TurnTimer
 from teled.daemon.core.game.facts import AnyFact, Fact, Journal, Opening
 from teled.daemon.core.game.state import EventKind, GameState, begin, load, step
 from teled.daemon.core.io import Log, Output, Refusal, Reply
 from teled.games import guard
+
+MAX_UNPLAYED_STARTS = 100  # games that away may start in a row in which home makes no move
+SAVE_RETRY_S = 5.0  # when a loss on time could not be saved
 
 
 class StorageFailed(ApiError):
@@ -41,6 +47,10 @@ class CurrentGame:
         self._before_call: schema.Game | None = None  # what was on the board when this call began
         self._displaced: GameState | None = None  # another peer's suspended game, during this call
         self._waiting: int | None = None  # the ticket of a command that needs away's answer
+        self._declining: list[int] = []  # tickets of declines that away has yet to receive
+        self._unplayed_starts = 0
+        self._timer = TurnTimer()
+        self._retry_at = 0.0
 
     def idle_state(self) -> IdleGame:
         return IdleGame(self.state.journal, self.state.dispute) if self.state else IdleGame()
@@ -58,11 +68,15 @@ class CurrentGame:
             raise ApiError("no_game", "there is no game on the board")
         return state
 
-    def view(self) -> schema.Game | None:
+    def view(self, now: float | None = None) -> schema.Game | None:
+        """The game on the board. Its clock is as at `now`, or else as at the last input."""
+        self._timer.now = max(self._timer.now, now or 0)
         return self.describe(state) if (state := self.on_board) else None
 
     def describe(self, state: GameState) -> schema.Game:
-        return state.view(live=self._live and self._is_current(state))
+        live = self._live and self._is_current(state)
+        game = state.view(live=live)
+        return replace(game, clock=self._timer.view(state)) if live and game.clock else game
 
     def awaits_home(self, after: str | None) -> bool:
         """Home can move, or a game other than `after` has a result."""
@@ -70,7 +84,8 @@ class CurrentGame:
             return False
         if state.result:
             return state.id != after
-        return self._live and not (state.dispute or state.resigning) and state.turn == "home"
+        held_up = state.dispute or state.resigning or state.consenting
+        return self._live and not held_up and state.turn == "home"
 
     def legal_moves(self) -> list[str]:
         state = self.shown()
@@ -84,7 +99,8 @@ class CurrentGame:
     def preview(self, text: str) -> schema.Game:
         actions.require_unfinished(state := self.shown())
         with as_api_errors():
-            return self.describe(step(state, actions.move_fact(state, text))[0])
+            fact = actions.move_fact(state, text, self._left_ms(state, state.side(state.ply)))
+            return step(state, fact)[0].view(live=self._live)
 
     def find(self, game_id: str) -> GameState:
         for state in (self.state, self._displaced):
@@ -105,6 +121,7 @@ class CurrentGame:
         if isinstance(latest, str):  # if home claimed to have no game, the peer would abandon it
             raise StorageFailed(f"the saved games could not be read: {latest}")
         last, proposal = latest
+        self._unplayed_starts = 0
         previous, before = self.state, self.view()
         self.state, self._before_call = load(last) if last else None, before
         if before and not (self.on_board and self.on_board.id == before.id):
@@ -117,11 +134,18 @@ class CurrentGame:
     def resume(self) -> None:
         """Both ends agree on where the game stands, so play may go on."""
         self._live = True
+        if self.state:
+            self._new_turn(step(self.state, facts.Resumed())[0])
         if (game := self.view()) and game != self._before_call:  # a finished game may be no news
             self._out.append(schema.GameResumed(game))
 
     def suspend(self) -> None:
         """The call is ending, so play stops."""
+        state = self.on_board
+        if self._live and state and state.clock_runs and self._is_timed_here(state):
+            with suppress(StorageFailed):  # then this turn's time is given back
+                self.record(facts.ClockStopped(self._left_ms(state, state.side(state.ply))))
+        self._timer.reset()
         was_live, self._live = self._live, False
         if was_live and (game := self.view()) and game.suspended:
             self._out.append(schema.GameSuspended(game))
@@ -129,21 +153,71 @@ class CurrentGame:
     def part(self) -> None:
         """The call is over. If it left the board empty, show the game that it displaced."""
         if self._waiting is not None:
-            message = "the call ended: the resignation is saved, and the next call will deliver it"
+            message = "the call ended before the opponent confirmed it: the next call will show"
+            if self.state and self.state.resigning:
+                message = "the call ended: the resignation is saved, and the next call delivers it"
             self._out.append(Refusal(self._waiting, "not_connected", message))
             self._waiting = None
         self.suspend()
+        self.peer_is_informed()
         displaced, self._displaced = self._displaced, None
         if displaced and self.on_board is None:
             self.state = displaced
             self._out.append(schema.GameSuspended(self.describe(displaced)))
 
+    def peer_is_informed(self) -> None:
+        """Away has received every fact that home has told it, so its turn may be timed."""
+        if (state := self.state) is None:
+            return
+        if self._live:
+            self._timer.start()
+        self._out += [Reply(ticket, self.describe(state)) for ticket in self._declining]
+        self._declining.clear()
+
+    # The clock
+
+    @property
+    def deadline(self) -> float | None:
+        """When to call `check_clock`."""
+        due = self._timer.deadline(self.state) if self._live and self.state else None
+        return None if due is None else max(due, self._retry_at)
+
+    def check_clock(self, now: float) -> Fact | None:
+        """Take the time, before every input. Gives the fact if a side has lost on time."""
+        self._timer.now = now
+        if (due := self.deadline) is None or now < due:
+            return None
+        fact = facts.TimedOut((state := self.shown()).side(state.ply))
+        try:
+            self.record(fact)
+        except StorageFailed as error:
+            self._retry_at = now + SAVE_RETRY_S
+            self._out.append(Log("warning", error.message))
+            return None
+        return fact
+
+    def _left_ms(self, state: GameState, side: Side) -> int:
+        return self._timer.left_ms(state, side) if state.opening.clock else 0
+
+    def _is_timed_here(self, state: GameState) -> bool:
+        """Whether this station's measure of the present turn is the one that counts."""
+        return state.turn == "home" or state.opening.peer.guest
+
+    def _new_turn(self, state: GameState) -> None:
+        self.state = state
+        self._timer.reset()
+        if self._live and state.turn == "home":
+            self._timer.start()
+
     # Starting a game
 
-    def prepare(self, opening: Opening) -> GameState:
+    def prepare(self, opening: Opening, proposer: Side) -> GameState:
         """A new game that is not yet saved, with its options and position written out in full."""
         if self.on_board and self.on_board.result is None:
             raise ApiError("game_in_progress", "a game is in progress: finish it or resign")
+        if proposer == "away" and self._unplayed_starts >= MAX_UNPLAYED_STARTS:
+            raise ApiError("wrong_state", "too many games were started and never played")
+        self._unplayed_starts += proposer == "away"
         guard.load(opening.game, opening.rules)  # this fails only in a replay that lacks the game
         with as_api_errors():
             state = begin(opening)
@@ -161,7 +235,7 @@ class CurrentGame:
         """Put a prepared game on the board. `proposed` says that its journal exists."""
         agreed, events = step(state, fact := facts.Agreed())
         self._save(effects.Append(state.id, fact) if proposed else effects.Create(agreed.journal))
-        self.state = agreed
+        self._new_turn(agreed)
         self._announce(agreed, events)
         self._out.append(Log("info", f"game {state.id} of {state.opening.game} began"))
         return self.describe(agreed)
@@ -170,11 +244,16 @@ class CurrentGame:
 
     def act(self, side: Side, action: Action, ticket: int | None = None) -> Fact:
         """Record what a player does. A ticket is answered once both ends agree on the outcome."""
-        fact = actions.fact_for(self.shown(), side, action)
+        state = self.shown()
+        fact = actions.fact_for(state, side, action, left_ms := self._left_ms(state, side))
+        if isinstance(fact, facts.Moved) and state.opening.clock and not left_ms:
+            raise ApiError("no_game", "the time has run out")
         with as_api_errors():
             state = self.record(fact)
-        if ticket is not None and state.resigning:
+        if ticket is not None and (state.resigning or state.consenting):
             self._waiting = ticket
+        elif ticket is not None and isinstance(fact, facts.Declined):
+            self._declining.append(ticket)
         elif ticket is not None:
             self._out.append(Reply(ticket, self.describe(state)))
         return fact
@@ -204,6 +283,10 @@ class CurrentGame:
             self._save(effects.Append(before.id, fact))
         if current := self._is_current(before):
             self.state = after
+            if isinstance(fact, facts.Moved | facts.TakenBack):
+                self._new_turn(after)
+            if isinstance(fact, facts.Moved) and before.turn == "home":
+                self._unplayed_starts = 0
             self._announce(after, [] if after.unreadable else events)
         if isinstance(fact, facts.Disputed):
             self._out.append(Log("warning", f"game {after.id} is disputed: {fact.reason}"))
@@ -211,7 +294,7 @@ class CurrentGame:
             winner = result.winner or "nobody"
             self._out.append(Log("info", f"game {after.id}: {winner} won ({result.reason})"))
         if current:
-            self._answer_waiting(after)
+            self._answer_waiting(before, after, fact)
         return after
 
     def _save(self, change: effects.Create | effects.Append) -> None:
@@ -227,11 +310,14 @@ class CurrentGame:
             else:
                 self._out.append(kind(self.describe(state)))  # type: ignore[call-arg, arg-type]
 
-    def _answer_waiting(self, state: GameState) -> None:
-        if self._waiting is None or not (state.result or state.dispute):
+    def _answer_waiting(self, before: GameState, after: GameState, fact: AnyFact) -> None:
+        undecided = (after.resigning or after.consenting) and not (after.result or after.dispute)
+        if self._waiting is None or undecided:
             return
         ticket, self._waiting = self._waiting, None
-        if state.result:
-            self._out.append(Reply(ticket, self.describe(state)))
+        if after.dispute and not after.result:
+            self._out.append(Refusal(ticket, "wrong_state", f"disputed: {after.dispute}"))
+        elif before.resigning or isinstance(fact, facts.Drawn | facts.TakenBack):
+            self._out.append(Reply(ticket, self.describe(after)))
         else:
-            self._out.append(Refusal(ticket, "wrong_state", f"disputed: {state.dispute}"))
+            self._out.append(Refusal(ticket, "no_offer", "the offer lapsed before it was accepted"))

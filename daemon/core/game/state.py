@@ -14,6 +14,7 @@ from teled.daemon.api.schema import Side
 from teled.daemon.core.game import facts
 from teled.daemon.core.game.boards import SharedBoard
 from teled.daemon.core.game.facts import AnyFact, Fact, Journal, Opening
+from teled.daemon.core.game.offers import Offers
 from teled.games import guard
 from teled.games.protocol import Board, Game, GameError, IllegalMove, Outcome, Report
 from teled.wire.digests import position_check
@@ -35,6 +36,12 @@ class GameState(Struct, frozen=True):
     accepted: bool = False
     abandoned: bool = False
     cleared: bool = False
+    offers: Offers = Offers()
+    drawn: bool = False
+    takebacks: int = 0
+    times_ms: tuple[int, ...] = ()  # with a clock, what the mover had left after each move
+    stopped_at_ms: int | None = None  # what the side to move had left when a call last ended
+    timed_out: Side | None = None
     torn: bool = False  # as in Journal
     dispute: str | None = None
     unreadable: str | None = None  # why the installed rules cannot follow the journal
@@ -79,6 +86,10 @@ class GameState(Struct, frozen=True):
         if outcome := self.outcome:
             winner = None if outcome.winner is None else self.side(outcome.winner)
             return schema.Result(winner, outcome.reason, outcome.row or UNSET)
+        if self.timed_out:
+            return schema.Result(OTHER[self.timed_out], "time")
+        if self.drawn:
+            return schema.Result(None, "agreement")
         if "away" in self.resigned:
             return schema.Result(None if "home" in self.resigned else "home", "resignation")
         return schema.Result("away", "resignation") if self.accepted else None
@@ -93,10 +104,37 @@ class GameState(Struct, frozen=True):
         """Home has resigned, and awaits away's answer."""
         return "home" in self.resigned and self.verdict is None
 
+    @property
+    def consenting(self) -> bool:
+        """Home has agreed to away's offer, and awaits the outcome."""
+        offer = self.offers.open.get("away")
+        return offer is not None and offer.consented and self.result is None
+
+    @property
+    def clock_runs(self) -> bool:
+        """Whether the side to move is timed, during a call."""
+        return bool(self.opening.clock) and not (self.result or self.dispute or self.resigning)
+
+    def last_move_of(self, side: Side) -> int | None:
+        """The ply before that side's last move, which is where a take-back leads."""
+        ply = self.ply - (1 if self.side(self.ply - 1) == side else 2)
+        return ply if ply >= 0 else None
+
+    def left_ms(self, side: Side) -> int:
+        """A side's time, not counting a turn that is running in this call."""
+        assert self.opening.clock
+        if side == self.timed_out:
+            return 0
+        if side == self.side(self.ply) and self.stopped_at_ms is not None:
+            return self.stopped_at_ms
+        ply = self.last_move_of(side)
+        return self.opening.clock.start_ms if ply is None else self.times_ms[ply]
+
     def check(self, ply: int | None = None) -> int:
         """What the peer's board must give too, now or at an earlier ply."""
         moves = self.moves if ply is None else self.moves[:ply]
-        return position_check(self.id, len(moves), self._readable().after(moves).digest())
+        digest = self._readable().after(moves).digest()
+        return position_check(self.id, len(moves), digest, self.takebacks)
 
     def view(self, *, live: bool) -> schema.Game:
         """The game as clients see it. `live` says that its peer is on the line."""
@@ -105,13 +143,14 @@ class GameState(Struct, frozen=True):
         first, second = board.captures if board else (0, 0)
         home, away = (first, second) if opening.first == "home" else (second, first)
         obstacle = self.unreadable or self.dispute
+        suspended = result is None and (not live or obstacle is not None)
         return schema.Game(
             id=self.id,
             game=opening.game,
             options=opening.options,
             start=opening.position,
             peer=opening.peer,
-            suspended=result is None and (not live or obstacle is not None),
+            suspended=suspended,
             first=opening.first,
             ply=self.ply,
             turn=None if result else self.side(self.ply),
@@ -124,7 +163,21 @@ class GameState(Struct, frozen=True):
             started=opening.started,
             disputed=obstacle,
             rules_version=opening.rules,
+            offer=None if result or suspended else self._offer(),
+            offers=self.offers.history,
+            takebacks=self.takebacks,
+            clock=self._clock() if opening.clock else None,
+            time_control=str(opening.clock) if opening.clock else None,
+            times=tuple(time / 1000 for time in self.times_ms),
         )
+
+    def _offer(self) -> schema.Offer | None:
+        """If two have crossed, this is away's, which home can answer."""
+        side = min(self.offers.open, default=None)
+        return schema.Offer(self.offers.open[side].kind, side) if side else None
+
+    def _clock(self) -> schema.Clock:
+        return schema.Clock(self.left_ms("home") / 1000, self.left_ms("away") / 1000)
 
     def _last_move(self, report: Report) -> schema.LastMove:
         removed = tuple(schema.Removed(square, piece) for square, piece in report.removed)
@@ -173,17 +226,16 @@ _EVENTS: dict[type[AnyFact], EventKind] = {
     facts.Moved: schema.GameMoved,
     facts.Cleared: schema.GameReset,
     facts.Disputed: schema.GameDisputed,
+    facts.Offered: schema.GameOffered,
+    facts.Declined: schema.GameDeclined,
+    facts.TakenBack: schema.GameTakenBack,
 }
 
 
 def _apply(state: GameState, fact: AnyFact) -> GameState:
     match fact:
-        case facts.Moved(move):
-            if state.verdict:
-                raise IllegalMove("the game is over")
-            moves = (*state.moves, move)
-            outcome = state.shared.after(moves).outcome if state.shared else None
-            return replace(state, moves=moves, outcome=outcome)
+        case facts.Moved():
+            return _move(state, fact)
         case facts.Agreed():
             return state
         case facts.Resigned(side):
@@ -196,3 +248,36 @@ def _apply(state: GameState, fact: AnyFact) -> GameState:
             return replace(state, cleared=True)
         case facts.Disputed(reason):
             return replace(state, dispute=reason)
+        case facts.ClockStopped(left_ms):
+            return replace(state, stopped_at_ms=left_ms)
+        case facts.TimedOut(side):
+            return replace(state, timed_out=side)
+        case _:
+            return _apply_offer(replace(state, offers=state.offers.after(fact, state.ply)), fact)
+
+
+def _move(state: GameState, fact: facts.Moved) -> GameState:
+    if state.verdict and state.shared:
+        raise IllegalMove("the game is over")
+    moves = (*state.moves, fact.move)
+    return replace(
+        state,
+        moves=moves,
+        outcome=state.shared.after(moves).outcome if state.shared else None,
+        offers=state.offers.after_move(state.side(state.ply)),
+        times_ms=(*state.times_ms, fact.left_ms or 0) if state.opening.clock else (),
+        stopped_at_ms=None,
+    )
+
+
+def _apply_offer(state: GameState, fact: facts.OfferFact | facts.Resumed) -> GameState:
+    """What a granted offer does to the game itself."""
+    if isinstance(fact, facts.TakenBack):
+        return replace(
+            state,
+            moves=state.moves[: fact.ply],
+            takebacks=state.takebacks + 1,
+            times_ms=state.times_ms[: fact.ply],
+            stopped_at_ms=None,
+        )
+    return replace(state, drawn=True) if isinstance(fact, facts.Drawn) else state

@@ -9,23 +9,13 @@ from enum import IntEnum, auto
 from typing import Protocol
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core.effects import Perform
+from teled.daemon.core.effects import Perform, Screen
 from teled.daemon.core.game.current import CurrentGame
 from teled.daemon.core.game.facts import Fact
 from teled.daemon.core.game.state import GameState
 from teled.daemon.core.io import Output
 from teled.daemon.core.session.endings import Ending
 from teled.daemon.core.settings import Settings
-
-
-@dataclass(frozen=True, slots=True)
-class Context:
-    """The parts of a station that its call and its sessions share."""
-
-    settings: Settings
-    game: CurrentGame
-    perform: Perform
-    out: list[Output]
 
 
 class Stage(IntEnum):
@@ -38,6 +28,31 @@ class Stage(IntEnum):
     OPEN = auto()  # chat and games go on
 
 
+@dataclass(frozen=True, slots=True)
+class Carrier:
+    """Bytes can cross the line, so a session begins."""
+
+    baud: int
+    stage: Stage = Stage.SEEKING  # or QUIET
+    incoming: bool = False  # home did not place this call
+    origin: str | None = None  # the caller's address or number
+    expected_peer: str | None = None  # a redial is meant for this station alone
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """The parts of a station that its call and its sessions share."""
+
+    settings: Settings
+    game: CurrentGame
+    perform: Perform
+    out: list[Output]
+
+    def screen(self, carrier: Carrier, peer: str | None) -> str | None:
+        """Why a caller may not come in or start another game, if it may not."""
+        return self.perform(Screen(carrier.origin, peer)) if carrier.incoming else None
+
+
 class Session(Protocol):
     """Methods that carry out a client's command raise ApiError."""
 
@@ -48,6 +63,9 @@ class Session(Protocol):
     clue: str | None  # why nobody greets, where the line has shown it
     ending: Ending | None  # why it is ending or has ended
     over: bool
+    takes_offers: bool  # the peer can be offered a draw or asked for a take-back
+    speaks_wire: bool  # false once it has taken the other end for a terminal
+    active_at: float  # when either side last typed or did something in a game
     unfinished: bool  # it ended with something that another call could finish
 
     @property

@@ -37,3 +37,8 @@ class ChatReader:
                 yield ChatCleared(self._side)
             if text := clean_chat(part):
                 yield ChatText(self._side, text)
+
+    @property
+    def incomplete(self) -> int:
+        """How many bytes it holds of a character that has not wholly arrived."""
+        return len(self._decoder.getstate()[0])

@@ -24,12 +24,18 @@ class Ending(Struct, frozen=True):
     @property
     def orderly(self) -> bool:
         """Somebody chose it, so nothing is wrong."""
-        return self in (HANGUP, SHUTDOWN, IDLE) or self.reason == "peer_hangup"
+        return self in (HANGUP, SHUTDOWN, IDLE, CALL_LIMIT) or self.reason == "peer_hangup"
 
     @property
     def accidental(self) -> bool:
         """The line is to blame, so another call may do better."""
-        return self.reason in ("no_carrier", "silence", "busy", "no_answer", "no_dialtone")
+        return self.reason in _ACCIDENTS
+
+
+_ACCIDENTS = ("no_carrier", "silence", "busy", "no_answer", "no_dialtone", "modem_error")
+
+# What a listener that is in a call sends to another caller, before it closes the connection.
+BUSY_LINE = b"\r\nBUSY: this teled line is in another call. Try again later.\r\n"
 
 
 HANGUP = Ending("hangup", "hung up")
@@ -39,8 +45,10 @@ WRONG_PEER = Ending(
     "wrong_peer", "the redial reached another station than the game's", Parting.WRONG_PEER
 )
 CARRIER_LOST = Ending("no_carrier", "the carrier was lost")
-SILENCE = Ending("silence", "the opponent stopped answering: check the line and the other end")
+SILENCE = Ending("silence", "the opponent stopped answering: the line or the other end has failed")
 RESTARTED = Ending("peer_restarted", "the other end started again")
+CALL_LIMIT = Ending("call_limit", "hung up at the limit on a call's length", Parting.CALL_LIMIT)
+BUSY = Ending("busy", "the line is busy: the other end is in another call")
 MISSED = Ending("missed", "the caller gave up")
 NOT_READING = Ending(
     "protocol_error", "the other end is not taking what is sent to it", Parting.PROTOCOL_ERROR
@@ -63,21 +71,56 @@ PARTINGS = {
     Parting.STORAGE_FAILED: Ending(
         "storage_failed", "the other end could not save or read the game: its disk may be full"
     ),
+    Parting.KEPT_OUT: Ending(
+        "not_authorized", "the other end keeps this caller out: it is blocked, or calls too often"
+    ),
+    Parting.CALL_LIMIT: Ending("peer_hangup", "the other end limits the length of a call"),
     Parting.PROTOCOL_ERROR: Ending("protocol_error", "the other end could not understand this one"),
 }
 
 _UNGREETED = {
-    Heard.NOTHING: "nothing came from the other end: check that teled is running there,"
-    " the cable (it must be a null-modem one), and that both ends use the same speed (--baud)",
-    Heard.TEXT: "the other end sent text and no greeting, so it is not teled:"
-    " check the number, and what runs on that port",
-    Heard.NOISE: "the other end sent only garbage: check that both ends use the same speed"
-    " (--baud), and that it is teled",
-    Heard.FRAMES: "the other end began a greeting and never finished it:"
-    " check the line, which may be very noisy or work in one direction only",
+    Heard.NOTHING: "nothing came from the other end",
+    Heard.TEXT: "the other end sent text and no greeting, so it is not teled",
+    Heard.NOISE: "the other end sent only garbage",
+    Heard.FRAMES: "the other end began a greeting and never finished it",
+}
+_NOISY = "check the line, which may be very noisy or work in one direction only"
+_SPEED = "that both ends use the same speed (--baud)"
+_MODEM_SPEED = "check that the modem keeps its port at the same speed as --baud after CONNECT"
+_NO_DIRECT = "if it is teled, it needs --direct too"
+_TERMINAL = "it may be a person at a terminal, whom --guests would let in"
+_ADDRESS = "check the address and the port, and that teled listens there"
+
+# What to check, by how the call was made and what was heard. `None` stands for anything else.
+_ADVICE: dict[str, dict[Heard | None, str]] = {
+    "dialled": {
+        Heard.NOTHING: "a modem answered, so check that teled is running behind it",
+        Heard.TEXT: "check the number, and what runs on that line",
+        Heard.NOISE: _MODEM_SPEED,
+        None: _NOISY,
+    },
+    "answered": {Heard.NOISE: _MODEM_SPEED, Heard.FRAMES: _NOISY, None: _TERMINAL},
+    "cable": {
+        Heard.NOTHING: "check that teled is running there,"
+        f" the cable (it must be a null-modem one), and {_SPEED}",
+        Heard.TEXT: f"check what runs on that port; {_NO_DIRECT}",
+        Heard.NOISE: f"check {_SPEED}, and that it is teled",
+        None: _NOISY,
+    },
+    "socket": {Heard.TEXT: f"{_ADDRESS}; {_NO_DIRECT}", None: _ADDRESS},
+    "listen": {
+        Heard.TEXT: f"{_TERMINAL}; {_NO_DIRECT}",
+        Heard.NOTHING: _TERMINAL,
+        None: "nothing is wrong at this end",
+    },
 }
 
 
-def no_opponent(heard: Heard, clue: str | None) -> Ending:
+def no_opponent(heard: Heard, clue: str | None, medium: str, *, incoming: bool) -> Ending:
     """Nobody greeted in time. A clue, if there is one, says why better than `heard` does."""
-    return Ending("no_opponent", clue or _UNGREETED[heard])
+    advice = _ADVICE[("answered" if incoming else "dialled") if medium == "modem" else medium]
+    return Ending("no_opponent", clue or f"{_UNGREETED[heard]}: {advice.get(heard, advice[None])}")
+
+
+def kept_out(why: str) -> Ending:
+    return Ending("blocked", f"refused a caller: {why}", Parting.KEPT_OUT)

@@ -1,10 +1,13 @@
-"""Ends a link so that neither end loses what it had queued, and does so in bounded time."""
+"""Ends a link so that neither end loses what it had queued, for as long as chat gets through."""
+
+import math
 
 from teled.wire import messages
 from teled.wire.link import Link
 from teled.wire.messages import Parting
 
-LONGEST_S = 60.0  # for a long paste to drain
+STALLED_S = 60.0  # a peer that answers, while no chat gets through, is given up after this long
+MAX_LAST_WORDS = 64 << 10  # bytes of the peer's chat that count as progress
 PATIENCE_S = 4.0  # a peer that is silent for this long is given up
 PATIENCE_BYTES = 180  # the time that this many bytes take is added to that
 
@@ -16,7 +19,9 @@ class Goodbye:
         self._link = link
         self._parting = parting
         self._patience = PATIENCE_S + PATIENCE_BYTES * 10 / baud
-        self._limit = now + LONGEST_S
+        self._limit = math.inf
+        self._received_before = link.stream_received
+        self._progress, self._progress_at = self._chat_moved(), now
         self._frames = link.stats.frames_received
         self._heard_at = now
         self._said = False
@@ -25,16 +30,17 @@ class Goodbye:
 
     @property
     def deadline(self) -> float | None:
-        return None if self._cut else min(self._limit, self._heard_at + self._patience)
+        stalled = min(self._heard_at + self._patience, self._progress_at + STALLED_S)
+        return None if self._cut else min(self._limit, stalled)
 
     def hurry(self, by: float | None) -> None:
         """Give up on whatever is undelivered at that time."""
         self._limit = self._limit if by is None else min(self._limit, by)
 
-    def answered(self, now: float) -> None:
-        """The peer said goodbye. It will not wait long for what is still queued here."""
+    def answered(self, now: float, *, first: bool) -> None:
+        """The peer said goodbye. If it was the `first` to leave, it is not kept waiting long."""
         self._answered = True
-        self.hurry(now + self._patience)
+        self.hurry(now + self._patience if first else None)
 
     def cut(self, parting: Parting) -> None:
         """Tell the peer at once, and acknowledge nothing more."""
@@ -46,6 +52,8 @@ class Goodbye:
         link = self._link
         if link.stats.frames_received != self._frames:
             self._frames, self._heard_at = link.stats.frames_received, now
+        if self._chat_moved() != self._progress:
+            self._progress, self._progress_at = self._chat_moved(), now
         if self.deadline is not None and now >= self.deadline:
             self.cut(self._parting)
         elif link.drained and not (self._said or self._cut):
@@ -56,3 +64,7 @@ class Goodbye:
     def done(self, now: float) -> bool:
         agreed = self._said and self._answered and self._link.drained
         return (agreed or self._cut) and self._link.quiet(now)
+
+    def _chat_moved(self) -> int:
+        received = self._link.stream_received - self._received_before
+        return self._link.stream_delivered + min(received, MAX_LAST_WORDS)

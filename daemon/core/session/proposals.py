@@ -6,25 +6,33 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import StartGame
 from teled.daemon.core.effects import Discard
 from teled.daemon.core.game.actions import as_api_errors, requested_opening
+from teled.daemon.core.game.clock import parse_time_control
 from teled.daemon.core.game.state import GameState
-from teled.daemon.core.io import Refusal, Reply
+from teled.daemon.core.io import Log, Refusal, Reply
 from teled.daemon.core.session import translate
 from teled.daemon.core.session.auth import Parties
-from teled.daemon.core.session.base import Context
+from teled.daemon.core.session.base import Carrier, Context
 from teled.daemon.core.session.chat import clean_line
 from teled.games import catalog
 from teled.wire import messages
 from teled.wire.digests import game_id
+from teled.wire.greeting import Feature
 from teled.wire.link import MAX_MESSAGE, Link
 from teled.wire.messages import Objection
 
 _CROSSED = "the opponent started a game at the same moment"
+# The details of these errors, such as paths, are the owner's alone.
+_FOR_THE_PEER = {
+    "storage_failed": "the game could not be saved: the disk may be full",
+    "internal_error": "the game has a bug",
+}
 
 
 class Proposals:
     """One call's proposals. At most one of home's awaits its answer. Raises LinkFull."""
 
-    def __init__(self, context: Context, link: Link, parties: Parties) -> None:
+    def __init__(self, context: Context, link: Link, parties: Parties, carrier: Carrier) -> None:
+        self._carrier = carrier
         self._context = context
         self._link = link
         self._parties = parties
@@ -38,7 +46,10 @@ class Proposals:
         parties, game = self._parties, self._context.game
         new_id = game_id(parties.nonce, parties.peer_nonce, self._sent)
         rules = self._shared_rules(command.game)
-        state = game.prepare(requested_opening(command, new_id, rules, parties.peer, parties.name))
+        opening = requested_opening(command, new_id, rules, parties.peer, parties.name)
+        if opening.clock and not parties.features & Feature.CLOCKS:
+            raise ApiError("unsupported", "the opponent's teled has no clocks: it needs an upgrade")
+        state = game.prepare(opening, "home")
         with as_api_errors():
             start = translate.start_message(state, usual_position=command.position is None)
         if len(data := messages.encode(start)) > MAX_MESSAGE:
@@ -55,7 +66,9 @@ class Proposals:
             self._context.game.start(self._consider(new_id, start), proposed=False)
         except ApiError as error:
             objection = Objection.__members__.get(error.name.upper(), Objection.WRONG_STATE)
-            answer = messages.Refuse(bytes.fromhex(new_id), objection, clean_line(error.message))
+            self._context.out.append(Log("info", f"refused the opponent's game: {error.message}"))
+            why = _FOR_THE_PEER.get(error.name, clean_line(error.message))
+            answer = messages.Refuse(bytes.fromhex(new_id), objection, why)
         self._link.send(messages.encode(answer))
 
     def answered(self, answer: messages.Agree | messages.Refuse) -> None:
@@ -83,9 +96,14 @@ class Proposals:
                 raise ApiError("game_in_progress", _CROSSED)
             self._withdraw("game_in_progress", _CROSSED)
         _, rules = self._shared_rules(start.name)
-        state = self._context.game.prepare(
-            translate.proposed_opening(start, "away", new_id, rules, parties.peer, parties.name)
+        if why := self._context.screen(self._carrier, parties.peer.id):
+            raise ApiError("wrong_state", why)
+        opening = translate.proposed_opening(
+            start, "away", new_id, rules, parties.peer, parties.name
         )
+        if opening.clock:
+            parse_time_control(str(opening.clock))  # a peer's clock has the same bounds as home's
+        state = self._context.game.prepare(opening, "away")
         if state.check() != start.check:
             raise ApiError("bad_position", "the two ends set up different boards")
         return state

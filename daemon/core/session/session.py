@@ -5,36 +5,41 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.effects import Entropy
+from teled.daemon.core.effects import Entropy, KeepChat, KeptChat, LoadChat
 from teled.daemon.core.game.current import StorageFailed
 from teled.daemon.core.game.facts import Fact
 from teled.daemon.core.game.state import GameState
 from teled.daemon.core.io import Log
 from teled.daemon.core.session import endings
 from teled.daemon.core.session.auth import Handshake, NotAuthorized, Parties, own_greeting
-from teled.daemon.core.session.base import Context, Stage
-from teled.daemon.core.session.chat import ChatReader
+from teled.daemon.core.session.base import Carrier, Context, Stage
+from teled.daemon.core.session.chat_stream import ChatStream
 from teled.daemon.core.session.endings import Ending
 from teled.daemon.core.session.goodbye import Goodbye
 from teled.daemon.core.session.proposals import Proposals
 from teled.daemon.core.session.sync import GameSync
 from teled.wire import events, messages
-from teled.wire.greeting import Greeting
+from teled.wire.greeting import Feature
 from teled.wire.link import NONCE_SIZE, Heard, Link, LinkFull
 from teled.wire.messages import BadMessage, Parting
 
 HELLO_TIMEOUT_S = 20.0  # for the peer to show that it is teled
 GREETING_TIMEOUT_S = 90.0  # from then until all is settled; 300 baud and heavy noise need 30
+LISTENER_GREETING_TIMEOUT_S = 30.0  # the same, where other callers are turned away meanwhile
+REFUSAL_S = 5.0  # the longest that a refused caller keeps the line
+REFUSAL_BYTES = 100  # the time that this many bytes take is added to that
+SHORT_MOVES_BELOW = 2400  # baud; on a faster line, two bytes are better spent on the check
 
 
 class Awaiting(Enum):
     """What the peer must send next. A message that is out of place ends the call."""
 
     HELLO = auto()
-    GREETING = auto()
-    PROOF = auto()
+    PROOF = auto()  # and the greeting before it
     STANDING = auto()
     REPEATS = auto()  # up to its Settled
     ACCEPT = auto()  # of a resignation that home has repeated
@@ -49,38 +54,43 @@ class WireSession:
     """A `Session` that speaks the wire protocol. It begins at the stage QUIET or SEEKING."""
 
     # Each of these is set when the greeting reaches the point that first needs it.
-    _peer_nonce: bytes
+    _parties: Parties
+    _chat: ChatStream
     _handshake: Handshake
     _sync: GameSync
     _proposals: Proposals
 
-    def __init__(
-        self, context: Context, now: float, baud: int, stage: Stage, expected_peer: str | None
-    ) -> None:
+    def __init__(self, context: Context, carrier: Carrier, now: float) -> None:
         self._context = context
+        self._carrier = carrier
         self._now = now
-        self._expected_peer = expected_peer
         self._nonce = context.perform(Entropy(NONCE_SIZE))
-        self._link = Link(self._nonce, baud, now)
+        self._link = Link(self._nonce, carrier.baud, now)
         self._unread: deque[events.LinkEvent] = deque()  # these wait only while the stage is READY
         self._awaiting = Awaiting.HELLO
         self._timeout: float | None = now + HELLO_TIMEOUT_S
-        self._chat = ChatReader("away")
+        self._before_hello = b""  # the last bytes heard, in case they say that the line is busy
         self._goodbye: Goodbye | None = None
         self._aborted = False
-        self.baud = baud
-        self.stage = stage
+        self.baud = carrier.baud
+        self.stage = carrier.stage
         self.peer: schema.Peer | None = None
         self.games: tuple[str, ...] = ()
         self.clue: str | None = None
         self.ending: Ending | None = None
         self.over = False
         self.unfinished = False
+        self.takes_offers = False
+        self.speaks_wire = True
+        self.active_at = now
 
     @property
     def stats(self) -> schema.LinkStats:
         stats = self._link.stats
-        return schema.LinkStats(*(getattr(stats, n) for n in schema.LinkStats.__struct_fields__))
+        counts = {
+            n: getattr(stats, n, 0) for n in schema.LinkStats.__struct_fields__ if n != "queued"
+        }
+        return schema.LinkStats(**counts, queued=self._link.stream_waiting)
 
     @property
     def deadline(self) -> float | None:
@@ -92,14 +102,18 @@ class WireSession:
         self._read_all(self._link.receive(data, now), now)
         if self.stage is Stage.QUIET and self._link.heard is Heard.FRAMES:
             self.stage = Stage.SEEKING
+        elif self.stage is Stage.SEEKING and not self._carrier.incoming:
+            self._before_hello = self._before_hello[-len(endings.BUSY_LINE) :] + data
+            if endings.BUSY_LINE in self._before_hello:
+                self.drop(endings.BUSY)
 
     def advance(self, now: float) -> bytes:
         self._read_all(self._link.tick(now), now)
         if self.ending is None and self._timeout is not None and now >= self._timeout:
-            if self.stage is Stage.OPEN:
-                self.leave(endings.IDLE, now)
-            else:
-                self.drop(endings.no_opponent(self._link.heard, self.clue))
+            medium, incoming = self._context.settings.medium, self._carrier.incoming
+            self.drop(endings.no_opponent(self._link.heard, self.clue, medium, incoming=incoming))
+        if self.stage is Stage.OPEN and not self.over and self._sync.all_delivered:
+            self._context.game.peer_is_informed()
         if self.over or self.stage is Stage.QUIET:
             return b""
         if self._goodbye:
@@ -110,31 +124,32 @@ class WireSession:
         return data
 
     def open(self, now: float) -> None:
-        self.stage = Stage.OPEN
+        self.stage, self._timeout = Stage.OPEN, None
         self._context.game.resume()
-        self._restart_idle_timer(now)
+        self._chat.open()
+        self.active_at = now
         self._read_all([], now)
 
     # What home does
 
     def chat(self, text: str, now: float) -> None:
         try:
-            self._link.write(text.encode())
+            self._chat.write(text)
         except LinkFull as error:
             raise ApiError("too_large", f"nothing was queued: {error}") from error
-        self._restart_idle_timer(now)
+        self.active_at = now
 
     def start(self, ticket: int, command: methods.StartGame, now: float) -> None:
         with self._sending(now):
             self._proposals.propose(ticket, command)
-        self._restart_idle_timer(now)
+        self.active_at = now
 
     def tell(self, state: GameState, fact: Fact, now: float) -> None:
         """Before the peer's standing has come this sends nothing: settling repeats the fact."""
         if self._awaiting in _IN_GAME and state is self._context.game.state:
             with self._sending(now):
                 self._sync.tell(state, fact)
-            self._restart_idle_timer(now)
+            self.active_at = now
 
     @contextmanager
     def _sending(self, now: float) -> Iterator[None]:
@@ -146,11 +161,6 @@ class WireSession:
 
     def _send(self, message: messages.Message) -> None:
         self._link.send(messages.encode(message))
-
-    def _restart_idle_timer(self, now: float) -> None:
-        if self.stage is Stage.OPEN:
-            idle = self._context.settings.idle_timeout
-            self._timeout = None if idle is None else now + idle
 
     # Ending
 
@@ -167,9 +177,24 @@ class WireSession:
         self.over = True
         self.ending = self.ending or ending
         if self.peer:
-            self.unfinished = self._sync.unfinished
+            self.unfinished = self._keep_chat(self.peer) or self._sync.unfinished
             self._proposals.end()
             self._context.game.part()
+
+    def _keep_chat(self, peer: schema.Peer) -> bool:
+        """Keep what the next call needs of the chat. Gives whether some is still to be sent."""
+        kept, context = self._chat.leftovers(), self._context
+        resumable = self._parties.features & Feature.RESUMED_CHAT
+        if size := len(kept.unsent.encode()):
+            fate = "the next call with this opponent will deliver them"
+            if not resumable or self.ending in (endings.HANGUP, endings.SHUTDOWN):
+                kept, fate = replace(kept, unsent=""), "they are dropped"
+            context.out.append(
+                Log("warning", f"{size} bytes of chat were not acknowledged: {fate}")
+            )
+        if resumable:
+            context.perform(KeepChat(peer.id, kept))
+        return bool(kept.unsent)
 
     def _close(self, ending: Ending) -> Goodbye:
         if self._goodbye is None:
@@ -184,7 +209,7 @@ class WireSession:
 
     def _refuse(self, ending: Ending) -> None:
         self._awaiting = Awaiting.GOODBYE
-        self._close(ending)
+        self._close(ending).hurry(self._now + REFUSAL_S + REFUSAL_BYTES * 10 / self.baud)
 
     # What away does
 
@@ -215,10 +240,7 @@ class WireSession:
             case events.Delivered(count) if self.peer:
                 self._sync.delivered(count)
             case events.Established(peer_nonce):
-                self._peer_nonce, self._awaiting = peer_nonce, Awaiting.GREETING
-                self.stage, self.clue = Stage.GREETING, None
-                self._timeout = self._now + GREETING_TIMEOUT_S
-                self._send(own_greeting(self._context.settings))
+                self._greet(peer_nonce)
             case events.Echoed() if self.stage < Stage.GREETING:
                 self.clue = endings.ECHO
             case events.Incompatible(version) if self.stage < Stage.GREETING:
@@ -235,49 +257,75 @@ class WireSession:
     def _read_chat(self, data: bytes) -> None:
         if self._awaiting is Awaiting.PLAY:
             self._context.out.extend(self._chat.read(data))
-            self._restart_idle_timer(self._now)
+            self.active_at = self._now
         elif self._awaiting is not Awaiting.GOODBYE:
             raise BadMessage("chat before the greeting was over")
 
     def _read_message(self, message: messages.Message) -> None:
         match self._awaiting, message:
             case _, messages.Goodbye(parting):
-                self._close(endings.PARTINGS[Parting(parting)]).answered(self._now)
+                first = self._goodbye is None
+                self._close(endings.PARTINGS[Parting(parting)]).answered(self._now, first=first)
             case Awaiting.GOODBYE, _:
                 pass
-            case Awaiting.GREETING, Greeting() as theirs:
-                own, perform = own_greeting(self._context.settings), self._context.perform
-                self._handshake = Handshake(perform, own, self._nonce, theirs, self._peer_nonce)
-                self._awaiting = Awaiting.PROOF
-                self._send(self._handshake.proof())
-            case Awaiting.PROOF, messages.Proof() as proof:
-                self._admit(self._handshake.verify(proof))
+            case Awaiting.PROOF, _:
+                for answer in self._handshake.read(message):
+                    self._send(answer)
+                if parties := self._handshake.parties:
+                    self._admit(parties)
             case Awaiting.STANDING, messages.Standing() as standing:
                 self._awaiting = Awaiting.REPEATS
                 self._sync.compare(standing)
+            case Awaiting.REPEATS, messages.ResumeChat() as resume:
+                self._chat.peer_resumes(resume)
             case Awaiting.REPEATS, messages.Settled():
                 self._awaiting = Awaiting.ACCEPT
                 self._sync.receive(message)
             case Awaiting.PLAY, messages.Start() as start:
                 self._proposals.proposed(start)
-            case Awaiting.PLAY, (messages.Agree() | messages.Refuse()) as answer:
-                self._proposals.answered(answer)
+            case Awaiting.PLAY, (messages.Agree() | messages.Refuse()) as reply:
+                self._proposals.answered(reply)
             case awaiting, _ if awaiting in _IN_GAME and isinstance(message, messages.InGame):
                 self._sync.receive(message)
             case _:
                 raise BadMessage(f"{type(message).__name__} out of place")
         if self._awaiting is Awaiting.ACCEPT and not self._sync.awaits_answer:
             self._become_ready()
-        self._restart_idle_timer(self._now)
+        self.active_at = self._now
+
+    def _greet(self, peer_nonce: bytes) -> None:
+        context, self._awaiting = self._context, Awaiting.PROOF
+        self.stage, self.clue = Stage.GREETING, None
+        listener = context.settings.medium == "listen"
+        self._timeout = self._now + (
+            LISTENER_GREETING_TIMEOUT_S if listener else GREETING_TIMEOUT_S
+        )
+        if why := context.screen(self._carrier, None):
+            self._refuse(endings.kept_out(why))
+            return
+        own, short = own_greeting(context.settings), getattr(self._link, "format", 1) > 1
+        self._handshake = Handshake(context.perform, own, self._nonce, peer_nonce, short=short)
+        self._send(self._handshake.first_message())
 
     def _admit(self, parties: Parties) -> None:
-        if self._expected_peer not in (None, parties.peer.id):
+        context, link, peer = self._context, self._link, parties.peer
+        if self._carrier.expected_peer not in (None, peer.id):
             self._refuse(endings.WRONG_PEER)
             return
-        self._awaiting = Awaiting.STANDING
-        self._sync = GameSync(self._context, self._link, parties.peer)
-        self._proposals = Proposals(self._context, self._link, parties)
-        self.peer, self.games = parties.peer, tuple(parties.games)
+        if why := context.screen(self._carrier, peer.id):
+            self._refuse(endings.kept_out(why))
+            return
+        self._awaiting, self._parties = Awaiting.STANDING, parties
+        short = getattr(link, "format", 1) > 1 and self.baud < SHORT_MOVES_BELOW
+        self._sync = GameSync(context, link, peer, short=short)
+        self._proposals = Proposals(context, link, parties, self._carrier)
+        resumable = parties.features & Feature.RESUMED_CHAT
+        kept = context.perform(LoadChat(peer.id)) if resumable else None
+        self._chat = ChatStream(link, kept or KeptChat(), parties.nonce, parties.peer_nonce)
+        if resumption := self._chat.resumption():
+            self._send(resumption)
+        self.peer, self.games = peer, tuple(parties.games)
+        self.takes_offers = bool(parties.features & Feature.OFFERS)
 
     def _become_ready(self) -> None:
         self._awaiting = Awaiting.PLAY

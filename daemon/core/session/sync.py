@@ -10,6 +10,7 @@ from teled.daemon.core.game.state import GameState, load
 from teled.daemon.core.io import Log
 from teled.daemon.core.session import translate
 from teled.daemon.core.session.base import Context
+from teled.daemon.core.session.reader import MessageReader
 from teled.wire import messages
 from teled.wire.link import Link
 
@@ -17,11 +18,15 @@ from teled.wire.link import Link
 class GameSync:
     """Records what the peer's messages say, and sends what home records. Raises LinkFull."""
 
-    def __init__(self, context: Context, link: Link, peer: schema.Peer) -> None:
+    def __init__(self, context: Context, link: Link, peer: schema.Peer, *, short: bool) -> None:
+        """With `short`, moves are sent in their short form where they have one."""
+        self._short = short
+        self._told_result = 0  # the count of the last message that told of a draw or a loss on time
+        self._sent = self._delivered = 0  # counts of the call's messages
         self._context = context
         self._game = game = context.game
         self._link = link
-        self._reader = translate.MessageReader()
+        self._reader = MessageReader()
         self._undelivered: deque[tuple[int, schema.GameDelivered]] = deque()
         self._proposal = game.meet(peer.id)  # from an earlier call, and never answered
         proposal_id = self._proposal.opening.id if self._proposal else ""
@@ -32,7 +37,11 @@ class GameSync:
         """A game is being played, or away may not know how it ended."""
         state = self._game.on_board
         playing = state is not None and state.result is None and state.dispute is None
-        return playing or bool(self._undelivered)
+        return playing or bool(self._undelivered) or self._told_result > self._delivered
+
+    @property
+    def all_delivered(self) -> bool:
+        return self._delivered >= self._sent
 
     @property
     def awaits_answer(self) -> bool:
@@ -48,22 +57,25 @@ class GameSync:
             self._context.perform(Discard(self._proposal.opening.id))
         before = self._game.state
         self.receive(theirs)
-        state, peer_ply = self._game.state, self._reader.peer_ply
-        if state and peer_ply is not None:
-            self._repeat(state, peer_ply, delivered=theirs.ply >= state.ply)
+        state, peer = self._game.state, self._reader.peer
+        if state and peer:
+            self._repeat(state, peer, theirs)
         elif state and state is not before:
             self._context.out.append(Log("warning", f"the opponent no longer has game {state.id}"))
         self._send(messages.Settled())
 
-    def _repeat(self, state: GameState, peer_ply: int, *, delivered: bool) -> None:
+    def _repeat(
+        self, state: GameState, peer: translate.PeerPosition, theirs: messages.Standing
+    ) -> None:
+        delivered = theirs.takebacks == state.takebacks and theirs.ply >= state.ply
         moved_last = state.ply and state.side(state.ply - 1) == "home"
         if moved_last and delivered and self._game.on_board and not state.dispute:
             self._context.out.append(schema.GameDelivered(state.id, state.ply))
-        for message in translate.repeats(state, peer_ply):
+        plies = iter(range(peer.ply + 1, state.ply + 1))
+        for message in translate.repeats(state, peer):
             count = self._send(message)
             if isinstance(message, messages.Move):
-                peer_ply += 1
-                self._undelivered.append((count, schema.GameDelivered(state.id, peer_ply)))
+                self._undelivered.append((count, schema.GameDelivered(state.id, next(plies))))
 
     def receive(self, message: messages.Message) -> None:
         if self._game.state:
@@ -75,14 +87,18 @@ class GameSync:
             raise messages.BadMessage("a move when there is no game")
 
     def tell(self, state: GameState, fact: AnyFact) -> None:
-        count = self._send(translate.announcement(state, fact))
+        count = self._send(translate.announcement(state, fact, short=self._short))
         if isinstance(fact, facts.Moved):
             self._undelivered.append((count, schema.GameDelivered(state.id, state.ply)))
+        elif isinstance(fact, facts.Drawn | facts.TimedOut):
+            self._told_result = count
 
     def delivered(self, count: int) -> None:
         """The peer has acknowledged, and so saved, this many of the call's messages."""
+        self._delivered = count
         while self._undelivered and self._undelivered[0][0] <= count:
             self._context.out.append(self._undelivered.popleft()[1])
 
     def _send(self, message: messages.Message) -> int:
-        return self._link.send(messages.encode(message))
+        self._sent = self._link.send(messages.encode(message))
+        return self._sent

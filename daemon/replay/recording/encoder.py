@@ -8,9 +8,9 @@ from msgspec import UNSET, Struct, convert, structs, to_builtins
 
 from teled.daemon.api import methods, schema
 from teled.daemon.core import io
-from teled.daemon.core.effects import Effect, LoadLatest
+from teled.daemon.core.effects import Effect, LoadChat, LoadLatest
 from teled.daemon.core.game import facts
-from teled.daemon.replay.recording.format import Saved, spell, unspell
+from teled.daemon.replay.recording.format import Saved, SavedChat, spell, unspell
 
 Note: TypeAlias = tuple[str, Any]  # a line's kind, and what it holds
 
@@ -25,8 +25,8 @@ def note_input(item: io.Input) -> Note:
             return "command", {"ticket": ticket, **to_builtins(command)}
         case io.Signals(dcd):
             return "dcd", dcd
-        case io.PortOpened():
-            return "port", "opened"
+        case io.PortOpened(origin):
+            return "port", {"caller": origin} if origin else "opened"
         case io.PortLost(message, listening):
             return "port", {"listening" if listening else "lost": message}
         case io.Stop():
@@ -48,6 +48,8 @@ def read_input(kind: str, value: Any) -> io.Input:
             return io.PortLost(convert(message, str))
         case "port", {"listening": message}:
             return io.PortLost(convert(message, str), listening=True)
+        case "port", {"caller": origin}:
+            return io.PortOpened(convert(origin, str))
         case "port", _:
             return io.PortOpened()
         case _:
@@ -58,19 +60,26 @@ def note_answer(effect: Effect[Any], answer: Any) -> Iterator[Note]:
     yield "asked", {"question": effect, "answer": answer}
     if isinstance(effect, LoadLatest) and not isinstance(answer, str):
         yield from (("saved", _saved(journal)) for journal in answer if journal)
+    elif isinstance(effect, LoadChat) and answer:
+        yield "saved_chat", SavedChat(answer.unsent, answer.read_stream.hex(), answer.read_count)
 
 
 def _saved(journal: facts.Journal) -> Saved:
     opening, entries = journal.opening, journal.entries
-    return Saved(
+    saved = Saved(
         id=opening.id,
         game=opening.game,
         rules=opening.rules,
         options=opening.options,
         start=opening.position,
         first=opening.first,
-        moves=tuple(fact.move for fact in entries if isinstance(fact, facts.Moved)),
         proposal=not journal.agreed,
+    )
+    if opening.clock or any(isinstance(fact, facts.OfferFact) for fact in entries):
+        return structs.replace(saved, clock=opening.clock, entries=entries)
+    return structs.replace(
+        saved,
+        moves=tuple(fact.move for fact in entries if isinstance(fact, facts.Moved)),
         resigned=tuple(fact.side for fact in entries if isinstance(fact, facts.Resigned)),
         accepted=facts.Accepted() in entries,
         abandoned=facts.Abandoned() in entries,
@@ -90,7 +99,10 @@ def saved_journal(saved: Saved, rules: int) -> facts.Journal:
         peer=schema.Peer("", ""),
         name="",
         started="",
+        clock=convert(saved.clock, facts.TimeControl | None),
     )
+    if saved.entries:
+        return facts.Journal(opening, convert(saved.entries, tuple[facts.Fact, ...]))
     flags = (saved.accepted, saved.abandoned, saved.cleared)
     ends = compress((facts.Accepted(), facts.Abandoned(), facts.Cleared()), flags)
     entries = (*map(facts.Moved, saved.moves), *map(facts.Resigned, saved.resigned), *ends)
@@ -124,6 +136,12 @@ class Encoder:
                 return "dtr", high
             case io.SetBaud(baud):
                 return "baud", baud
+            case io.Disconnect():
+                return "network", "disconnect"
+            case io.Reconnect():
+                return "network", "reconnect"
+            case io.GuestActed(command):
+                return "guest", {"ticket": 0, **to_builtins(command)}
             case io.CallBegan():
                 return "call", "began"
             case io.CallEnded():
@@ -140,6 +158,7 @@ class Encoder:
             changes = {"ply": value.ply} | _changes(game, value)
             if value.last and value.moves == (*game.moves, value.last.move):
                 del changes["moves"]
+                changes.pop("times", None)  # they grew by the mover's `clock`
             return changes
         return value
 

@@ -3,12 +3,13 @@
 Nothing here may name a struct of the core or the API, since those change between releases.
 """
 
+import re
 from typing import Annotated, Any, Literal, TypeAlias
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from msgspec import Meta, Struct
 
-VERSION = 1
+VERSION = 2  # it added kinds of line and fields, and the link's second format
 SUFFIX = ".jsonl"
 
 Side: TypeAlias = Literal["home", "away"]
@@ -18,6 +19,7 @@ Options: TypeAlias = dict[str, bool | int | str]
 INPUTS = frozenset({"in", "dcd", "port", "tick", "command", "stop"})
 
 _LEGIBLE = bytes(range(0x20, 0x7F)).translate(None, b'%"\\') + b"\r\n"
+_PIECES = re.compile(r"(?s).{1,4096}[^%]{0,2}")  # a piece never ends inside an escape
 
 
 def spell(data: bytes) -> str:
@@ -27,7 +29,8 @@ def spell(data: bytes) -> str:
 
 def unspell(text: str) -> bytes:
     """The reverse of `spell`."""
-    return unquote_to_bytes(text)
+    # unquote_to_bytes makes an object of each escape, so a long line is taken in pieces.
+    return b"".join(unquote_to_bytes(piece[0]) for piece in _PIECES.finditer(text))
 
 
 class Header(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -60,6 +63,17 @@ class Saved(Struct, frozen=True, kw_only=True, omit_defaults=True):
     accepted: bool = False  # the peer took home's resignation as the result
     abandoned: bool = False
     cleared: bool = False
+    # A game that has had a clock or an offer has these in place of `moves` and all that follows.
+    clock: Any = None  # as in the journal's opening
+    entries: tuple[Any, ...] = ()  # as in the journal
+
+
+class SavedChat(Struct, frozen=True):
+    """What an earlier call left of the chat with this peer."""
+
+    unsent: str  # home's, which is sent again
+    stream: str  # away's, in hexadecimal
+    count: int  # the bytes of that stream that home has read
 
 
 class RecordedCommand(Struct, frozen=True):
@@ -74,6 +88,8 @@ class RecordedCommand(Struct, frozen=True):
     first: Side = "home"
     position: str | None = None
     options: Options | None = None
+    clock: str | None = None
+    kind: Literal["draw", "takeback"] = "draw"
 
 
 class RecordedReply(Struct, frozen=True):
@@ -91,10 +107,11 @@ class RecordedRefusal(Struct, frozen=True):
     message: str
 
 
-class State(Struct, frozen=True):
-    """What a status event always says."""
+class RecordedStatus(Struct, frozen=True):
+    """A status event always has `state`, and has `peer` when that changes."""
 
     state: str
+    peer: dict[str, Any] | None = None
 
 
 class RecordedEvent(Struct, frozen=True):
@@ -106,7 +123,7 @@ class RecordedEvent(Struct, frozen=True):
     text: str = ""
     id: str = ""
     ply: int = 0
-    status: State | None = None
+    status: RecordedStatus | None = None
     reason: str | None = None
 
 
@@ -116,7 +133,9 @@ KINDS: dict[str, Any] = {
     "out": str,
     "call": Literal["began", "ended"],
     "saved": Saved,
+    "saved_chat": SavedChat,
     "command": RecordedCommand,
+    "guest": RecordedCommand,
     "reply": RecordedReply,
     "refusal": RecordedRefusal,
     "event": RecordedEvent,

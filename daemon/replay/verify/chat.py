@@ -3,10 +3,11 @@
 import codecs
 import re
 
-from teled.daemon.replay.recording.format import RecordedCommand, RecordedEvent, Side
+from teled.daemon.core.session.chat_stream import bytes_to_skip
+from teled.daemon.replay.recording.format import RecordedCommand, RecordedEvent, SavedChat, Side
 from teled.daemon.replay.recording.reader import RecordedLine
 from teled.daemon.replay.verify.findings import Mismatch, alike, show
-from teled.wire.messages import CLEAR
+from teled.wire.messages import CLEAR, ResumeChat
 
 # What the stations that write this version of the format keep out of chat, a clear apart.
 _DROPPED = re.compile(r"[\x00-\x07\x0b\x0d-\x1f\x7f-\x9f]")
@@ -20,19 +21,30 @@ class ChatCheck:
         self._unreported: dict[Side, str] = {"home": "", "away": ""}  # of this step's input
         self._unsent = bytearray()
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._skip = 0
+        self.saved = SavedChat("", "", 0)
+        self.with_guest = False  # then no chat crosses the line as a stream
 
-    def command(self, command: RecordedCommand) -> None:
+    def resumed(self, side: Side, resume: ResumeChat) -> None:
+        """A side sends again what an earlier call may have lost."""
+        if side == "home":
+            self._unsent[:0] = self.saved.unsent.encode()
+        elif resume.stream.hex() == self.saved.stream:
+            self._skip = bytes_to_skip(resume.stream, self.saved.count, resume)
+
+    def command(self, command: RecordedCommand, side: Side = "home") -> None:
         if command.do == "chat.send":
-            self._unreported["home"] = _DROPPED.sub("", command.text).replace(CLEAR, "")
+            self._unreported[side] += _DROPPED.sub("", command.text).replace(CLEAR, "")
         elif command.do == "chat.clear":
-            self._unreported["home"] = CLEAR
+            self._unreported[side] += CLEAR
 
     def refused(self) -> None:
         """This step's command came to nothing."""
         self._unreported["home"] = ""
 
     def received(self, data: bytes) -> None:
-        self._unreported["away"] += _DROPPED.sub("", self._decoder.decode(data))
+        new, self._skip = data[self._skip :], max(self._skip - len(data), 0)
+        self._unreported["away"] += _DROPPED.sub("", self._decoder.decode(new))
 
     def event(self, event: RecordedEvent) -> None:
         side, text = event.side, CLEAR if event.type == "chat.cleared" else event.text
@@ -42,7 +54,7 @@ class ChatCheck:
             came = f"{show(unreported[same:])} {_SOURCES[side]}"
             raise Mismatch(f"{side}'s chat {show(text[same:])}", came)
         self._unreported[side] = unreported[len(text) :]
-        if side == "home":
+        if side == "home" and not self.with_guest:
             self._unsent += text.encode()
 
     def sent(self, data: bytes) -> None:

@@ -19,7 +19,8 @@ from teled.games.protocol import GameError, UnknownGame
 
 MAX_LEAD = 100_000  # outputs by which the recording and the station may be out of step
 
-_FOR_THE_PORT = ("out", "dtr", "baud")
+_FOR_THE_PORT = ("out", "dtr", "baud", "network")
+_COPIES = ("saved", "saved_chat")  # of an effect's result, for the ordinary replay
 
 
 def replay(header: Header, lines: Iterator[RecordedLine], tally: Tally) -> None:
@@ -179,7 +180,7 @@ class _Rerun:
     def _next_answer(self) -> RecordedLine:
         for line in self._lines:
             self._line = line
-            if line.kind != "saved":
+            if line.kind not in _COPIES:
                 return line
         raise _CutShort
 
@@ -189,7 +190,7 @@ class _Rerun:
         stream.compare()
 
     def _expect(self, line: RecordedLine) -> None:
-        if line.kind == "saved":  # the ordinary replay's copy of an answer
+        if line.kind in _COPIES:
             return
         if line.kind == "asked":
             raise Mismatch(f"asked {show(line.raw)}", "no such effect")

@@ -9,7 +9,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from msgspec import convert, json
+from msgspec import convert
 from msgspec.structs import replace
 
 from teled.daemon.api import methods, schema
@@ -17,7 +17,7 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import Side
 from teled.daemon.core.game import actions, facts
 from teled.daemon.core.game.state import GameState, begin, load, load_without_rules, step
-from teled.daemon.core.session import translate
+from teled.daemon.core.session import reader, translate
 from teled.daemon.replay.recording.encoder import saved_journal
 from teled.daemon.replay.recording.format import (
     RecordedCommand,
@@ -26,27 +26,17 @@ from teled.daemon.replay.recording.format import (
     Saved,
 )
 from teled.daemon.replay.recording.reader import RecordedLine, RecordingError
+from teled.daemon.replay.verify.boards import compare_game
 from teled.daemon.replay.verify.findings import Mismatch, Tally, show
 from teled.daemon.replay.verify.sent import SentCheck
 from teled.games import guard
 from teled.games.protocol import GameError, UnknownGame
 from teled.wire import messages
 
-STARTED, MOVED, DISPUTED = "game.started", "game.moved", "game.disputed"
+STARTED, MOVED, ENDED, DISPUTED = "game.started", "game.moved", "game.ended", "game.disputed"
 
-_CAUSED = (STARTED, MOVED, DISPUTED, "game.ended")  # the events that need a cause
-_COMPARED = (
-    "id",
-    "game",
-    "first",
-    "start",
-    "ply",
-    "last",
-    "captures",
-    "position",
-    "result",
-    "turn",
-)
+# The events that need a cause.
+_CAUSED = (STARTED, MOVED, DISPUTED, ENDED, "game.offered", "game.declined", "game.taken_back")
 _NOBODY = schema.Peer("", "")  # a replay compares no names
 
 
@@ -59,7 +49,14 @@ class Proposal:
     sender: Side
 
 
-Cause: TypeAlias = RecordedCommand | messages.Message | Proposal
+@dataclass(frozen=True, slots=True)
+class GuestCommand:
+    """What a guest did."""
+
+    command: RecordedCommand
+
+
+Cause: TypeAlias = RecordedCommand | GuestCommand | messages.Message | Proposal
 
 
 class GameCheck:
@@ -71,13 +68,14 @@ class GameCheck:
         self.rules: dict[str, int] = {}  # by home's greeting, for a recording that gives no others
         self._sent = sent
         self._tally = tally
-        self._reader = translate.MessageReader()
+        self._reader = reader.MessageReader()
         self._causes: deque[Cause] = deque()
         self._due: deque[tuple[str, GameState, Cause]] = deque()  # events, with their causes
         self._starting: int | None = None  # the ticket of a start that awaits its answer
         self._shown: dict[str, Any] = {}  # the game as clients last saw it
         self._unanswered: GameState | None = None  # a proposal from an earlier call
         self._claim: tuple[int, int] | None = None  # the peer's latest check, and its mask
+        self._with_guest = False
 
     def load(self, saved: Saved) -> None:
         journal = saved_journal(saved, self.rules.get(saved.game, 1))
@@ -93,6 +91,12 @@ class GameCheck:
         elif self.state and self.state.unreadable:
             _require_rules(self.state.opening)
             raise GameError(self.state.unreadable)
+
+    def meet_guest(self) -> None:
+        """The call has connected to a guest, with whom there is nothing to settle."""
+        self._with_guest = True
+        if self.state:
+            self.state = step(self.state, facts.Resumed())[0]
 
     def add(self, cause: Cause) -> None:
         self._causes.append(cause)
@@ -119,12 +123,12 @@ class GameCheck:
             return
         self._show(event.game)
         # Between calls, the board may hold a game with somebody else.
-        if event.type in ("game.ended", "game.suspended") and not self._showing_own:
+        if event.type in (ENDED, "game.suspended") and not self._showing_own:
             return
         state = self._explain(event.type) if event.type in _CAUSED else self.state
         if state is None:
             raise Mismatch(event.type, "no game is on the board")
-        _compare_game(state, self._shown, event.game)
+        compare_game(state, self._shown, event.game)
         # This comes after the boards, which tell a user more than two hashes do.
         claim, self._claim = self._claim, None
         if claim and claim[0] != (own := state.check() & claim[1]):
@@ -136,8 +140,7 @@ class GameCheck:
         repeats_an_event = game == {"ply": self._shown.get("ply")}
         self._show(game)
         if self.state and self._showing_own and not repeats_an_event:
-            self._advance(None)
-            _compare_game(self.state, self._shown, game)
+            compare_game(self.state, self._shown, game)
 
     def end_step(self, line: RecordedLine, *, ending: bool) -> None:
         """A station that is `ending` its call may have stopped listening."""
@@ -160,6 +163,8 @@ class GameCheck:
         self._shown.update(game)
 
     def _explain(self, event: str) -> GameState:
+        if event == ENDED and self.state and not self._due:
+            self._time_out(self.state)
         self._advance(event)
         if not self._due:
             raise Mismatch(event, "no command or message that would cause it")
@@ -181,7 +186,9 @@ class GameCheck:
                 self.state = started
                 self._apply(facts.Agreed(), cause)
             elif isinstance(cause, RecordedCommand):
-                self._obey(cause)
+                self._obey(cause, "home")
+            elif isinstance(cause, GuestCommand):
+                self._obey(cause.command, "away")
             elif self.state and not isinstance(cause, Proposal):
                 self._read(self.state, cause, coming)
 
@@ -205,34 +212,75 @@ class GameCheck:
         opening = translate.proposed_opening(
             start, proposal.sender, proposal.id, rules, _NOBODY, ""
         )
-        _require_rules(opening)
         self._claim = start.check, ~0
-        state = begin(opening)
-        return replace(state, opening=replace(opening, position=state.board.position()))
+        return _begin(opening)
 
-    def _obey(self, command: RecordedCommand) -> None:
-        if command.do == "game.start":
+    def _obey(self, command: RecordedCommand, side: Side) -> None:
+        cause = command if side == "home" else GuestCommand(command)
+        if command.do == "game.start" and self._with_guest:
+            self.state = self._begin_with_guest(command)
+            self._apply(facts.Agreed(), cause)
+        elif command.do == "game.start":
             self._starting = command.ticket
             self._sent.starts.append(command)
-        elif self.state and (fact := _fact_for(self.state, command)):
-            self._sent.owe_fact(self._apply(fact, command), fact)
+        elif self.state and (fact := self._fact_for(self.state, command, side)):
+            state = self._apply(fact, cause)
+            if not self._with_guest:
+                self._sent.owe_fact(state, fact)
+            elif answer := actions.guest_answer(state, fact):
+                self._apply(answer, cause)
+
+    def _begin_with_guest(self, command: RecordedCommand) -> GameState:
+        """The command's `first` is as home sees it, whichever side gave the command."""
+        start = methods.StartGame(
+            "", command.first, command.position, command.options, command.clock
+        )
+        rules = command.game.strip().lower(), convert(self._shown.get("rules_version", 1), int)
+        game_id = convert(self._shown.get("id"), str)
+        return _begin(actions.requested_opening(start, game_id, rules, _NOBODY, ""))
+
+    def _fact_for(
+        self, state: GameState, command: RecordedCommand, side: Side
+    ) -> facts.Fact | None:
+        if action := _action(command):
+            fact = actions.fact_for(state, side, action)
+            if isinstance(fact, facts.Moved) and state.opening.clock:  # its event gives its time
+                clock = convert(self._shown.get("clock"), schema.Clock)
+                fact = facts.Moved(fact.move, round(min(getattr(clock, side), 1e9) * 1000))
+                reader.check_time(state, fact)
+            return fact
+        if command.do == "game.abandon" and command.id == state.id:
+            return facts.Abandoned()
+        return facts.Cleared() if command.do == "game.reset" else None
+
+    def _time_out(self, state: GameState) -> None:
+        """A loss on time needs no input: the station finds it before it takes the step's own."""
+        result = self._shown.get("result")
+        on_time = isinstance(result, dict) and result.get("reason") == "time"
+        if not (on_time and state.clock_runs):
+            return
+        admitted = any(isinstance(cause, messages.OutOfTime) for cause in self._causes)
+        if self._shown["result"].get("winner") == "home" and admitted:
+            return
+        fact = facts.TimedOut(state.side(state.ply))
+        self._sent.owe_fact(self._apply(fact, messages.OutOfTime(b"")), fact)
 
     def _read(self, state: GameState, message: messages.Message, coming: str | None) -> None:
         # A recording does not say if the journal was torn. Only a dispute shows that it wasn't.
         found = self._reader.read(replace(state, torn=coming not in (None, DISPUTED)), message)
         if isinstance(message, messages.Move) and found and coming == MOVED:
-            found = [
-                translate.moved(state, message)
-            ]  # whatever its check, to show how boards differ
-            self._claim = message.check, messages.MOVE_CHECK_MASK
-            if state.turn != "away" and self._reader.peer_ply is None:
+            found = [reader.moved(state, message)]  # whatever its check, to show how boards differ
+            self._claim = message.check, message.CHECK_MASK
+            if state.turn != "away" and self._reader.peer is None:
                 raise Mismatch(MOVED, "a move that was made out of turn")
         for fact in found:
             state = self._apply(fact, message)
             if translate.needs_answer(fact):
                 self._sent.owe_fact(state, fact)
-        if isinstance(message, messages.Standing) and self._reader.peer_ply is not None:
-            self._sent.repeat(state, self._reader.peer_ply)
+        if isinstance(message, messages.Standing) and self._reader.peer:
+            self._sent.repeat(state, self._reader.peer)
+        elif isinstance(message, messages.Settled):
+            self._apply(facts.Resumed(), message)
 
     def _apply(self, fact: facts.AnyFact, cause: Cause) -> GameState:
         assert self.state
@@ -242,17 +290,21 @@ class GameCheck:
         return self.state
 
 
-def _fact_for(state: GameState, command: RecordedCommand) -> facts.Fact | None:
-    match command.do:
-        case "game.move":
-            return actions.fact_for(state, "home", methods.MakeMove(command.move))
-        case "game.resign":
-            return actions.fact_for(state, "home", methods.Resign())
-        case "game.abandon" if command.id == state.id:
-            return facts.Abandoned()
-        case "game.reset":
-            return facts.Cleared()
-    return None
+def _action(command: RecordedCommand) -> actions.Action | None:
+    known: dict[str, actions.Action] = {
+        "game.move": methods.MakeMove(command.move),
+        "game.resign": methods.Resign(),
+        "game.offer": methods.MakeOffer(command.kind),
+        "game.accept": methods.AcceptOffer(),
+        "game.decline": methods.DeclineOffer(),
+    }
+    return known.get(command.do)
+
+
+def _begin(opening: facts.Opening) -> GameState:
+    _require_rules(opening)
+    state = begin(opening)
+    return replace(state, opening=replace(opening, position=state.board.position()))
 
 
 def _require_rules(opening: facts.Opening) -> None:
@@ -261,24 +313,3 @@ def _require_rules(opening: facts.Opening) -> None:
         guard.load(opening.game, opening.rules)
     except UnknownGame as error:
         raise RecordingError(f"it cannot be replayed here: {error}") from error
-
-
-def _compare_game(state: GameState, shown: dict[str, Any], changes: dict[str, Any]) -> None:
-    """Raise Mismatch unless the game that clients were shown is this one."""
-    view = state.view(live=True)
-    own = {name: getattr(view, name) for name in _COMPARED}
-    if "moves" in changes:
-        own["moves"] = view.moves
-    if isinstance(options := changes.get("options"), dict):  # a later release may have more
-        own["options"] = {name: state.board.options.get(name) for name in options}
-    _compare(shown, json.decode(json.encode(own)), "")
-
-
-def _compare(shown: dict[str, Any], own: dict[str, Any], path: str) -> None:
-    for name, value in own.items():
-        recorded = shown.get(name)
-        if recorded == value:
-            continue
-        if isinstance(recorded, dict) and isinstance(value, dict):
-            _compare(recorded, value, f"{path}{name}.")
-        raise Mismatch(f"{path}{name} {show(recorded)}", f"{path}{name} {show(value)}")

@@ -13,7 +13,7 @@ from teled.daemon.replay.recording.format import INPUTS, RecordedEvent, unspell
 from teled.daemon.replay.recording.reader import RecordedLine
 from teled.daemon.replay.verify.chat import ChatCheck
 from teled.daemon.replay.verify.findings import Mismatch, Tally
-from teled.daemon.replay.verify.games import GameCheck, Proposal
+from teled.daemon.replay.verify.games import GameCheck, GuestCommand, Proposal
 from teled.daemon.replay.verify.sent import SentCheck
 from teled.games.protocol import GameError
 from teled.wire import events, messages
@@ -64,13 +64,18 @@ class _CallCheck:
             self._end_step()
             self._step = None if line.kind == "tick" else line
         match line.kind:
-            case "in" | "out":
+            case "in" | "out" if not self._chat.with_guest:
                 self._decode(line)
             case "event":
                 self._event(line.value)
             case "command":
                 self._chat.command(line.value)
                 self._games.add(line.value)
+            case "guest":
+                self._chat.command(line.value, "away")
+                self._games.add(GuestCommand(line.value))
+            case "saved_chat":
+                self._chat.saved = line.value
             case "reply" if line.value.game is not None:
                 self._games.replied(line.value.game)
             case "refusal" if self._obeying(line.value.ticket):
@@ -95,6 +100,9 @@ class _CallCheck:
         elif event.type == "game.delivered":
             self._sent.delivered(event.id, event.ply)
         elif event.status:
+            if event.status.peer and event.status.peer.get("guest"):
+                self._chat.with_guest = True
+                self._games.meet_guest()
             self._ending = event.status.state not in _LISTENING or event.reason is not None
         else:
             self._games.event(event)
@@ -121,7 +129,9 @@ class _CallCheck:
             if line.kind == "out":  # a peer may send anything
                 raise Mismatch("a message that keeps to the protocol", str(error)) from error
             return
-        if line.kind == "out":
+        if isinstance(message, messages.ResumeChat):
+            self._chat.resumed("home" if line.kind == "out" else "away", message)
+        elif line.kind == "out":
             self._step_sent.append((line, message))
             if isinstance(message, Greeting):
                 self._games.rules = dict(message.games)

@@ -3,7 +3,10 @@
 from collections import Counter, deque
 from dataclasses import replace
 
+from msgspec import structs
+
 from teled.daemon.core.game import facts
+from teled.daemon.core.game.clock import parse_time_control
 from teled.daemon.core.game.state import GameState
 from teled.daemon.core.session import translate
 from teled.daemon.replay.recording.format import RecordedCommand
@@ -12,7 +15,13 @@ from teled.games import catalog, guard
 from teled.wire import messages
 
 # A recording shows the cause of each of these. It may not show that of the other messages.
-_NEEDS_CAUSE = (messages.Agree, messages.Resign, messages.Accept)
+_NEEDS_CAUSE = (
+    messages.Agree,
+    messages.Resign,
+    messages.Accept,
+    messages.AboutOffer,
+    messages.OutOfTime,
+)
 
 
 class SentCheck:
@@ -34,12 +43,11 @@ class SentCheck:
         else:
             self.owe(translate.announcement(state, fact))
 
-    def repeat(self, state: GameState, peer_ply: int) -> None:
+    def repeat(self, state: GameState, peer: translate.PeerPosition) -> None:
         """Home sends again what the peer's standing lacks."""
-        for message in translate.repeats(state, peer_ply):
+        self._moves += [(state, ply) for ply in range(peer.ply + 1, state.ply + 1)]
+        for message in translate.repeats(state, peer):
             self.owe(message)
-            if isinstance(message, messages.Move):
-                self._moves.append((state, peer_ply := peer_ply + 1))
 
     def sent(self, message: messages.Message) -> None:
         match message:
@@ -64,7 +72,8 @@ class SentCheck:
         if not self._moves:
             raise Mismatch(f"{_describe(message)} on the line", "home has no move to send")
         state, ply = self._moves.popleft()
-        if message != (own := translate.move_message(state, ply)):
+        own = translate.move_message(state, ply, short=isinstance(message, messages.ShortMove))
+        if message != own:
             came = f"{_describe(own)}, for {state.moves[ply - 1]}"
             raise Mismatch(f"{_describe(message)} on the line", came)
 
@@ -81,6 +90,10 @@ class SentCheck:
                 options=tuple((name, board.options.get(name, "")) for name, _ in start.options),
                 position="" if command.position is None else board.position(),
             )
+        if isinstance(asked, messages.TimedStart) != (command.clock is not None):
+            raise Mismatch(f"Start {show(start)} on the line", "another clock, from the command")
+        if isinstance(asked, messages.TimedStart):
+            asked = replace(asked, **structs.asdict(parse_time_control(command.clock or "")))
         if asked != start:
             raise Mismatch(f"Start {show(start)} on the line", f"{show(asked)}, from the command")
 

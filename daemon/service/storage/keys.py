@@ -4,6 +4,7 @@ import codecs
 import hmac
 from collections.abc import Callable
 from pathlib import Path
+from unicodedata import normalize
 
 import msgspec
 from nacl.bindings import crypto_scalarmult, crypto_scalarmult_base
@@ -45,9 +46,26 @@ class Keys:
         except CryptoError:
             return b""
 
-    def prove_secret(self, challenge: bytes) -> bytes:
+    def prove_secret(self, challenge: bytes) -> tuple[bytes, ...]:
+        """A proof for each spelling of the secret, the normal form C first."""
         assert self._secret is not None
-        return _sign(self._secret, challenge)
+        return tuple(_sign(spelling, challenge) for spelling in _spellings(self._secret))
+
+    def is_secret(self, typed: str) -> bool:
+        """Whether a person has typed the secret."""
+        assert self._secret is not None
+        normal = _spellings(typed.strip().encode(errors="replace"))[0]
+        return hmac.compare_digest(normal, _spellings(self._secret)[0])
+
+
+def _spellings(secret: bytes) -> list[bytes]:
+    """Systems write an accented letter as one character (NFC) or as two (NFD)."""
+    try:
+        text = secret.decode()
+    except UnicodeDecodeError:
+        return [secret]
+    forms = (normalize("NFC", text), normalize("NFD", text), text)
+    return [form.encode() for form in dict.fromkeys(forms)]
 
 
 def _sign(key: bytes, challenge: bytes) -> bytes:

@@ -1,7 +1,7 @@
 import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, StartGame
-from teled.daemon.core.io import Received, SetDtr, Write
+from teled.daemon.core.io import Received, Write
 from tests.daemon.core.steps import play, reason, refused
 from tests.simulation.world import World
 
@@ -75,12 +75,3 @@ def test_a_wrong_secret_is_tried_only_once(world):
     hosts = world.add("one", secret=b"a"), world.add("other", secret=b"b")
     world.run(600)
     assert [(host.state, reason(host)) for host in hosts] == [("idle", "not_authorized")] * 2
-
-
-@pytest.mark.parametrize(("said", "dropped"), [(b"", False), (b"GET / HTTP/1.1\r\n", True)])
-def test_dtr_drops_on_a_caller_that_talks_and_never_greets(world, said, dropped):
-    one, outputs = world.add("one"), []
-    one.watchers.append(lambda _, output: outputs.append(output))
-    world.line.ends[1].write(said)
-    world.run(25)
-    assert (SetDtr(False) in outputs, one.port.dtr) == (dropped, True)

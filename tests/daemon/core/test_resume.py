@@ -44,9 +44,9 @@ def test_an_unheard_resignation_is_delivered(world, game):
     one.unplug()
     with refused("not_connected", "is saved"):
         world.result(resignation)
+    world.run(60)
     one.plug()
-    world.reach("idle")
-    world.connect(other, one)
+    world.reach("connected")  # by a redial, which outlasts the unplug
     assert (one.game.result.winner, other.game.result.winner) == ("away", "home")
 
 

@@ -51,14 +51,16 @@ def test_a_proof_cannot_be_reflected_or_used_again(world):
     one = world.add("one", secret=b"a")
     greeting = Greeting("x", one.keys.public_key, (), Feature.SECRET)
 
-    def handshake(nonce, peer_nonce):
-        return Handshake(one.performer, greeting, nonce, greeting, peer_nonce)
+    def shake(nonce, peer_nonce, *proof):
+        handshake = Handshake(one.performer, greeting, nonce * 8, peer_nonce * 8, short=False)
+        sent = [answer for message in (greeting, *proof) for answer in handshake.read(message)]
+        return handshake.parties, sent[0]
 
-    honest = handshake(b"B" * 8, b"A" * 8).proof()
-    assert handshake(b"A" * 8, b"B" * 8).verify(honest).peer.name == "x"
-    for victim in (handshake(b"B" * 8, b"A" * 8), handshake(b"C" * 8, b"B" * 8)):
+    _, honest = shake(b"B", b"A")
+    assert shake(b"A", b"B", honest)[0].peer.name == "x"
+    for nonces in ((b"B", b"A"), (b"C", b"B")):
         with pytest.raises(NotAuthorized):
-            victim.verify(honest)
+            shake(*nonces, honest)
 
 
 @pytest.fixture
@@ -130,5 +132,7 @@ def test_a_redial_that_reaches_another_station_stops(world, game):
 def test_an_empty_proof_does_not_pass_for_a_key_with_which_none_can_be_made(world):
     one = world.add("one")
     own, theirs = Greeting("one", one.keys.public_key), Greeting("x", bytes(32))
+    handshake = Handshake(one.performer, own, b"A" * 8, b"B" * 8, short=False)
+    list(handshake.read(theirs))
     with pytest.raises(NotAuthorized, match="claims"):
-        Handshake(one.performer, own, b"A" * 8, theirs, b"B" * 8).verify(messages.Proof(b"", b""))
+        list(handshake.read(messages.Proof(b"", b"")))
