@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from teled.daemon.api import methods
-from teled.daemon.api.schema import Side
+from teled.daemon.api.schema import OfferKind, Side
 from teled.daemon.screen import keys, messages, views
 from teled.daemon.screen.display import TEXT_COLOURS
 from teled.daemon.screen.model import CALLING, ON_HOOK, Model
@@ -165,7 +165,9 @@ def _switch_key_line(model: Model) -> None:
 
 
 def _reset(model: Model) -> None:
-    if model.suspended:
+    if model.game and model.offer_from("away"):
+        model.send(methods.DeclineOffer(model.game.id))
+    elif model.suspended:
         model.asking = "f8"
     elif model.unfinished:
         model.notice = "F8 resets only after the end. ^R resigns."
@@ -190,6 +192,22 @@ def _ask_to_resign(model: Model) -> None:
 def _resign(model: Model) -> None:
     if model.game and model.unfinished:
         model.send(methods.Resign(model.game.id))
+
+
+def _ask_to_draw(model: Model) -> None:
+    if model.playing:
+        model.asking = "ctrl w"
+    else:
+        model.notice = "No game is being played."
+
+
+def _offer_or_accept(kind: OfferKind, model: Model) -> None:
+    if not (model.game and model.playing):
+        model.notice = "No game is being played."
+    elif model.offer_from("away") == kind:
+        model.send(methods.AcceptOffer(model.game.id))
+    else:
+        model.send(methods.MakeOffer(kind, model.game.id))
 
 
 def _ask_to_hang_up(model: Model) -> None:
@@ -264,7 +282,9 @@ _COMMANDS: dict[str, Callable[[Model], None]] = {
     "ctrl d": _ask_to_hang_up,
     "ctrl q": _quit,
     "ctrl r": _ask_to_resign,
+    "ctrl u": partial(_offer_or_accept, "takeback"),
     "ctrl v": _show_chat,
+    "ctrl w": _ask_to_draw,
 }
 # What a second press in a row does. Any other key cancels it, and does nothing else.
 _CONFIRMED: dict[str, Callable[[Model], None]] = {
@@ -272,4 +292,5 @@ _CONFIRMED: dict[str, Callable[[Model], None]] = {
     "f8": _abandon,
     "ctrl d": lambda model: model.send(methods.HangUp()),
     "ctrl r": _resign,
+    "ctrl w": partial(_offer_or_accept, "draw"),
 }

@@ -1,7 +1,9 @@
 """The whole screen: a margin of boxes at the left, the board at the right, keys below."""
 
+import math
 from collections.abc import Iterable
 
+from teled.daemon.api.schema import Side
 from teled.daemon.screen import boxes, chat, dialer, keys, lobby, messages, views
 from teled.daemon.screen.boxes import Box
 from teled.daemon.screen.display import TEXT_COLOURS
@@ -13,6 +15,7 @@ from teled.games.view import WIDTH, Hue, Row, Scene, Span
 SMALLEST = (80, 24)  # columns, rows
 LARGEST = (104, 32)  # a bigger terminal gets a border
 MESSAGE_ROWS = 3  # at least, so that the boxes below seldom move
+LOW_SECONDS = 20  # a running clock below this is red
 
 _FIRST_TO_GO = ("ctrl c", "f7", "f5", "f9", "ctrl b")  # from a key line that is too long
 _NETWORK_STATES = {"no_port": "not connected", "idle": "not connected", "hanging_up": "leaving"}
@@ -59,6 +62,8 @@ def _title_bar(model: Model, columns: int) -> Row:
     lamp = Hue.GREEN if model.connected else Hue.YELLOW if model.state in CALLING else Hue.RED
     state = model.state.replace("_", " ")
     speed = f"  {model.status.baud} baud " if model.status else " "
+    if model.connected and model.peer and model.peer.guest:
+        state = "guest"
     if model.display.solo:
         state, speed = f"level {model.display.level}", " "
     elif model.on_network:
@@ -129,9 +134,10 @@ def _margin(model: Model, scene: Scene, columns: int, height: int, lit: bool) ->
     home = chat.box(model.chat["home"], inner + 2, chat_rows, ink, caret=typing)
     away = chat.box(model.chat["away"], inner + 2, chat_rows, ink, caret=False)
     home_note = "F2 to type" if model.steering else model.home
+    away_note = model.away if model.connected else ""
     messages_boxes = (
         Box("HOME MESSAGES", home, typing, "focus chat", home_note, indented=False),
-        Box("AWAY MESSAGES", away, False, "ctrl v", model.away if model.connected else "", False),
+        Box("AWAY MESSAGES", away, False, "ctrl v", away_note, False),
     )
     return boxes.stack([system, *middle, *messages_boxes], columns, height)
 
@@ -142,9 +148,26 @@ def _game_box(model: Model, columns: int) -> list[Box]:
     if model.game and (chosen := views.describe_options(model.game.game, model.game.options)):
         rows += [[Span(shorten(chosen, columns))]]
     if model.playing:
-        return [Box("GAME", rows)] if rows else []
+        rows += _clocks(model, columns)
+        note = (model.game and model.game.time_control) or ""
+        return [Box("GAME", rows, note=note)] if rows else []
     score = messages.score(model).rstrip(".")
     return [Box("SCORE", wrap(score, columns))] if score else []
+
+
+def _clocks(model: Model, columns: int) -> list[Row]:
+    row: list[Span] = []
+    sides: tuple[tuple[Side, str], ...] = (("home", model.home), ("away", model.away))
+    for side, name in sides:
+        if (left := model.seconds_left(side)) is None:
+            return []
+        reading = " {}:{:02} ".format(*divmod(math.ceil(left), 60))
+        ink, paper = Hue.WHITE, Hue.SCREEN
+        if model.game and model.game.turn == side and not model.display.look.slow:
+            ink, paper = Hue.BLACK, Hue.RED if left < LOW_SECONDS else Hue.YELLOW
+        label = shorten(name, max(2, columns // 2 - len(reading) - 1))
+        row += fit([Span(reading, ink, paper, bold=True), Span(f" {label}")], columns // 2)
+    return [row]
 
 
 def _call_box(model: Model, columns: int, lit: bool) -> Box:

@@ -37,7 +37,13 @@ _QUESTIONS = {
     "f8": "Press F8 again to abandon this game for good.",
     "ctrl d": "Press ^D again to hang up.",
     "ctrl r": "Press ^R again to resign.",
+    "ctrl w": "Press ^W again for a draw.",
 }
+_OFFERS = {
+    "draw": "{} offers a draw. ^W twice accepts, and F8 refuses.",
+    "takeback": "{} asks to take a move back. ^U agrees, and F8 refuses.",
+}
+_OWN_OFFERS = {"draw": "You offered a draw.", "takeback": "You asked for a take-back."}
 _KEPT = "The game is kept for the next call."
 _NETWORK_WORDS = {
     "hang up": "disconnect",
@@ -69,6 +75,8 @@ def system_message(model: Model, prompt: str) -> Message:
 
 def alert(model: Model) -> str:
     """A few words on what needs the player, for when a page covers the game."""
+    if model.offer_from("away"):
+        return "An offer waits"
     return "RING" if model.state == "ringing" else "Your move" if model.on_turn else ""
 
 
@@ -138,6 +146,15 @@ def _in_a_call(model: Model, prompt: str) -> Message:
         return Message(f"This game waits for {owner}. F3 or F4 starts a new one.")
     if model.view_error:
         return Message(model.view_error, Hue.RED)
+    if kind := model.offer_from("away"):
+        return Message(_OFFERS[kind].format(model.away), Hue.MAGENTA)
+    message = _on_whose_turn(model, prompt)
+    if kind := model.offer_from("home"):
+        return message._replace(text=f"{_OWN_OFFERS[kind]} {message.text}")
+    return message._replace(text=f"Taken back. {message.text}") if model.taken_back else message
+
+
+def _on_whose_turn(model: Model, prompt: str) -> Message:
     if model.shares_letters and model.chatting:
         turn = "Your move." if model.on_turn else f"{model.away} to move."
         return Message(f"{turn} You are typing chat: F2 returns to the board.", Hue.CYAN)
@@ -151,7 +168,9 @@ def _in_a_call(model: Model, prompt: str) -> Message:
 def _arrival(model: Model) -> str:
     if model.display.solo:
         return f"You play the computer, at level {model.display.level}."
-    return f"{model.away} is {'connected' if model.on_network else 'on the line'}."
+    guest = " as a guest" if model.peer and model.peer.guest else ""
+    origin = f", from {model.status.origin}" if model.status and model.status.origin else ""
+    return f"{model.away} is {'connected' if model.on_network else 'on the line'}{guest}{origin}."
 
 
 def _verdict(model: Model, game: Game) -> Message:

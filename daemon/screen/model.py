@@ -54,6 +54,8 @@ class Model:
         self.new_game = NewGame(display, choice)
         self.history = GameHistory()
         self.wants_hint = False
+        self.taken_back = False  # the last thing that happened in the game was a take-back
+        self._reported_at = 0.0  # when `game` came, and so when its clocks were read
         self.stray_typing = False  # letters that look like chat are going to the board
         self._shown: tuple[object, bool, str] | None = None  # what `view` was opened for
 
@@ -129,6 +131,18 @@ class Model:
             return ""
         return self.display.adviser.choice(views.played(self.game))
 
+    def offer_from(self, side: schema.Side) -> schema.OfferKind | None:
+        offer = self.game.offer if self.game and self.playing else None
+        return offer.kind if offer and offer.side == side else None
+
+    def seconds_left(self, side: schema.Side) -> float | None:
+        """None in a game without clocks."""
+        if self.game is None or self.game.clock is None:
+            return None
+        left = self.game.clock.home if side == "home" else self.game.clock.away
+        is_running = self.playing and self.game.turn == side
+        return max(0.0, left - (self.now - self._reported_at) * is_running)
+
     def send(self, command: Command) -> None:
         """Queue a command. Keys typed while the daemon is busy go as one request."""
         last = self.commands[-1] if self.commands else None
@@ -193,6 +207,16 @@ class Model:
                 | schema.GameDisputed(game=game)
             ):
                 self._set_game(game)
+            case schema.GameOffered(game=game):
+                self._set_game(game)
+                self.beeps += self.offer_from("away") is not None
+            case schema.GameDeclined(game=game):
+                was_ours = self.offer_from("home")
+                self._set_game(game)
+                self.notice = f"{self.away} said no." if was_ours else ""
+            case schema.GameTakenBack(game=game):
+                self._set_game(game)
+                self.taken_back = True
             case schema.GameReset():
                 self._set_game(None)
         self.refresh_view()
@@ -200,7 +224,8 @@ class Model:
     def _set_game(self, game: schema.Game | None) -> None:
         if not (game and self.game and game.moves == self.game.moves):
             self.wants_hint = False
-        self.game, self.notice = game, ""
+        self.game, self.notice, self.taken_back = game, "", False
+        self._reported_at = self.now
         if game:
             self.history.update(game)
 
@@ -240,7 +265,9 @@ class Model:
 
 
 def to_move(models: list[Model], present: Model) -> Model:
-    """The model that the screen should show: the one whose turn it is, if any."""
+    """The model to show: one that has an offer to answer, or else a move to make."""
+    if asked := [model for model in models if model.offer_from("away")]:
+        return asked[0]
     latest = max(model.game.ply if model.game and model.playing else 0 for model in models)
     ready = (model for model in models if model.game and model.on_turn and model.game.ply == latest)
     return next(ready, present)

@@ -65,6 +65,7 @@ class NewGame:
     def follow(self, game: Game) -> None:
         """Choose what this game has, whoever started it, so that the next is a rematch."""
         self._game, self.focus = game.game, 0
+        self._clock = game.time_control if game.time_control in CLOCKS else ""
         self._options[game.game] = {
             option.name: game.options[option.name]
             for option in views.options(game.game)
@@ -72,7 +73,9 @@ class NewGame:
         }
 
     def command(self, first: Side) -> StartGame:
-        return StartGame(self.game, first, options=dict(self.options) or None)
+        return StartGame(
+            self.game, first, options=dict(self.options) or None, clock=self._clock or None
+        )
 
     def _change(self, step: int) -> None:
         settings = self.settings()

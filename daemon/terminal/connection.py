@@ -17,7 +17,7 @@ GAMES_A_REQUEST = 50
 MOST_SLOW_COMMANDS = 16  # awaiting their replies
 
 # The daemon answers these at once, so each waits for the last and their order is kept.
-_QUICK = (methods.SendChat, methods.ClearChat, methods.MakeMove)
+_QUICK = (methods.SendChat, methods.ClearChat, methods.MakeMove, methods.MakeOffer)
 
 
 class DaemonConnection:

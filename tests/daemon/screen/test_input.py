@@ -303,3 +303,53 @@ def test_a_guest_s_pente_move_changes_few_cells():
     before = "".join(shown(guest))
     guest.apply(schema.GameMoved(game("pente", *moves)))
     assert sum(a != b for a, b in zip(before, "".join(shown(guest)), strict=True)) <= 22
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys", "words"),
+    [("draw", ["ctrl w"] * 2, "offers a draw"), ("takeback", ["ctrl u"], "take a move back")],
+)
+def test_the_key_that_makes_an_offer_also_accepts_one(kind, keys, words):
+    def offered(side):
+        return schema.GameOffered(game("pente", "K10", offer=schema.Offer(kind, side)))
+
+    asker, asked = model(game("pente", "K10")), model(game("pente", "K10", first="away"))
+    assert press(asker, *keys) == [methods.MakeOffer(kind, "1")]
+    asker.apply(offered("home"))
+    asked.apply(offered("away"))
+    assert words in said(asked)
+    assert to_move([asker, asked], asker) is asked
+    assert press(asked, "f8", *keys) == [methods.DeclineOffer("1"), methods.AcceptOffer("1")]
+    asker.apply(schema.GameDeclined(game("pente", "K10")))
+    assert said(asker) == "Garage said no."
+
+
+def test_a_move_can_be_made_again_after_it_is_taken_back():
+    playing = model(game())
+    [move] = press(playing, "f1")
+    playing.apply(schema.GameMoved(game("pente", "K10")))
+    playing.apply(schema.GameTakenBack(game(takebacks=1)))
+    assert said(playing).startswith("Taken back. Your move.")
+    assert press(playing, "f1") == [move]
+
+
+def test_only_the_mover_s_clock_runs_and_only_in_a_call():
+    timed = model()
+    assert press(timed, "tab", "tab", *["right"] * 3, "f3") == [
+        methods.StartGame("pente", clock="5+3")
+    ]
+    timed.now = 1000.0
+    timed.apply(schema.GameStarted(game(clock=schema.Clock(300, 300), time_control="5+3")))
+    timed.now += 61.5
+    assert any("3:59  Attic" in line and "5:00  Garage" in line for line in shown(timed))
+    timed.now += 1000
+    assert timed.seconds_left("home") == 0
+    timed.apply(schema.GameSuspended(game(clock=schema.Clock(7, 300), suspended=True)))
+    timed.now += 5
+    assert timed.seconds_left("home") == 7
+
+
+def test_a_guest_and_the_caller_s_origin_are_shown():
+    host = model(peer=schema.Peer("g", "Garage", guest=True), origin="5550002")
+    assert said(host).startswith("Garage is on the line as a guest, from 5550002.")
+    assert "GUEST" in shown(host)[0]
