@@ -56,7 +56,7 @@ def laser_chess(window: Window, home: Daemon, away: Daemon) -> Ready:
     window.see("wait")
     window.press("f2")
     window.type("dddddp \r")
-    window.press("f9")
+    window.press("f9", "f9")
     return lambda: " shot on " in window.text
 
 
