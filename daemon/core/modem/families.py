@@ -79,7 +79,7 @@ _ROWS = (
     Family(
         name="conexant",
         description="a Conexant or Rockwell chipset",
-        usual=(*STANDARD.usual, "S38=3"),
+        usual=(*STANDARD.usual, "S38=3"),  # the factory's 20 makes a hang-up slow
         fixed_port=("W2",),
         flow=_HAYES_FLOW,
         dtr_time=0.15,
@@ -87,6 +87,7 @@ _ROWS = (
     Family(
         name="usr",
         description="a USRobotics Sportster, Courier or USB modem",
+        usual=(*STANDARD.usual, "S38=3"),  # at the factory's 0, a hang-up discards unsent data
         fixed_port=("&B1",),
         flow={  # its &K is compression
             "none": ("&H0", "&I0", "&R1"),

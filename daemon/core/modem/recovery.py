@@ -1,6 +1,7 @@
 """Brings a modem from any state to on hook and set up, and says why if it cannot."""
 
 from enum import Enum, auto
+from itertools import count
 
 from teled.daemon.core.io import SetDtr
 from teled.daemon.core.modem import setup
@@ -65,9 +66,10 @@ def recover(modem: Dialogue, hook: Hook, *, distrust: bool = False) -> Procedure
     patient_until = modem.now + (modem.family.hangup_time if after_call else 0)
     escape_first = distrust or (hook is Hook.IN_CALL and modem.dtr_time is None)
     delay = FIRST_RETRY_S
-    while True:
+    for attempt in count():
         modem.heard, modem.echoed = b"", False
-        yield from _pulse_dtr(modem)
+        if attempt == 0 or modem.problem:  # another drop could start a slow hang-up's wait afresh
+            yield from _pulse_dtr(modem)
         if (yield from _hang_up(modem, escape_first)) and (yield from setup.configure(modem)):
             break
         escape_first = modem.configured = False
