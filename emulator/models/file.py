@@ -37,7 +37,6 @@ def _pieces(value: Any) -> Any:
 _SHORT_FORMS: dict[str, Callable[[Any], Any]] = {
     "commands": lambda value: {"does": value} if isinstance(value, str) else value,
     "settings": lambda value: [value] if isinstance(value, dict) else value,
-    "texts": lambda value: {"factory": value} if isinstance(value, str) else value,
     "results": _pieces,
 }
 
@@ -66,7 +65,11 @@ def parse_model(data: bytes, name: str = "model") -> Model:
     if len(data) > FILE_BYTES:
         raise ValueError(f"it is over {FILE_BYTES // 1024} KiB")
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return _checked(_tables(data.decode(encoding), name))
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"it is not text in UTF-8: see byte {error.start}") from None
+    return _checked(_tables(text, name))
 
 
 @cache

@@ -113,11 +113,6 @@ class Register(_Table, frozen=True):
     values: Values = field(default_factory=lambda: Values("0-255"))  # none: commands refuse it
 
 
-class TextSetting(_Table, frozen=True):
-    factory: Ascii = ""
-    choices: tuple[Ascii, ...] = ()  # none: any text
-
-
 class Command(_Table, frozen=True):
     does: Action
     values: Values = field(default_factory=Values)  # the numbers that may follow its name
@@ -167,7 +162,7 @@ class Model(_Table, frozen=True):
     framing: Framing = Framing()
     commands: dict[Name, Command] = {}
     settings: dict[Name, Annotated[tuple[Setting, ...], Meta(min_length=1, max_length=16)]] = {}
-    texts: dict[Name, TextSetting] = {}
+    texts: dict[Name, Ascii] = {}
     registers: dict[Annotated[str, Meta(pattern=r"\AS(0|[1-9][0-9]{0,2})\Z")], Register] = {}
     aliases: dict[Name, Name] = {}
     implies: dict[Name, Ascii] = {}

@@ -67,8 +67,7 @@ class Profile:
         registers[S.ESCAPE : S.ERASE + 1] = b"+\r\n\b"  # for a model that lists none of these
         for name, register in model.registers.items():
             registers[int(name[1:])] = register.factory
-        texts = {name: text.factory for name, text in model.texts.items()}
-        return cls(settings, texts, registers, carrier=next(iter(model.carriers), ""))
+        return cls(settings, dict(model.texts), registers, carrier=next(iter(model.carriers), ""))
 
     def copy(self) -> "Profile":
         values = self.settings.copy(), self.texts.copy(), self.registers.copy()

@@ -29,14 +29,11 @@ class SettingCommands:
             self._memory.on_store()
 
     def text(self, command: Typed) -> None:
-        name, choices = command.name, self._model.texts[command.name].choices
         if command.operator == "?":
-            self._inform(name, self._memory.profile.texts[name])
-        elif command.operator == "=?":
-            self._inform(name, f"({','.join(choices)})")
+            self._inform(command.name, self._memory.profile.texts[command.name])
         else:
-            require(command.operator == "=" and (not choices or command.text in choices))
-            self._memory.profile.texts[name] = command.text
+            require(command.operator == "=")
+            self._memory.profile.texts[command.name] = command.text
 
     def register(self, command: Typed) -> None:
         """Without a number, ? and = act on the last register that was named."""

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from teled.emulator.clock import Timer
 from teled.emulator.faults import PERFECT
-from teled.emulator.network.line import Call, Line, Subscriber
+from teled.emulator.network.line import Line, Subscriber
 from teled.emulator.network.switch import Route, Switch
 from teled.emulator.network.terms import Progress, Terms
 
@@ -51,7 +51,7 @@ class Person(Subscriber):
         return Terms(top_speed=0)
 
     def on_progress(self, progress: Progress) -> None:
-        call: Call | None = self._line.call
+        call = self._line.call
         if progress is Progress.RINGING and call:
             self.rings += 1
             if self.rings >= self._patience:  # just before the next ring
@@ -61,6 +61,7 @@ class Person(Subscriber):
             self._timer.stop()
         elif progress is Progress.FAR_END_GONE:
             self._end(PersonState.HUNG_UP_ON)
+            return
         self.on_change()
 
     def on_carrier_lost(self) -> None:
