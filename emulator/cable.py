@@ -73,7 +73,7 @@ class CableEnd(Port):
 
     def set_baud(self, baud: int) -> None:
         self.baud = check_baud(baud)
-        self.channel.byte_time = BITS_PER_BYTE / baud if self._paced else 0.0
+        self.channel.set_baud(baud if self._paced else None)
 
     def set_dtr(self, high: bool) -> None:
         self.dtr = high

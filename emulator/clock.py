@@ -52,7 +52,7 @@ class Timer:
         clock = self._clock
         self.action = action
         self.serial = next(clock._serials)
-        heappush(clock._heap, (max(when, clock.now), self.serial, self))
+        heappush(clock._heap, (when if when > clock.now else clock.now, self.serial, self))
 
     def after(self, seconds: float, action: Callable[[], object]) -> None:
         self.at(self._clock.now + seconds, action)

@@ -20,7 +20,11 @@ class Values:
         self.ranges = [range(int(pair[0]), int(pair[-1]) + 1) for pair in ends]
 
     def __contains__(self, number: int | None) -> bool:
-        return number is not None and any(number in span for span in self.ranges)
+        if number is not None:
+            for span in self.ranges:
+                if number in span:
+                    return True
+        return False
 
     def __bool__(self) -> bool:
         return bool(self.ranges)

@@ -11,6 +11,7 @@ from teled.emulator.modem.settings import SettingCommands
 from teled.emulator.modem.syntax import CommandError, Typed, commands_in, require
 
 WAIT_FOR_SPACE = "{space}"  # in an information text
+_STORED_NUMBER = re.compile(r"([\d*#TPW,@!()-]*)S(?:=(\d+).*|=?;?)")  # V.250 6.3.1.8
 
 
 class Interpreter:
@@ -130,10 +131,8 @@ class Interpreter:
         more = ";" if text.endswith(";") else ""
         if text[:1].upper() == "L" and self._redials(text):
             text = self._last_dialed + more
-        elif found := not self._model.network and re.fullmatch(
-            r"([^A-Z]*|[TP].*?)S(?:=(\d+)[^.:]*|=?;?)", text
-        ):
-            text = found[1] + self._stored_number(int(found[2] or 0)) + more  # V.250 6.3.1.8
+        elif found := not self._model.network and _STORED_NUMBER.fullmatch(text):
+            text = found[1] + self._stored_number(int(found[2] or 0)) + more
         self._control.dial(text, then=self.resume)
         self._last_dialed = text.removesuffix(";") or self._last_dialed
 

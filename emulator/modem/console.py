@@ -36,11 +36,16 @@ class Console:
         """Like `room`, but nothing while the computer's flow control says stop."""
         if self.xoff and "obeys_xoff" in self.wording.features:
             return 0
-        return 0 if not self.rts and "obeys_rts" in self.wording.features else self.room()
+        if not self.rts and "obeys_rts" in self.wording.features:
+            return 0
+        return self.port.output_room() if self.trickle is None else self.room()
 
     def send_data(self, data: bytes) -> None:
         """Pass on data from the far end: at once, unless it must wait behind a slow reply."""
-        (self.trickle.send if self.trickle else self.port.emit)(data)
+        if self.trickle:
+            self.trickle.send(data)
+        else:
+            self.port.emit(data)
 
     def echo(self, data: bytes) -> None:
         (self.port.emit if self.trickle is None else self.trickle.send)(data)

@@ -66,11 +66,11 @@ class CallControl(Subscriber):
 
     def note_facts(self, call: Call | None = None) -> None:
         """Bring up to date what the model's conditions and texts know of the modem and its call."""
-        line, facts = self._line, self._wording.facts
+        line = self._line
         call = call or (line.call if self.in_call else None)
         baud = call.baud if call else self.baud
         seconds = int(self._switch.now - self._connected_at) if call else 0
-        facts |= {
+        facts: dict[str, int | str] = {
             "number": line.number,
             "own_address": line.address,
             "baud": baud,
@@ -84,6 +84,7 @@ class CallControl(Subscriber):
             "corrected": call is not None and call.corrected,
             "compressed": call is not None and call.compressed,
         }
+        self._wording.note(facts)
 
     def pick_up(self) -> None:
         if self.state is State.IDLE:
@@ -174,12 +175,9 @@ class CallControl(Subscriber):
         if self.in_call:
             raise CommandError
         self.pick_up()
-        self.note_facts()
-        self._wording.refresh()
         self.state, self.abortable_at = state, self._switch.now + ABORT_GRACE_S
-        facts = self._wording.facts
-        for name in [name for name in facts if name.startswith(("dial:", "auto_answer"))]:
-            del facts[name]
+        modifiers = self._console.model.syntax.dial_modifiers
+        self._wording.note({"auto_answer": False} | {f"dial:{one}": False for one in modifiers})
 
     def _await_carrier(self) -> None:
         wait = self._memory.profile.registers[S.CARRIER_WAIT_S]
@@ -238,10 +236,9 @@ class CallControl(Subscriber):
     def on_ring(self, call: Call, first: bool) -> None:
         if first:
             self.note_facts()
-            self._wording.refresh()  # some features held only for the last call
         if self._console.port.plugged and self.ringer.ring(call, first):
             self.answer()
-            self._wording.facts["auto_answer"] = True
+            self._wording.note({"auto_answer": True})
 
     def on_progress(self, progress: Progress) -> None:
         if progress is Progress.RINGING:
@@ -256,7 +253,6 @@ class CallControl(Subscriber):
         self._step.stop()
         self._calls, self._connected_at = self._calls + 1, self._switch.now
         self.note_facts(call)
-        self._wording.refresh()
         console.report("before_connect", final=False)
         self._go_online(call, "connect")
         if "auto_answers_offline" in self._wording.features:

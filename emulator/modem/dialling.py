@@ -104,8 +104,8 @@ class Dialer:
             host, port = re.sub(r"\D", "", target), None
         else:
             host, port = split_host(target) or ("", None)
-            wording.facts |= {f"dial:{modifier}": 1 for modifier in given}
-        wording.facts |= {"host": host or target, "port": port or TELNET_PORT}
+            wording.note({f"dial:{modifier}": 1 for modifier in given})
+        wording.note({"host": host or target, "port": port or TELNET_PORT})
         for line in wording.lines("dialing"):
             self._console.say(wording.framed(line, ("", "\r\n")))
         self._after(network.dial_s, partial(self._reach_host, host, port or TELNET_PORT, then))

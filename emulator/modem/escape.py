@@ -26,18 +26,18 @@ class EscapeWatch:
         self._tail = b""
 
     def watch(self, data: bytes) -> None:
-        console = self._console
-        profile, network = console.memory.profile, console.model.network
-        character = profile.registers[S.ESCAPE]
-        guard = profile.registers[S.GUARD_20MS] * GUARD_UNIT_S
+        console, now = self._console, self._clock.now
+        registers, quiet_for = console.memory.profile.registers, now - self._last_data_at
+        self._last_data_at = now
+        self._timer.stop()
+        character = console.editor.parity[registers[S.ESCAPE]]
+        if character not in data or registers[S.ESCAPE] > 127:
+            self._count = 0
+            return
+        guard, network = registers[S.GUARD_20MS] * GUARD_UNIT_S, console.model.network
         if network and network.guard_s is not None:
             guard = network.guard_s
-        now = self._clock.now
-        silent, self._last_data_at = now - self._last_data_at + _ROUNDING_S >= guard, now
-        self._timer.stop()
-        if character > 127:
-            return
-        character = console.editor.parity[character]
+        silent = quiet_for + _ROUNDING_S >= guard
         if not guard or "escapes_after_data" in console.wording.features:
             run = len(data) - len(data.rstrip(bytes([character])))
             self._count = min(3, run + self._count if run == len(data) else run)

@@ -79,6 +79,14 @@ class Modem(Port):
         return self.line.busy
 
     @property
+    def dtr_mode(self) -> int:
+        """What a drop of DTR would do now, numbered as &D numbers it."""
+        features = self._console.wording.features
+        if "dtr_hangs_up" in features:
+            return 3 if "dtr_resets" in features else 2
+        return int("dtr_escapes" in features)
+
+    @property
     def peer(self) -> str | None:
         """The number at the other end of the call."""
         return self.line.call.other(self.line).number if self.line.call else None
@@ -94,7 +102,8 @@ class Modem(Port):
         return (BUFFER_BYTES if sending is None else sending.room) - len(self._typed)
 
     def write(self, data: bytes) -> int:
-        data = data[: max(0, self.room)]
+        if len(data) > (room := self.room):
+            data = data[: max(0, room)]
         if self.plugged:
             stopped = self._console.xoff
             self._typed += self._console.obey_flow_control(data)
@@ -244,7 +253,6 @@ class Modem(Port):
         """V.250 6.2.9, and Hayes's &D3."""
         console, control = self._console, self._control
         control.note_facts()
-        console.wording.refresh()
         features = console.wording.features
         escapes = "dtr_escapes" in features
         if escapes and control.state is State.ONLINE:

@@ -34,7 +34,7 @@ class Ringer:
         rings = registers[S.RINGS] = min(255, registers[S.RINGS] + 1)
         barred = not console.port.dtr and "dtr_hangs_up" in wording.features
         answers = 0 < registers[S.ANSWER_RINGS] <= rings and not barred
-        wording.facts |= {"auto_answer": answers, "address": call.caller.address}
+        wording.note({"auto_answer": answers, "address": call.caller.address})
         console.ringing = True
         console.update_signals()
         self._bell.after(call.ring_period * RING_DUTY, self.silence)

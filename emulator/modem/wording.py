@@ -1,10 +1,11 @@
 """Turns what a modem has to report into the bytes that its computer gets (V.250 5.7)."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from teled.emulator.models.conditions import Condition
-from teled.emulator.models.schema import Event, Feature, Model, Piece
+from teled.emulator.models.schema import CALL_FACTS, Event, Feature, Model, Piece
 from teled.emulator.modem.profile import Memory, S
 from teled.emulator.personality import PLAIN, Personality
 
@@ -20,7 +21,9 @@ class Wording:
         self._model, self._memory = model, memory
         self._results = _results(model, personality)
         self._lacks = _DTR_FEATURES if personality.ignores_dtr else frozenset()
-        self.facts: dict[str, int | str] = {}  # for conditions, and for {fields} in texts
+        named = {name for condition in model.when.values() for name in condition.names()}
+        self._heeds_facts = any(name in CALL_FACTS or name.startswith("dial:") for name in named)
+        self._facts: dict[str, int | str] = {}  # for conditions, and for {fields} in texts
 
     @cached_property
     def features(self) -> frozenset[Feature]:
@@ -28,8 +31,13 @@ class Wording:
         return frozenset(name for name in when if when[name].holds(self._value)) - self._lacks
 
     def refresh(self) -> None:
-        """Call this after a change to the profile or the facts."""
+        """Call this after a change to the profile."""
         self.__dict__.pop("features", None)
+
+    def note(self, facts: Mapping[str, int | str]) -> None:
+        self._facts.update(facts)
+        if self._heeds_facts:
+            self.refresh()
 
     def lines(self, event: Event) -> list[str]:
         pieces = self._results.get(event, ())
@@ -86,14 +94,14 @@ class Wording:
             return profile.settings[name]
         if name in self._model.registers:
             return profile.registers[int(name[1:])]
-        fact = self.facts.get(name)
+        fact = self._facts.get(name)
         return fact if isinstance(fact, int) else None
 
     def _field(self, found: re.Match[str]) -> str:
         name, profile = found[1], self._memory.profile
         if name == "profile":
             return "\n".join(profile.listing(self._model))
-        value = profile.texts.get(name, self.facts.get(name, self._value(name)))
+        value = profile.texts.get(name, self._facts.get(name, self._value(name)))
         return found[0] if value is None else str(value)
 
 

@@ -38,7 +38,6 @@ class Channel:
         tick: float,
         on_room: Callable[[], None] = lambda: None,
     ) -> None:
-        self.byte_time = BITS_PER_BYTE / baud if baud else 0.0
         self.free_at = clock.now  # when the last byte will have left the sender
         self._muted = False
         self._clock = clock
@@ -52,6 +51,8 @@ class Channel:
         # The rest of _data, in runs without a pause: (last byte's arrival, bytes, byte time).
         self._bursts: deque[tuple[float, int, float]] = deque()
         self._breaks: list[Timer] = []
+        self._delay = 0.0
+        self.set_baud(baud)
         self.set_faults(PERFECT, "")
 
     def __len__(self) -> int:
@@ -59,19 +60,26 @@ class Channel:
 
     @property
     def room(self) -> int:
-        in_flight = int(self._delay / self.byte_time) if self.byte_time else 0
-        return max(0, BUFFER_BYTES + in_flight - len(self._data))
+        room = self._capacity - len(self._data)
+        return room if room > 0 else 0
+
+    def set_baud(self, baud: int | None) -> None:
+        """None is no pacing at all."""
+        self._baud, self.byte_time = baud, BITS_PER_BYTE / baud if baud else 0.0
+        in_flight = int(self._delay / self.byte_time) if baud else 0
+        self._capacity = BUFFER_BYTES + in_flight
 
     def set_faults(self, faults: Faults, seed: str) -> None:
         self._delay = faults.delay
         self._noise = Noise(faults, seed)
+        self.set_baud(self._baud)
 
     def send(self, data: bytes) -> None:
         now, bursts, count = self._clock.now, self._bursts, len(data)
         if not count:
             return
         joins = self.free_at > now
-        self.free_at = max(now, self.free_at) + count * self.byte_time
+        self.free_at = (self.free_at if joins else now) + count * self.byte_time
         self._data += data
         end = self.free_at + self._delay
         if joins and bursts:
@@ -171,5 +179,7 @@ class Channel:
         end, count, byte_time = self._bursts[0]
         when = end - (count - 1) * byte_time
         if self._tick:
-            when = min(end, max(when, ceil(when / self._tick - _ROUNDING) * self._tick))
+            tick = ceil(when / self._tick - _ROUNDING) * self._tick
+            if tick > when:
+                when = tick if tick < end else end
         self._timer.at(when, self.deliver)

@@ -16,7 +16,7 @@ from tests.emulator.virtual import BUSY, CONNECT, ERROR, NO_CARRIER, OK, RING, P
     [
         *["5550002", "T5550002", "P5550002", "t555,0002", "T9,5550002", "9W5550002", "*70,5550002"],
         *["!5550002", "5550002,,12", "5550002@", "555X00?02", "S=1", "TS=1"],
-        "T (555) 000-2",
+        *["T (555) 000-2", "9,S=1 ignored"],
     ],
 )
 def test_dial_strings(pair, string):
@@ -286,6 +286,7 @@ def test_c0_holds_dcd_on(pair):
 )
 def test_dropping_dtr(pair, mode, state, s7):
     ask(pair.a, f"AT&D{mode}S7=99")
+    assert pair.a.dtr_mode == mode
     pair.connect().a.write(bytes(1000))
     pair.a.set_dtr(False)
     pair.wait(10)

@@ -85,6 +85,7 @@ def test_aliases(pair):
     ("dial", "asked"),
     [
         ("Tbbs.example", ("bbs.example", 23)),
+        ("Tbbs.examples", ("bbs.examples", 23)),
         ("T bbs:6400", ("bbs", 6400)),
         ("localhost:99", ("localhost", 99)),
         ("T192.0.2.9", ("192.0.2.9", 23)),
