@@ -77,7 +77,7 @@ class OfferNote(NamedTuple):
     ply: int  # how many of the game's moves stand before it
     seat: Seat  # who made it
     kind: str  # draw or takeback
-    answer: str  # accepted, declined or lapsed
+    answer: str  # accepted, declined or unanswered
 
 
 def read_lines(file: BufferedReader) -> Iterator[str]:

@@ -3,9 +3,10 @@
 import codecs
 import io
 import sys
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import click
 import msgspec
@@ -21,13 +22,14 @@ from teled.daemon.cli.connecting import (
     socket_option,
 )
 from teled.daemon.cli.failure import BadInput, CommandFailed
-from teled.daemon.client import ApiError, BlockingClient
-from teled.daemon.client.protocol import typed_event
+from teled.daemon.client import ApiError, BlockingClient, Disconnected
+from teled.daemon.client.protocol import typed_event, typed_result
 from teled.daemon.client.wording import describe, describe_event, describe_status
 from teled.games.text import apply_backspaces
 
 PIECE_CHARS = 2048  # of standard input, in one request
 QUEUE_RETRY_SECONDS = 0.25  # while the daemon's chat queue is full
+PROGRESS_SECONDS = 0.25  # between two looks at the queue, for the progress bar
 PAUSE_SECONDS = 2.0  # of silence, after which `watch` shows a line that is still being typed
 LINE_CHARS = 1000  # `watch` also shows an unfinished line once it is this long
 
@@ -54,12 +56,13 @@ def status(socket: str | None, as_json: bool) -> None:
     rows = {
         "port": now.port and now.port + (" (direct)" if now.direct else ""),
         "name": now.name,
+        "origin": now.origin,
         "games": ", ".join(now.games),
         "link": _describe_link(now),
         "board": game and f"{game.game} {game.id}: {describe(game)}",
         "note": now.message,
     }
-    show(describe_status(now), *(f"  {key:5}  {text}" for key, text in rows.items() if text))
+    show(describe_status(now), *(f"  {key:6}  {text}" for key, text in rows.items() if text))
 
 
 def _describe_link(now: Status) -> str:
@@ -69,7 +72,8 @@ def _describe_link(now: Status) -> str:
     trip = "" if link.rtt is None else f", round trip {link.rtt * 1000:.0f} ms"
     return (
         f"{link.bytes_sent} bytes out, {link.bytes_received} in, "
-        f"{link.bad_frames} bad frames, {link.resends} resends{trip}"
+        f"{link.bad_frames} bad frames, {link.mended} mended, {link.resends} resends{trip}"
+        + (f", {link.queued} bytes of chat undelivered" if link.queued else "")
     )
 
 
@@ -123,12 +127,54 @@ def _connect(method: methods.Method, socket: str | None, as_json: bool) -> None:
 def hangup(socket: str | None, as_json: bool) -> None:
     """Deliver what is queued and hang up. An unfinished game waits for the next call.
 
+    It fails, saying how much, if some chat could not be delivered.
+
     \b
     Example:
       teled say gg && teled hangup
     """
     with connected(socket) as client:
-        perform(client, methods.HangUp(), as_json)
+        try:
+            with _delivery_bar(client):
+                reply = client.request("call.hangup")
+        except KeyboardInterrupt:
+            raise CommandFailed(
+                "interrupted; the daemon goes on delivering, then hangs up"
+            ) from None
+        after = typed_result(methods.HangUp(), reply)
+    if as_json:
+        show_json(reply)
+    else:
+        show(describe_status(after))
+    if after.link.queued:
+        raise CommandFailed(f"{after.link.queued} bytes of chat were not delivered")
+
+
+@contextmanager
+def _delivery_bar(client: BlockingClient) -> Iterator[None]:
+    """On a terminal, show the queued chat draining for as long as the block runs."""
+    if not sys.stderr.isatty() or not (total := client.status().link.queued):
+        yield
+        return
+    done = threading.Event()
+
+    def draw() -> None:
+        if done.wait(PROGRESS_SECONDS):
+            return
+        bar = click.progressbar(length=total, label="delivering chat", file=sys.stderr)
+        with suppress(Disconnected, ApiError), BlockingClient(client.path) as watcher, bar:
+            finished = False
+            while not finished:
+                finished = done.wait(PROGRESS_SECONDS)
+                bar.update(total - watcher.status().link.queued - bar.pos)
+
+    drawer = threading.Thread(target=draw, daemon=True)
+    drawer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        drawer.join(4 * PROGRESS_SECONDS)
 
 
 @click.command()

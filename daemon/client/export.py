@@ -21,4 +21,20 @@ def to_pgn(game: Game) -> str:
         options=game.options,
         winner=None if winner is None else Seat(winner != game.first),
         reason=game.result.reason if game.result else None,
+        clock=game.time_control,
+        times=game.times,
+        offers=_offer_notes(game),
     )
+
+
+def _offer_notes(game: Game) -> list[pgn.OfferNote]:
+    """An offer that was made among moves that were taken back goes where play resumed."""
+    notes = []
+    standing = game.ply  # how many moves no later take-back has undone
+    for offer in reversed(game.offers):
+        seat = Seat(offer.side != game.first)
+        standing = min(standing, offer.ply)
+        if (offer.kind, offer.answer) == ("takeback", "accepted"):
+            standing = min(standing, offer.ply - (2 if offer.ply % 2 == seat else 1))
+        notes.append(pgn.OfferNote(standing, seat, offer.kind, offer.answer or "unanswered"))
+    return notes[::-1]

@@ -5,7 +5,16 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from teled.daemon.api import methods
 from teled.daemon.api.methods import Method
-from teled.daemon.api.schema import Chat, Diagram, Empty, Game, ModemReply, Snapshot, Status
+from teled.daemon.api.schema import (
+    Chat,
+    Diagram,
+    Empty,
+    Game,
+    ModemReply,
+    PastCall,
+    Snapshot,
+    Status,
+)
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -70,9 +79,16 @@ class Stubs:
     diagram = _Gives[Diagram]().by(methods.DrawBoard)
     wait = _Gives[Game]().by(methods.WaitForTurn)
     resign = _Gives[Game]().by(methods.Resign)
+    offer = _Gives[Game]().by(methods.MakeOffer)
+    accept = _Gives[Game]().by(methods.AcceptOffer)
+    decline = _Gives[Game]().by(methods.DeclineOffer)
     abandon = _Gives[Game]().by(methods.Abandon)
     reset = _Gives[None]().by(methods.ResetGame)
     games = _Gives[list[Game]]().by(methods.ListGames)
     saved_game = _Gives[Game]().by(methods.GetSavedGame)
+    calls = _Gives[list[PastCall]]().by(methods.ListCalls)
+    block = _Gives[list[str]]().by(methods.Block)
+    unblock = _Gives[list[str]]().by(methods.Unblock)
+    blocked = _Gives[list[str]]().by(methods.ListBlocked)
     subscribe = _Gives[Snapshot]().by(methods.Subscribe)
     discover = _Gives[dict[str, Any]]().by(methods.Discover)

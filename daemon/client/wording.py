@@ -1,6 +1,6 @@
 """States, games and events as lines for people."""
 
-from typing import assert_never
+from math import ceil
 
 from teled.daemon.api import schema
 from teled.daemon.api.schema import AnyEvent, Game, Status
@@ -19,14 +19,16 @@ def printable(line: str) -> str:
 def describe(result: Status | Game) -> str:
     if isinstance(result, Status):
         return describe_status(result)
-    return f"{describe_last_move(result)}; {describe_standing(result)}"
+    parts = describe_last_move, describe_standing, describe_offer, describe_clock
+    return "; ".join(filter(None, (part(result) for part in parts)))
 
 
 def describe_status(status: Status) -> str:
     line = status.state
     if status.peer is not None:
         preposition = "to" if status.state == "connected" else "with"
-        line += f" {preposition} {status.peer.name or 'an unnamed peer'} at {status.baud} baud"
+        line += f" {preposition} {status.peer.name or 'an unnamed peer'}"
+        line += f"{' (a guest)' if status.peer.guest else ''} at {status.baud} baud"
     return line
 
 
@@ -44,6 +46,30 @@ def describe_result(game: Game, home: str = "home", away: str = "away") -> str:
     assert game.result is not None
     names = {"home": (home, away), "away": (away, home), None: (None, None)}
     return results.describe(game.result.reason, *names[game.result.winner])
+
+
+def describe_rules(game: Game) -> str:
+    """The options that are switched on and the clock, or nothing in a plain game."""
+    chosen = [
+        name if value is True else f"{name} {value}"
+        for name, value in sorted(game.options.items())
+        if value is not False
+    ]
+    return ", ".join([*chosen, f"clock {game.time_control}"] if game.time_control else chosen)
+
+
+def describe_offer(game: Game) -> str:
+    if game.offer is None:
+        return ""
+    wish = "offers a draw" if game.offer.kind == "draw" else "asks to take a move back"
+    return f"{game.offer.side} {wish}"
+
+
+def describe_clock(game: Game) -> str:
+    if game.clock is None:
+        return ""
+    home, away = (divmod(ceil(max(left, 0)), 60) for left in (game.clock.home, game.clock.away))
+    return f"home has {home[0]}:{home[1]:02}, away {away[0]}:{away[1]:02}"
 
 
 def describe_last_move(game: Game) -> str:
@@ -65,23 +91,36 @@ def describe_event(event: AnyEvent) -> str:
             return f"{event.side}: {event.text}"
         case schema.ChatCleared():
             return f"{event.side} cleared the chat"
-        case schema.GameStarted(game=game):
-            return f"{game.game} started, {describe_standing(game)}"
-        case schema.GameMoved(game=game):
-            return f"move {game.ply}: {describe_last_move(game)}"
-        case schema.GameEnded(game=game):
-            return f"{game.game} ended: {describe_standing(game)}"
-        case schema.GameSuspended(game=game):
-            return f"{game.game} suspended until the next call"
-        case schema.GameResumed(game=game):
-            return f"{game.game} resumed, {describe_standing(game)}"
         case schema.GameReset():
             return "the board was cleared"
         case schema.GameDelivered():
             return f"move {event.ply} delivered"
         case schema.GameDisputed(game=game):
             return f"{game.game} disputed: {event.reason}"
-        case schema.GameOffered() | schema.GameDeclined() | schema.GameTakenBack():
-            return str(event.__struct_config__.tag)
         case _:
-            assert_never(event)
+            return _describe_change(event, event.game)
+
+
+def _describe_change(event: schema.Event, game: Game) -> str:
+    standing = describe_standing(game)
+    match event:
+        case schema.GameStarted():
+            rules = describe_rules(game)
+            return f"{game.game} started{rules and f' ({rules})'}, {standing}"
+        case schema.GameMoved():
+            clock = describe_clock(game)
+            return f"move {game.ply}: {describe_last_move(game)}{clock and f'; {clock}'}"
+        case schema.GameOffered():
+            return describe_offer(game)
+        case schema.GameDeclined() if game.offers:
+            return f"{game.offers[-1].side}'s offer was declined"
+        case schema.GameTakenBack():
+            return f"taken back to move {game.ply}, {standing}"
+        case schema.GameEnded():
+            return f"{game.game} ended: {standing}"
+        case schema.GameSuspended():
+            return f"{game.game} suspended until the next call"
+        case schema.GameResumed():
+            return f"{game.game} resumed, {standing}"
+        case _:
+            return f"{event.__struct_config__.tag}: {standing}"

@@ -84,7 +84,7 @@ def match(
 
     \b
     Examples:
-      teled match 2 1 --game laser-chess
+      teled match 3 2 --games 10
       teled match 'python my_bot.py' 2 --games 100 --pgn match.pgn
     """
     score = Score()
