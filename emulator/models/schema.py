@@ -109,7 +109,7 @@ class Setting(_Table, frozen=True):
 
 
 class Register(_Table, frozen=True):
-    factory: Annotated[int, Meta(ge=0, le=255)] = 0
+    factory: Annotated[int, Meta(ge=0, le=255)] | None = None  # None: as if it were unlisted
     values: Values = field(default_factory=lambda: Values("0-255"))  # none: commands refuse it
 
 

@@ -66,7 +66,8 @@ class Profile:
         registers = bytearray(256)
         registers[S.ESCAPE : S.ERASE + 1] = b"+\r\n\b"  # for a model that lists none of these
         for name, register in model.registers.items():
-            registers[int(name[1:])] = register.factory
+            if register.factory is not None:
+                registers[int(name[1:])] = register.factory
         return cls(settings, dict(model.texts), registers, carrier=next(iter(model.carriers), ""))
 
     def copy(self) -> "Profile":

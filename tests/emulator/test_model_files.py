@@ -59,6 +59,12 @@ def test_registers_take_new_factory_values_and_keep_their_ranges():
     assert modem.profile.registers[12] == 50
 
 
+def test_hiding_a_register_that_the_base_lacks_changes_nothing():
+    modem = modem_of("version = 1\nbase = 'wifi232'\n[registers]\nS3 = false\nS4 = false")
+    assert modem.write(b"AT\r")
+    assert modem.read().endswith(OK)
+
+
 @pytest.mark.parametrize(
     "save",
     [

@@ -142,7 +142,7 @@ def test_bytes_before_at(model, reply):
 SET_UP_STRINGS = {
     "conexant": r"""\V1 \K5 \A3 \G0 %E2 %L %Q &K5 &K6 &P0 &J0 &X0 &T5 -K0 #CLS=0 #CID=2 &V1 W1 W2
         +MS=11,1,300,33600 S95=47 +ILRR=1 +GCI=B5 +ES=3,0,2 +DS=0 +MS=V90 +PCW=1 +VCID=2 +VRID
-        &F&C1&D2&K3&Q5\N3%C3 -SCID=1;+VCID=1;-STE=3 #CLS=0#CID=1 +FCLASS=0;+FAA=1 &K""",
+        &F&C1&D2&K3&Q5\N3%C3 -SCID=1;+VCID=1;-STE=3 #CLS=0#CID=1 &F2 +FCLASS=0;+FAA=1 &K""",
     "usr": """&F1 &B1 &H1 &R2 &A3 &I0 &M4 &N0 &K1 &F&B1&H1&R2&A3&K3X4S11=38 &H2&I2&R1 S13=1&D2
         +FCLASS=0&H1&I0&R2 +FAA=1+FCLASS=0 #CID=1 I4 I7""",
     "plain": "+ILRR=1 +GCI=B5 +GCI? +ES=1,0,1 +DS=0 +MS=V90 +PCW=1 +VCID=2 +VRID +GMI=?",
