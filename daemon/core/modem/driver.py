@@ -106,8 +106,6 @@ class Driver:
         rejected = tuple(sorted(modem.rejected))
         return IdleDriver(self._dcd, modem.configured, rejected, modem.family.name)
 
-    rest = idle_state
-
     def feed(self, item: PortInput, now: float) -> list[DriverOutput]:
         """Handle one input from the port."""
         if isinstance(item, PortOpened | PortLost):

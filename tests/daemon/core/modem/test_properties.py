@@ -22,6 +22,7 @@ from teled.daemon.core.modem import (
 )
 from teled.daemon.core.modem.carrier import CarrierWatch
 from teled.daemon.core.modem.replies import MAX_LINE_BYTES, ReplyReader
+from teled.emulator.models import MODEL_NAMES
 from tests.daemon.core.modem.rigs import Office, Scripted, verbose
 
 WORDS = ["OK", "ERROR", "RING", "CONNECT 1200", "NO CARRIER", "BUSY", "VOICE", "NMBR=1", "RINGING"]
@@ -129,16 +130,21 @@ def test_a_driver_made_from_rest_behaves_the_same():
     assert compared > 100
 
 
-@pytest.mark.parametrize("personality", ["plain", "no-dtr,abort-no-carrier", "double-ok,junk"])
-def test_two_drivers_can_always_call_after_any_races(personality):
-    for seed in range(15):
+@pytest.mark.parametrize(
+    "modem",
+    [{"personality": name} for name in ("no-dtr,abort-no-carrier", "double-ok,junk")]
+    + [{"model": name} for name in MODEL_NAMES],
+    ids=str,
+)
+def test_two_drivers_can_always_call_after_any_races(modem):
+    for seed in range(8):
         rng = random.Random(seed)
-        office = Office(personality=personality, fast=seed % 2, lines=seed % 3)
+        office = Office(fast=seed % 2, lines=seed % 3, **modem)
         a, b = office.ready()
         for _ in range(30):
             end, other = rng.choice([(a, "5550002"), (b, "5550001")])
             steps = [("dial", other), ("answer",), ("hang_up",), ("command", "ATZ")]
-            perform(end, rng.choice([*steps, ("send", b"data")]))
+            perform(end, rng.choice([*steps, ("send", b"data\r+++")]))
             end.wait(rng.choice([0, 0.03, 0.12, 0.5, 4, 12]))
         for end in (a, b):
             end.hang_up()
