@@ -119,7 +119,7 @@ class Modem(Port):
 
     def set_port_baud(self, baud: int | None, *, flow_control: bool = True) -> None:
         """Give the speed of the computer's port, and whether it stops when the modem says so."""
-        self._control.data.port_baud = baud and check_baud(baud)
+        self._control.data.port_baud = check_baud(baud) if baud else None
         self._control.data.computer_obeys = flow_control
 
     def memory(self) -> dict[str, Any]:
