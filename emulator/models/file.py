@@ -64,12 +64,24 @@ def parse_model(data: bytes, name: str = "model") -> Model:
     """`name` serves if the file gives none. Raises ValueError."""
     if len(data) > FILE_BYTES:
         raise ValueError(f"it is over {FILE_BYTES // 1024} KiB")
+    return _checked(_tables(parse_toml(data), name))
+
+
+def parse_toml(data: bytes) -> _Tables:
+    """Read TOML as editors save it. Raises ValueError. The caller bounds its size."""
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     try:
-        text = data.decode(encoding)
+        text = re.sub(r"\r\n?", "\n", data.decode(encoding))
     except UnicodeDecodeError as error:
         raise ValueError(f"it is not text in UTF-8: see byte {error.start}") from None
-    return _checked(_tables(text, name))
+    if any(len(re.findall(r"\.+", line)) > DOTS_IN_A_LINE for line in text.split("\n")):
+        raise ValueError(f"a line has over {DOTS_IN_A_LINE} dots")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"it is not TOML: {error}") from None
 
 
 @cache
@@ -79,12 +91,11 @@ def _built_in(name: str) -> Model:
 
 @cache
 def _built_in_tables(name: str) -> _Tables:
-    return _tables(model_text(name), name)
+    return _tables(parse_toml(model_text(name).encode()), name)
 
 
-def _tables(text: str, name: str) -> _Tables:
+def _tables(own: _Tables, name: str) -> _Tables:
     """The file's entries in their full forms, over those of its base."""
-    own = _toml(text)
     version, base = own.pop("version", None), own.pop("base", "plain")
     if version != VERSION:
         found = "none" if version is None else f"version {version!r}"
@@ -95,18 +106,6 @@ def _tables(text: str, name: str) -> _Tables:
         is_table = isinstance(value, dict) and isinstance(tables.get(key, {}), dict)
         tables[key] = _overlay(key, tables.get(key, {}), value) if is_table else value
     return tables
-
-
-def _toml(text: str) -> _Tables:
-    text = re.sub(r"\r\n?", "\n", text)
-    if any(len(re.findall(r"\.+", line)) > DOTS_IN_A_LINE for line in text.split("\n")):
-        raise ValueError(f"a line has over {DOTS_IN_A_LINE} dots")
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"it is not TOML: {error}") from None
 
 
 def _overlay(table: str, base: _Tables, own: _Tables) -> _Tables:
