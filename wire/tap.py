@@ -18,13 +18,17 @@ __all__ = ["Damaged", "Seen", "Tap", "TapItem"]
 
 @dataclass(frozen=True, slots=True)
 class Seen:
-    """An undamaged frame."""
+    """A frame that came undamaged, or was mended."""
 
     kind: Kind
     seq: int
     ack: int
     payload: bytes
-    resend: bool
+    resend: bool  # or a REPAIR, which stands in for one
+    size: int  # bytes on the line; 0 for a frame that a REPAIR has just put right
+    short: bool  # it had a one-byte header
+    strength: int  # of its parity; 0 for none
+    mended: int  # bytes that the parity put right
 
     @property
     def detail(self) -> str:
@@ -33,6 +37,8 @@ class Seen:
             return _describe_hello(frames.decode_hello(self.payload))
         if self.kind is Kind.ABORT:
             return f"reason {int.from_bytes(self.payload[:1])}"
+        if self.kind is Kind.REPAIR:
+            return f"({len(self.payload)} bytes)"
         words, rest = [], self.payload
         if self.kind in (Kind.POLL, Kind.ANSWER):
             words, rest = [f"token {int.from_bytes(rest[:1])}"], rest[1:]
@@ -46,10 +52,10 @@ TapItem = Seen | Damaged | Established | Message | Stream | Aborted | Violation
 
 @dataclass(slots=True)
 class _Direction:
-    decoder: Decoder = field(default_factory=Decoder)
+    decoder: Decoder = field(default_factory=lambda: Decoder(Context()))
     receiver: Receiver | None = None  # None outside a call
-    nonce: bytes | None = None  # of the latest hello sent this way
-    # Calls that may begin, by the direction of the hello that named both nonces: the nonce of
+    hello: Hello | None = None  # the latest that was sent this way
+    # Calls that may begin, by the direction of the hello that suggested them: the nonce of
     # this direction's sender, and the context of its frames.
     offers: dict[Hashable, tuple[bytes, Context]] = field(default_factory=dict)
 
@@ -80,8 +86,10 @@ class Tap:
                 way.decoder.contexts[0] = item.context
                 way.receiver = Receiver()
                 items.append(Established(sender))
-            resend = bool(frame.kind.sequenced and way.receiver and way.receiver.is_behind(frame))
-            items.append(Seen(frame.kind, frame.seq, frame.ack, frame.payload, resend))
+            behind = frame.kind.sequenced and way.receiver and way.receiver.is_behind(frame)
+            resend = frame.kind is Kind.REPAIR or bool(behind and not item.late)
+            form = (item.size, item.short, item.strength, item.mended)
+            items.append(Seen(frame.kind, frame.seq, frame.ack, frame.payload, resend, *form))
             if frame.kind is Kind.HELLO:
                 _note_hello(direction, way, back, frames.decode_hello(frame.payload))
             else:
@@ -90,13 +98,25 @@ class Tap:
 
 
 def _note_hello(name: Hashable, way: _Direction, back: _Direction, hello: Hello | None) -> None:
-    if hello is None or hello.nonce == back.nonce:  # an echo
+    """Get ready for the call that a hello may begin: with the nonce that it heard, or crossed."""
+    theirs = back.hello
+    if hello is None or (theirs and hello.nonce == theirs.nonce):  # an echo
         return
-    way.nonce = hello.nonce
-    if hello.heard:
-        for each, sender, to in ((way, hello.nonce, hello.heard), (back, hello.heard, hello.nonce)):
-            each.offers[name] = (sender, Context(frames.crc_seed(sender, to)))
-            each.decoder.contexts[1:] = [context for _, context in each.offers.values()]
+    way.hello = hello
+    peer = hello.heard or (theirs and theirs.nonce)
+    if not peer:
+        return
+    offered = theirs.newest_format if theirs and theirs.nonce == peer else frames.NEWEST_FORMAT
+    agreed = min(hello.newest_format, offered, frames.NEWEST_FORMAT)
+    for each, sender, receiver in ((way, hello.nonce, peer), (back, peer, hello.nonce)):
+        each.offers[name, hello.heard is None] = (
+            sender,
+            Context(frames.crc_seed(sender, receiver), agreed),
+        )
+        current = each.decoder.contexts[0]
+        others = {offer.seed: offer for _, offer in each.offers.values()}
+        others.pop(current.seed, None)
+        each.decoder.contexts = [current, *others.values()]
 
 
 def _hand_over(way: _Direction, frame: Frame, items: list[TapItem]) -> None:
@@ -108,6 +128,7 @@ def _hand_over(way: _Direction, frame: Frame, items: list[TapItem]) -> None:
             items.append(Aborted(frames.first_byte(frame)[0]))
         elif frame.kind.sequenced:
             items.extend(way.receiver.accept(frame))
+            way.decoder.contexts[0].seq = way.receiver.ack
     except PeerError as error:
         way.receiver = None
         items.append(Violation(str(error)))
@@ -119,4 +140,5 @@ def _describe_hello(hello: Hello | None) -> str:
     if hello.version != frames.VERSION:
         return f"version {hello.version}"
     heard = f" heard {hello.heard.hex()}" if hello.heard else ""
-    return f"version {hello.version} nonce {hello.nonce.hex()}{heard}"
+    offer = f" format {hello.newest_format}" if hello.newest_format > 1 else ""
+    return f"version {hello.version} nonce {hello.nonce.hex()}{heard}{offer}"

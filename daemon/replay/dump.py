@@ -48,8 +48,9 @@ class Quality(Struct):
     """One direction's counts."""
 
     bytes: int = 0
-    frames: int = 0  # undamaged
+    frames: int = 0  # undamaged or mended
     damaged: int = 0
+    mended: int = 0  # frames
     resends: int = 0
     messages: int = 0
     chat: int = 0  # bytes
@@ -74,6 +75,8 @@ class Analyser:
         self._ways = {"in": _DirectionState(), "out": _DirectionState()}
         self._game = ""  # the name of the one in play
         self._framed = 0  # bytes that came in frames, damaged or not
+        self._mended = 0  # bytes of those that a frame's own parity put right
+        self._repaired = 0  # frames that came in damaged, and were put right by a REPAIR
         self._seconds = 0.0
 
     def rows(self, line: RecordedLine) -> Iterator[Row]:
@@ -93,8 +96,9 @@ class Analyser:
         heard = self._ways["in"].quality
         rate = None
         if heard.frames:  # each frame is a trial of its length in bits
-            trials = heard.frames + heard.damaged
-            rate = math.log(trials / heard.frames) * trials / (8 * self._framed)
+            read = heard.frames - self._repaired
+            trials = read + heard.damaged
+            rate = (math.log(trials / read) * trials + self._mended) / (8 * self._framed)
         qualities = {name: way.quality for name, way in self._ways.items()}
         return {"seconds": self._seconds, **qualities, "bit_error_rate": rate}
 
@@ -108,8 +112,9 @@ class Analyser:
         for piece in _PIECES.findall(data):
             items = self._tap.feed(name, piece)
             way.pending += piece
-            if piece.endswith(FLAG):
-                if not way.had_text or any(isinstance(item, Seen) for item in items):
+            has_frame = any(isinstance(item, Seen) for item in items)  # a short one needs no flag
+            if has_frame or piece.endswith(FLAG):
+                if has_frame or not way.had_text:
                     self._framed += len(way.pending) if name == "in" else 0
                     yield from (entry for item in items for entry in self._item(name, item))
                 else:
@@ -127,6 +132,9 @@ class Analyser:
                 quality.frames += 1
                 quality.resends += item.resend
                 yield "resend" if item.resend else "frame", _frame(item)
+                if item.mended:
+                    quality.mended += 1
+                    yield "mended", self._mending(name, item)
             case Damaged(data):
                 quality.damaged += 1
                 yield "damaged", f"{counted(len(data), 'byte')}: {show(spell(data))}"
@@ -140,6 +148,13 @@ class Analyser:
                 yield "link", f"aborted: {messages.Parting(reason).name.lower()}"
             case events.Violation(why):
                 yield "link", f"broke the protocol: {why}"
+
+    def _mending(self, name: str, frame: Seen) -> str:
+        if name == "in":
+            self._mended += frame.mended if frame.size else 0
+            self._repaired += not frame.size
+        means = "the frame's own parity" if frame.size else "the REPAIR before it"
+        return f"{counted(frame.mended, 'byte')}, by {means}"
 
     def _message(self, name: str, data: bytes) -> str:
         try:
@@ -182,7 +197,9 @@ def _frame(frame: Seen) -> str:
     words.append(
         f"({counted(len(frame.payload), 'byte')})" if frame.kind.sequenced else frame.detail
     )
-    return " ".join(words).rstrip()
+    if frame.short or frame.strength:
+        words.append("short" if frame.short else f"parity {frame.strength}")
+    return " ".join(filter(None, words))
 
 
 def _value(name: str, value: Any) -> str:
@@ -231,9 +248,12 @@ def describe_summary(summary: dict[str, Any]) -> str:
     heard, rate = summary["in"], summary["bit_error_rate"]
     if rate is None:
         verdict = "no frame came in whole"
-    elif heard.damaged:
+    elif heard.damaged or heard.mended:
         share = heard.damaged / (heard.damaged + heard.frames)
-        verdict = f"{share:.0%} of frames came in damaged, a bit error rate of about {rate:.0e}"
+        verdict = f"{share:.0%} of frames came in damaged"
+        if heard.mended:
+            verdict += f" and {heard.mended / (heard.damaged + heard.frames):.0%} were mended"
+        verdict += f", a bit error rate of about {rate:.0e}"
     else:
         verdict = "no frame came in damaged"
     return "\n".join(["", *table, "", f"{summary['seconds']:.1f} s; {verdict}"])

@@ -3,17 +3,20 @@
 from teled.wire.events import Established
 from teled.wire.link import Link, frames
 from teled.wire.link.frames import Frame, Hello, Kind
-from teled.wire.link.stuffing import Splitter, stuff
+from teled.wire.link.framing import Context, Decoder
+from teled.wire.link.stuffing import FULL
 
 HOME, AWAY, STRANGER = b"home...1", b"away...1", b"away...2"
 
 
 def on_wire(frame, seed=0):
-    return b"~" + stuff(frames.encode(frame, seed)) + b"~"
+    return b"~" + FULL.stuff(frames.encode(frame, seed)) + b"~"
 
 
-def hello(nonce, heard=None, kind=Kind.HELLO, version=1):
-    return on_wire(Frame(kind, payload=frames.encode_hello(Hello(nonce, heard, version))))
+def hello(nonce, heard=None, kind=Kind.HELLO, version=1, newest_format=1):
+    return on_wire(
+        Frame(kind, payload=frames.encode_hello(Hello(nonce, heard, version, newest_format)))
+    )
 
 
 def from_away(kind, seq=0, ack=0, payload=b""):
@@ -21,14 +24,16 @@ def from_away(kind, seq=0, ack=0, payload=b""):
 
 
 class Peer:
-    def __init__(self, baud=2400):
+    def __init__(self, baud=2400, newest_format=1):
+        self.format = newest_format
         self.now = 0.0
         self.link = Link(HOME, baud, self.now)
         self.events = []
+        self._decoder = Decoder(Context(frames.crc_seed(HOME, AWAY), newest_format))
 
     def connect(self):
         self.listen()
-        assert self.feed(hello(AWAY, HOME)) == [Established(AWAY)]
+        assert self.feed(hello(AWAY, HOME, newest_format=self.format)) == [Established(AWAY)]
         self.listen(0.5)
         return self
 
@@ -50,5 +55,4 @@ class Peer:
 
     def listen(self, seconds=0.0):
         """The frames that the link sends in that time."""
-        runs = Splitter(frames.MAX_FRAME).feed(self.listen_raw(seconds))
-        return [frames.decode(run, frames.crc_seed(HOME, AWAY)) for run in runs]
+        return [item.frame for item in self._decoder.feed(self.listen_raw(seconds))]

@@ -9,6 +9,7 @@ from teled.wire.events import Delivered, Ending
 from tests.wire.line import Call
 
 HOSTILE = b"+++ATH\r\nNO CARRIER\r\nA/\x11\x13\xff~}"
+FORBIDDEN = rb"[\r\x11\x13\x91\x93\xff]|[Aa\xc1\xe1][Tt/\xd4\xf4\xaf]|\+\+"
 
 
 def random_call(seed):
@@ -18,6 +19,7 @@ def random_call(seed):
         seed,
         baud,
         stated=rng.choice([baud, baud, 300, 2400, 115200]),
+        formats=(2, 1 if seed % 4 == 3 else 2),
         delay=rng.choice([0, 0, 0.05, 1]),
         ber=rng.choice([0, 1e-4, 1e-3, 2e-3]),
         drop=rng.choice([0, 0, 2e-3]),
@@ -33,7 +35,9 @@ def converse(call, steps):
     for _ in range(steps):
         end = rng.choice([call.a, call.b])
         messages, stream = sent[end]
-        data = rng.choice([HOSTILE, rng.randbytes(rng.choice([1, 1, 4, 4, 32, 33, 64, 300]))])
+        data = rng.choice(
+            [HOSTILE, rng.randbytes(rng.choice([1, 1, 4, 4, 32, 33, 64, 300, 2, 900]))]
+        )
         if rng.random() < 0.4:
             messages.append(data)
             assert end.link.send(data) == len(messages)
@@ -54,7 +58,8 @@ def check_call(seed, steps=60):
         assert counts == sorted(set(counts))
         assert counts[-1] == len(other.messages)
         assert not end.events(Ending)
-        assert not re.search(b"[\r+\x11\x13\x91\x93\xff]|AT|A/", end.wire.written)
+        assert not re.search(FORBIDDEN, end.wire.written)
+        assert end.link.format == 2 or b"+" not in end.wire.written
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -84,8 +89,9 @@ def test_the_longest_message_crosses_a_noisy_line():
     assert call.b.messages == [message]
 
 
-def test_long_frames_lost_to_sudden_noise_are_resent_in_short_ones():
-    call = Call(3, 9600).connect()
+@pytest.mark.parametrize("newest", [1, 2])
+def test_long_frames_lost_to_sudden_noise_are_resent_in_short_ones(newest):
+    call = Call(3, 9600, formats=(newest, 2)).connect()
     paste = call.rng.randbytes(7000)
     call.a.link.write(paste)
     call.until(lambda: len(call.b.stream) > 5000)

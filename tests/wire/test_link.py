@@ -8,8 +8,9 @@ import pytest
 
 from teled.wire.events import Aborted, Delivered, Message, Silent, Stream, Violation
 from teled.wire.link import MAX_MESSAGE, LinkFull
-from teled.wire.link.frames import Frame, Kind
-from teled.wire.link.stuffing import stuff, unstuff
+from teled.wire.link.frames import Frame, Kind, crc_seed
+from teled.wire.link.framing import Context, Decoder
+from teled.wire.link.stuffing import FULL
 from tests.wire.peer import AWAY, HOME, STRANGER, Peer, from_away, hello
 
 
@@ -26,11 +27,11 @@ def send_each(peer, *messages):
 
 def test_a_move_takes_eleven_bytes_and_its_escapes_or_twelve_after_a_pause(peer):
     peer.link.send(b"move")
-    assert len(unstuff(peer.listen_raw())) == 11
+    assert len(FULL.unstuff(peer.listen_raw())) == 11
     assert peer.say(Kind.ACK, ack=1) == [Delivered(1)]
     peer.listen(6)
     peer.link.send(b"move")
-    assert len(unstuff(peer.listen_raw())) == 12
+    assert len(FULL.unstuff(peer.listen_raw())) == 12
 
 
 def test_a_prompt_reply_carries_the_acknowledgement(peer):
@@ -180,7 +181,7 @@ def test_flush_sends_at_once_and_wakes_the_owner_when_the_line_is_quiet(peer):
 def test_a_reserved_frame_is_ignored_whole(peer, number):
     body = (3 << 14 | number << 7 | 99).to_bytes(2) + b"from the future"
     crc = zlib.crc32(AWAY + HOME + body).to_bytes(4, "little")
-    assert peer.feed(stuff(body + crc) + b"~") == []
+    assert peer.feed(FULL.stuff(body + crc) + b"~") == []
     assert peer.listen(1) == []
     assert peer.link.stats.bad_frames == 0
 
@@ -244,16 +245,18 @@ def test_a_move_finds_a_number_when_the_stream_has_filled_the_window(peer):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_frames_or_junk_can_raise_or_grow_the_link(seed):
     rng = random.Random(seed)
-    peer = Peer(rng.choice([300, 115200])).connect()
+    peer = Peer(rng.choice([300, 115200]), newest_format=1 + seed % 2).connect()
     peer.link.write(bytes(3000))
     kinds = [kind for kind in Kind if kind is not Kind.ABORT]
-    sent = 0
+    sent, decoder = 0, Decoder(Context(crc_seed(HOME, AWAY)))
+    peer.feed(b"damage~")  # so that no frame is short
     for _ in range(200):
         kind = rng.choice(kinds)
         payload = b"\0" if kind.has_map else rng.randbytes(rng.randint(1, 256))
         peer.say(kind, rng.randrange(128), sent, payload)
         peer.feed(rng.randbytes(rng.randrange(2000)) + hello(rng.randbytes(8)))
-        numbered = [each for each in peer.listen(rng.random()) if each.kind.sequenced]
+        line = decoder.feed(peer.listen_raw(rng.random()))
+        numbered = [item.frame for item in line if item.frame.kind.sequenced]
         if numbered and rng.random() < 0.5 and (numbered[-1].seq - sent) % 128 < 64:
             sent = numbered[-1].seq
-    assert len(pickle.dumps(peer.link)) < 32 * 1024
+    assert len(pickle.dumps(peer.link)) < 64 * 1024

@@ -21,7 +21,7 @@ def share_of_line(call, size=8000):
 
 def move_delay(call, mover, other):
     count = len(other.messages)
-    mover.link.send(call.rng.randbytes(4))
+    mover.link.send(call.rng.randbytes(2))
     return call.until(lambda: len(other.messages) > count)
 
 
@@ -39,18 +39,19 @@ def typing_delays(call, keys=300):
 
 
 @pytest.mark.parametrize("thought", [0.01, 0.3, 2])
-def test_a_move_at_300_baud(thought):
-    call = Call(baud=300).connect()
+@pytest.mark.parametrize(("newest", "size"), [(1, 9), (2, 7)])
+def test_a_move_at_300_baud(thought, newest, size):
+    call = Call(baud=300, formats=(newest, 2)).connect()
     delays = []
     for ends in [(call.a, call.b), (call.b, call.a)] * 10:
         delays.append(move_delay(call, *ends))
         call.wait(thought)
-    assert statistics.median(delays) < 0.41
+    assert statistics.median(delays) < (size + 1.1) / 30
     assert call.a.link.stats.resends == 0
 
 
 @pytest.mark.parametrize(
-    ("baud", "ber", "median", "p99"), [(300, 0, 0.5, 0.8), (2400, 1e-3, 0.1, 0.5)]
+    ("baud", "ber", "median", "p99"), [(300, 0, 0.34, 0.5), (2400, 1e-3, 0.1, 0.5)]
 )
 def test_typing(baud, ber, median, p99):
     delays = typing_delays(Call(baud=baud, ber=ber).connect())
@@ -58,9 +59,25 @@ def test_typing(baud, ber, median, p99):
     assert delays[len(delays) * 99 // 100] < p99
 
 
-@pytest.mark.parametrize(("ber", "share"), [(0, 0.94), (1e-4, 0.80), (1e-3, 0.52)])
-def test_a_paste_at_9600_baud(ber, share):
-    shares = [share_of_line(Call(seed, 9600, ber=ber).connect()) for seed in range(3)]
+@pytest.mark.parametrize(
+    ("newest", "faults", "share"),
+    [
+        (1, {}, 0.94),
+        (1, {"ber": 1e-4}, 0.80),
+        (1, {"ber": 1e-3}, 0.52),
+        (2, {}, 0.98),
+        (2, {"ber": 1e-4}, 0.92),
+        (2, {"ber": 1e-3}, 0.82),
+        (2, {"ber": 1e-2}, 0.40),
+        (2, {"drop": 5e-4, "insert": 5e-4}, 0.82),
+        (2, {"burst": 2e-4}, 0.80),
+    ],
+)
+def test_a_paste_at_9600_baud(newest, faults, share):
+    calls = [Call(seed, 9600, formats=(newest, 2)).connect() for seed in range(3)]
+    for call in calls:
+        call.set(**faults)
+    shares = [share_of_line(call) for call in calls]
     assert statistics.median(shares) > share
 
 
@@ -73,8 +90,8 @@ def test_a_paste_at_9600_baud(ber, share):
         (300, 115200, 0, 0.7, 1.6),
         (2400, 115200, 0, 0.9, 1.5),
         (2400, 9600, 0.5, 0.9, 2.0),
-        (9600, 115200, 0, 0.9, 0.6),
-        (9600, 1200, 0, 0.9, 0.5),
+        (9600, 115200, 0, 0.9, 1.1),
+        (9600, 1200, 0, 0.9, 1.1),
     ],
 )
 def test_the_line_is_kept_full_but_a_move_never_waits_long(baud, stated, delay, share, wait):
@@ -89,7 +106,7 @@ def test_the_line_is_kept_full_but_a_move_never_waits_long(baud, stated, delay, 
 def test_typing_does_not_swamp_a_slow_line_whose_bytes_come_in_blocks():
     call = Call(0, 300, stated=2400)
     call.set(read_time=10)  # so the hello does not show the rate
-    assert statistics.median(typing_delays(call.connect())) < 3
+    assert statistics.median(typing_delays(call.connect())) < 4
 
 
 @pytest.mark.parametrize("stated", [0, 75])
@@ -97,6 +114,23 @@ def test_an_absurdly_low_rate_is_taken_as_300_baud(stated):
     call = Call(0, 300)
     call.a.link = Link(bytes(8), stated, call.now)
     assert share_of_line(call.connect(), 400) > 0.7
+
+
+def test_parity_is_dropped_again_when_the_noise_stops():
+    call = Call(0, 9600, ber=1e-3).connect()
+    share_of_line(call, 4000)
+    assert call.b.link.stats.mended > 5
+    call.set(ber=0)
+    for _ in range(2):
+        call.b.stream.clear()
+        share = share_of_line(call, 16_000)
+    assert share > 0.985
+
+
+def test_noise_in_one_direction_is_met_with_parity():
+    call = Call(0, 9600).connect()
+    call.a.wire.ber = 1e-3
+    assert share_of_line(call) > 0.78
 
 
 def test_pastes_in_both_directions_cause_no_resend():

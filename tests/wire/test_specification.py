@@ -9,7 +9,7 @@ import pytest
 from teled.wire.events import Aborted, Established, Message, Stream
 from teled.wire.link import Link, frames
 from teled.wire.link.frames import Frame, Kind
-from teled.wire.link.stuffing import stuff
+from teled.wire.link.stuffing import FULL
 from tests.wire.line import Call
 
 PAGE = (Path(__file__).parents[2] / "docs" / "wire.md").read_text()
@@ -31,7 +31,7 @@ def test_each_example_is_what_the_code_builds():
     assert len(list(examples())) == 12
     for sender, frame, line in examples():
         seed = frames.crc_seed(A, B) if sender == "A" else frames.crc_seed(B, A)
-        assert b"~" + stuff(frames.encode(frame, seed)) + b"~" == line
+        assert b"~" + FULL.stuff(frames.encode(frame, seed)) + b"~" == line
 
 
 def test_a_link_reads_the_examples_as_a_call():

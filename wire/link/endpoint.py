@@ -9,19 +9,20 @@ from collections.abc import Iterator
 
 from teled.wire.events import Aborted, Delivered, Ending, LinkEvent, Silent, Violation
 from teled.wire.link import frames, framing
+from teled.wire.link.encoder import Encoder
 from teled.wire.link.errors import PeerError
-from teled.wire.link.frames import NONCE_SIZE, OVERHEAD, Frame, Kind
+from teled.wire.link.frames import MAX_PAYLOAD, NEWEST_FORMAT, NONCE_SIZE, OVERHEAD, Frame, Kind
 from teled.wire.link.hello import HelloExchange
+from teled.wire.link.noise import Noise
 from teled.wire.link.pacing import ACK_DELAY_BYTES, JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
 from teled.wire.link.receiver import Receiver
+from teled.wire.link.reed_solomon import NO_FAULTS
 from teled.wire.link.sender import Sender
 from teled.wire.link.stats import Heard, Monitor, Stats
 from teled.wire.link.stuffing import FLAG
 from teled.wire.link.timers import Timers
 
 ABORT_COPIES = 3
-SHARED_FLAG_S = 5.0  # a line that has been idle for longer may have gathered junk
-DAMAGE_MEMORY_S = 60.0  # for this long after damage, any pause may have gathered junk
 
 _NEVER = math.inf
 
@@ -29,14 +30,20 @@ _NEVER = math.inf
 class Link:
     """One end of one call. `nonce` must be fresh, and `baud` is the best guess at the rate."""
 
-    def __init__(self, nonce: bytes, baud: int, now: float) -> None:
+    def __init__(
+        self, nonce: bytes, baud: int, now: float, *, newest_format: int = NEWEST_FORMAT
+    ) -> None:
         if len(nonce) != NONCE_SIZE:
             raise ValueError(f"a nonce has {NONCE_SIZE} bytes, not {len(nonce)}")
-        self._decoder = framing.Decoder()
-        self._hellos = HelloExchange(nonce, now)
+        if newest_format not in MAX_PAYLOAD:
+            raise ValueError(f"formats go from 1 to {NEWEST_FORMAT}, not {newest_format}")
+        self._hellos = HelloExchange(nonce, newest_format, now)
+        self._decoder = framing.Decoder(self._hellos.incoming)
+        self._noise = Noise()
         self._receiver = Receiver()
-        self._sender = Sender()
+        self._sender = Sender(self._noise)
         self._pacer = Pacer(baud, now)
+        self._encoder = Encoder(self._noise, self._pacer)
         self._timers = Timers(now)
         self._monitor = Monitor()
         self._now = now
@@ -53,7 +60,7 @@ class Link:
         self._token = 0
 
         self._byte_at = now  # when the last byte came in
-        self._damage_at = -math.inf
+        self._peer_faults = NO_FAULTS  # the running counts that the peer last reported
         self._sizes = (0, 0)  # of the peer's last frame and the one before
 
     def send(self, message: bytes) -> int:
@@ -106,7 +113,7 @@ class Link:
             return [Silent()]
         if now >= self._poll_at():
             if self._sender.unacknowledged and not self._timers.timeouts:
-                self._sender.probe()
+                self._sender.probe(noisy=self._encoder.damaged_lately(now))
             self._timers.timeouts += 1
             self._poll_owed = True
         return []
@@ -116,7 +123,7 @@ class Link:
         self._now = now
         output = b""
         while now >= max(self._send_at(), self._pacer.free_at):
-            output += self._put(self._next_frame(), now)
+            output += self._put_next(now)
         return output
 
     @property
@@ -128,6 +135,11 @@ class Link:
         if (self._closing or self._over) and self._pacer.idle_at > self._now:
             times.append(self._pacer.idle_at)
         return None if min(times) == _NEVER else min(times)
+
+    @property
+    def format(self) -> int:
+        """The frame format that the two ends agreed on, from `Established` on."""
+        return self._hellos.outgoing.format
 
     @property
     def drained(self) -> bool:
@@ -168,6 +180,7 @@ class Link:
             bad_frames=self._monitor.bad_frames,
             resends=self._sender.resends,
             rtt=self._timers.rtt,
+            mended=self._monitor.mended,
         )
 
     def _read(self, item: framing.Decoded | framing.Damaged, now: float) -> Iterator[LinkEvent]:
@@ -175,8 +188,11 @@ class Link:
             self._sizes = (len(item.data) + len(FLAG), self._sizes[0])
             self._read_damage(now)
             return
-        frame, self._sizes = item.frame, (item.size, self._sizes[0])
+        frame = item.frame
+        if not item.late:
+            self._sizes = (item.size, self._sizes[0])
         self._monitor.frames_received += 1
+        self._read_mending(item, now)
         if frame.kind.is_hello:
             yield from self._read_hello(frame, now)
             return
@@ -187,17 +203,32 @@ class Link:
         self._may_nak = True
         if frame.kind is Kind.ABORT:
             yield Aborted(frames.first_byte(frame)[0])
-        elif frame.kind is not Kind.RESERVED:
+        elif frame.kind.has_ack and not item.late:
             yield from self._read_acknowledgement(frame, now)
         if frame.kind is Kind.POLL:
+            self._encoder.poll_was_protected = item.strength > 0
             self._owe_report(Kind.ANSWER, now, frames.first_byte(frame))
+        elif frame.kind is Kind.REPAIR:
+            self._owe_report(Kind.NAK, now)  # if the repaired frame comes next, this becomes an ACK
         elif frame.kind.sequenced:
-            yield from self._read_data(frame, now)
+            yield from self._read_data(item, now)
+
+    def _read_mending(self, item: framing.Decoded, now: float) -> None:
+        if item.strength or item.late:
+            self._noise.heard(len(item.frame.payload), item.faults)
+        if item.mended:
+            self._monitor.mended += 1
+            self._encoder.damage(now)
+        if item.reported and not item.frame.kind.is_hello:
+            self._noise.peer_mended(item.reported.since(self._peer_faults))
+            self._peer_faults = item.reported
 
     def _read_damage(self, now: float) -> None:
         if self._hellos.established:
             self._monitor.bad_frames += 1
-            self._damage_at = now
+            self._encoder.damage(now)
+        else:
+            self._encoder.heard_junk = True
         if self._may_nak:
             self._may_nak = False
             self._owe_report(Kind.NAK, now)
@@ -211,6 +242,8 @@ class Link:
             self._pacer.time_hello(len(frame.payload) + OVERHEAD)
         yield from self._hellos.hear(frame.kind, hello, now)
         self._decoder.contexts = [self._hellos.incoming]
+        self._pacer.max_payload = MAX_PAYLOAD[self.format]
+        self._noise.can_mend = self.format > 1
         if self._hellos.established and not was_established:
             self._timers.heard(now)
         if self._hellos.needs_only_a_frame(hello):
@@ -228,18 +261,27 @@ class Link:
             self._pacer.arrived(flight, *self._sizes, now)
             self._timers.answered(flight, self._pacer.idle_at, now)
         if frame.kind is Kind.NAK:
+            self._encoder.damage(now)
             sender.resend_after_nak(left_by=now - self._pacer.path + LEAD_S)
         if sender.arrived > arrived:
             self._timers.advanced(now)
         if sender.delivered > delivered:
             yield Delivered(sender.delivered)
 
-    def _read_data(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
-        expected = frame.seq == self._receiver.ack and not self._receiver.held
-        yield from self._receiver.accept(frame)
-        if self._receiver.held:
+    def _read_data(self, item: framing.Decoded, now: float) -> Iterator[LinkEvent]:
+        frame, receiver = item.frame, self._receiver
+        expected, received = frame.seq == receiver.ack and not receiver.held, receiver.received
+        yield from receiver.accept(frame)
+        item.context.seq = receiver.ack
+        if item.mended and receiver.received > received:
+            self._encoder.faults = self._encoder.faults.plus(item.faults)
+        if not expected:
+            self._encoder.resend(now)
+        # The peer's pacer goes by a frame's size on the line, to which parity adds.
+        size = item.size - OVERHEAD if item.strength else len(frame.payload)
+        if receiver.held or item.late:
             self._owe_report(Kind.ACK, now)
-        elif expected and len(frame.payload) < PROMPT_PAYLOAD:
+        elif expected and size < PROMPT_PAYLOAD:
             self._ack_at = min(self._ack_at, now + ACK_DELAY_BYTES * self._pacer.byte_time)
         else:
             self._ack_at = now
@@ -268,15 +310,25 @@ class Link:
             return self._now
         return min(self._hellos.due, self._ack_at)
 
-    def _next_frame(self) -> Frame:
+    def _put_next(self, now: float) -> bytes:
         if self._over:
-            return self._aborts.pop()
-        hello_due = self._hellos.due <= self._now
+            return self._put(self._aborts.pop(), now)[0]
+        hello_due = self._hellos.due <= now
         urgent = hello_due or self._report is not None
         if self._hellos.established and self._sender.ready and (self._data_next or not urgent):
-            return self._data_frame()
+            data, flight, strength = self._put(self._data_frame(), now)
+            self._sender.sent(flight, data, strength)
+            self._timers.asked(flight.left)
+            return data
         self._data_next = True
-        return self._hellos.frame() if hello_due else self._control_frame()
+        frame = self._hellos.frame() if hello_due else self._control_frame()
+        data, flight, _ = self._put(frame, now)
+        if hello_due:
+            self._hellos.sent(flight.left)
+        elif frame.kind is Kind.POLL:
+            self._polls[frame.payload] = flight
+            self._timers.asked(flight.left)
+        return data
 
     def _data_frame(self) -> Frame:
         self._data_next = False
@@ -284,7 +336,11 @@ class Link:
             self._ack_at = _NEVER
         if not self._sender.unacknowledged:
             self._timers.advanced(self._now)
-        return self._sender.take(self._pacer.longest_payload, self._receiver.ack)
+        resends = self._sender.resends
+        frame = self._sender.take(self._pacer.payload_limit, self._receiver.ack)
+        if self._sender.resends > resends:
+            self._encoder.resend(self._now)
+        return frame
 
     def _control_frame(self) -> Frame:
         report, self._report, self._ack_at = self._report, None, _NEVER
@@ -296,25 +352,18 @@ class Link:
         report = report or Frame(Kind.ACK)
         return Frame(report.kind, 0, ack, report.payload + frames.encode_held(self._receiver.held))
 
-    def _put(self, frame: Frame, now: float) -> bytes:
-        data = framing.encode(frame, self._hellos.outgoing)
-        if self._needs_own_flag(frame, now):
-            data = FLAG + data
-        flight = self._pacer.write(len(data), now)
-        self._monitor.frames_sent += 1
+    def _put(self, frame: Frame, now: float) -> tuple[bytes, Flight, int]:
+        """The frame's bytes, their flight, and the strength of their parity."""
         if frame.kind.is_hello:
-            self._hellos.sent(flight.left)
-        elif frame.kind is Kind.POLL:
-            self._polls[frame.payload] = flight
-            self._timers.asked(flight.left)
-        elif frame.kind.sequenced:
-            self._sender.sent(flight)
-            self._timers.asked(flight.left)
-        return data
-
-    def _needs_own_flag(self, frame: Frame, now: float) -> bool:
-        """Whether junk may have followed the flag that closed the last frame."""
-        if frame.kind.is_hello or frame.kind in (Kind.POLL, Kind.ABORT) or self._timers.timeouts:
-            return True
-        trusted_for = SHARED_FLAG_S if now - self._damage_at > DAMAGE_MEMORY_S else LEAD_S
-        return now - self._pacer.idle_at > trusted_for
+            data, strength = self._encoder.hello(frame, self._hellos.outgoing), 0
+        else:
+            data, strength = self._encoder.frame(
+                frame,
+                self._hellos.outgoing,
+                now,
+                in_flight=self._sender.in_flight,
+                lone=not self._sender.has_more,
+                timeouts=self._timers.timeouts,
+            )
+        self._monitor.frames_sent += 1
+        return data, self._pacer.write(len(data), now), strength

@@ -5,31 +5,45 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from construct import Bytes, Const, ConstructError, If, Int8ub, Int16ub, Int32ul, Struct, this
+from construct import (
+    Bytes,
+    Const,
+    ConstructError,
+    If,
+    Int8ub,
+    Int16ub,
+    Int32ul,
+    Optional,
+    Struct,
+    this,
+)
 
 from teled.wire.link.errors import PeerError
 
-VERSION = 1
+VERSION = 1  # of the protocol, and so of the hello
+NEWEST_FORMAT = 2  # of frames; a call uses the newest that both ends offer
 NONCE_SIZE = 8  # bytes
 MODULUS = 128  # sequence numbers have seven bits
 WINDOW = MODULUS // 2  # segments; the most that selective repeat can tell apart
 SEGMENT_SIZE = 32  # bytes of payload that one sequence number covers, at most
-MAX_PAYLOAD = 8 * SEGMENT_SIZE  # bytes
+MAX_PAYLOAD = {1: 8 * SEGMENT_SIZE, 2: 32 * SEGMENT_SIZE}  # bytes, by format
 MAX_MESSAGE = 4096  # bytes
 
 # Two bits of type, seven of number and seven of ack. A BitStruct took a seventh of a replay's time.
 HEADER = Int16ub
+SHORT_HEADER = Int8ub  # two bits set, three that index SHORT_KINDS, and the low three of ack
 CRC = Int32ul
 HELLO_PREFIX = Struct("magic" / Const(b"tl"), "version" / Int8ub)  # the same in every version
 HELLO_NONCES = Struct(
     "nonce" / Bytes(NONCE_SIZE),
     "has_heard" / Int8ub,
     "heard" / If(this.has_heard, Bytes(NONCE_SIZE)),
+    "newest_format" / Optional(Int8ub),  # left out by an end that has only format 1
 )
 
 HEADER_SIZE = HEADER.sizeof()
 CRC_SIZE = CRC.sizeof()
-MAX_FRAME = HEADER_SIZE + MAX_PAYLOAD + CRC_SIZE  # bytes, before stuffing
+MIN_FRAME = HEADER_SIZE + CRC_SIZE
 OVERHEAD = HEADER_SIZE + CRC_SIZE + 1  # bytes that a frame adds to its payload, with one flag
 
 _CONTROL = 3  # the header's type when its number names a kind instead of a segment
@@ -48,7 +62,8 @@ class Kind(IntEnum):
     POLL = 7
     ANSWER = 8  # an ACK that was prompted by a POLL
     ABORT = 9
-    RESERVED = 10  # this and every later number
+    REPAIR = 10  # parity for an earlier frame; reserved in format 1
+    RESERVED = 11  # this and every later number
 
     @property
     def sequenced(self) -> bool:
@@ -59,9 +74,28 @@ class Kind(IntEnum):
         return self in (Kind.HELLO, Kind.BUSY)
 
     @property
+    def has_ack(self) -> bool:
+        return self not in (Kind.HELLO, Kind.BUSY, Kind.ABORT, Kind.RESERVED)
+
+    @property
     def has_map(self) -> bool:
         """Whether it carries the map of held segments."""
         return self in (Kind.ACK, Kind.NAK, Kind.ANSWER)
+
+
+# What a short header can stand for: a kind, and its payload's size or None for "up to the flag".
+SHORT_KINDS: dict[int, tuple[Kind, int | None]] = {
+    1: (Kind.ACK, 0),
+    2: (Kind.STREAM, 1),
+    3: (Kind.STREAM, 2),
+    4: (Kind.STREAM, 3),
+    5: (Kind.MESSAGE, 2),
+    6: (Kind.MESSAGE, None),
+    7: (Kind.STREAM, None),
+}
+SHORT_ACKS = 8  # values of ack that a short header tells apart
+_SHORT_BASE = 0xC0  # index 0 is the first byte of a control frame's full header
+_SHORT_INDEXES = {form: index for index, form in SHORT_KINDS.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +108,7 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """What one sequence number stands for. A frame carries up to eight."""
+    """What one sequence number stands for. A frame may carry several."""
 
     kind: Kind
     data: bytes
@@ -87,6 +121,7 @@ class Hello:
     nonce: bytes
     heard: bytes | None = None  # the peer's nonce, as proof that this hello is fresh
     version: int = VERSION
+    newest_format: int = 1
 
 
 def crc_seed(sender: bytes, receiver: bytes) -> int:
@@ -100,16 +135,49 @@ def encode(frame: Frame, seed: int) -> bytes:
     return body + CRC.build(zlib.crc32(body, 0 if frame.kind.is_hello else seed))
 
 
-def decode(data: bytes, seed: int | None) -> Frame | None:
+def decode(data: bytes, seed: int | None, format_: int = 1) -> Frame | None:
     """The frame in `data`, or None if it is damaged. Without a seed only a hello can pass."""
-    if not HEADER_SIZE + CRC_SIZE <= len(data) <= MAX_FRAME:
+    if not MIN_FRAME <= len(data) <= MIN_FRAME + MAX_PAYLOAD[format_]:
         return None
     body = data[:-CRC_SIZE]
     kind, seq, ack = _parse_header(body[:HEADER_SIZE])
     start = 0 if kind.is_hello else seed
     if start is None or zlib.crc32(body, start) != CRC.parse(data[-CRC_SIZE:]):
         return None
+    if kind is Kind.REPAIR and format_ == 1:
+        kind = Kind.RESERVED
     return Frame(kind, seq, ack, body[HEADER_SIZE:])
+
+
+def encode_short(frame: Frame, seed: int) -> bytes | None:
+    """The frame with a one-byte header, if it has one. The CRC still covers the full header."""
+    sized, unsized = (frame.kind, len(frame.payload)), (frame.kind, None)
+    index = _SHORT_INDEXES.get(sized) or _SHORT_INDEXES.get(unsized)
+    if index is None:
+        return None
+    header = SHORT_HEADER.build(_SHORT_BASE + index * SHORT_ACKS + frame.ack % SHORT_ACKS)
+    return header + encode(frame, seed)[HEADER_SIZE:]
+
+
+def decode_short(data: bytes, seed: int | None, seq: int, last_ack: int) -> Frame | None:
+    """Undo `encode_short`, for a reader that expects segment `seq`. A wrong guess fails the CRC."""
+    index, low_bits = divmod(SHORT_HEADER.parse(data) - _SHORT_BASE, SHORT_ACKS)
+    kind, size = SHORT_KINDS[index]
+    if size is not None and len(data) != 1 + size + CRC_SIZE:
+        return None
+    ack = (last_ack + (low_bits - last_ack) % SHORT_ACKS) % MODULUS
+    return decode(_build_header(kind, seq, ack) + data[1:], seed, 2)
+
+
+def is_short(data: bytes) -> bool:
+    """Whether a frame of format 2 begins with a short header."""
+    return bool(data) and data[0] >= _SHORT_BASE + SHORT_ACKS
+
+
+def stated_size(header: int) -> int | None:
+    """The size of the payload, if this first byte is a short header that states it."""
+    form = SHORT_KINDS.get((header - _SHORT_BASE) // SHORT_ACKS)
+    return form[1] if form else None
 
 
 def _build_header(kind: Kind, seq: int, ack: int) -> bytes:
@@ -143,7 +211,8 @@ def first_byte(frame: Frame) -> bytes:
 
 def encode_hello(hello: Hello) -> bytes:
     nonces = {"nonce": hello.nonce, "has_heard": hello.heard is not None, "heard": hello.heard}
-    return HELLO_PREFIX.build({"version": hello.version}) + HELLO_NONCES.build(nonces)
+    offer = {"newest_format": hello.newest_format if hello.newest_format > 1 else None}
+    return HELLO_PREFIX.build({"version": hello.version}) + HELLO_NONCES.build(nonces | offer)
 
 
 def decode_hello(payload: bytes) -> Hello | None:
@@ -155,7 +224,7 @@ def decode_hello(payload: bytes) -> Hello | None:
         nonces = HELLO_NONCES.parse(payload[HELLO_PREFIX.sizeof() :])
     except ConstructError:
         return None
-    return Hello(nonces.nonce, nonces.heard)
+    return Hello(nonces.nonce, nonces.heard, newest_format=nonces.newest_format or 1)
 
 
 def encode_held(offsets: Iterable[int]) -> bytes:

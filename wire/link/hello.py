@@ -1,4 +1,4 @@
-"""The exchange of hellos by which two ends learn each other's nonce."""
+"""The exchange of hellos by which two ends learn each other's nonce and agree on a format."""
 
 import math
 
@@ -9,6 +9,7 @@ from teled.wire.link.framing import Context
 FIRST_REPEAT_S = 0.5  # counted from when the hello has left the wire
 LAST_REPEAT_S = 3.0
 REPEAT_GROWTH = 1.5
+AFTER_PROOF_S = 0.15  # before a whole hello follows the ACK that stood in for it
 
 
 class HelloExchange:
@@ -16,17 +17,22 @@ class HelloExchange:
 
     An end that is in a call answers a new nonce with BUSY, which establishes nothing. With a HELLO,
     the newcomer would join a link that is about to end, and would then be restarted too.
+
+    In format 2, when two first hellos cross, each end answers with an ACK in place of a second
+    hello. Its CRC proves as much, in a fifth of the bytes.
     """
 
-    def __init__(self, nonce: bytes, now: float) -> None:
+    def __init__(self, nonce: bytes, newest_format: int, now: float) -> None:
         self._nonce = nonce
+        self._newest_format = newest_format
+        self._has_sent = False
         self._peer: bytes | None = None  # until established, merely the last nonce heard
         self._next_hello: tuple[Kind, bytes | None] = (Kind.HELLO, None)
         self._repeat = FIRST_REPEAT_S
         self._reported: set[type] = set()
         self.established = False
         self.due = now  # when to send the next hello
-        self.incoming, self.outgoing = Context(), Context()
+        self.incoming, self.outgoing = Context(None, newest_format), Context(None, newest_format)
 
     def hear(self, kind: Kind, hello: Hello, now: float) -> list[LinkEvent]:
         if hello.version != VERSION:
@@ -35,11 +41,13 @@ class HelloExchange:
             return self._report_once(Echoed())
         fresh = kind is Kind.HELLO and hello.heard == self._nonce
         if not self.established:
-            self._note_peer(hello.nonce)
+            crossed = self._has_sent and hello.heard is None and hello.nonce != self._peer
+            self._note_peer(hello)
             if fresh:
                 return self.establish()
             self._repeat = FIRST_REPEAT_S
-            self._schedule(Kind.HELLO, hello.nonce, now)
+            answer = Kind.ACK if crossed and self.outgoing.format > 1 else Kind.HELLO
+            self._schedule(answer, hello.nonce, now)
         elif kind is Kind.HELLO and not fresh:
             self._schedule(Kind.HELLO if hello.nonce == self._peer else Kind.BUSY, hello.nonce, now)
         elif fresh and hello.nonce != self._peer:
@@ -56,21 +64,29 @@ class HelloExchange:
 
     def needs_only_a_frame(self, hello: Hello) -> bool:
         """Whether the peer knows both nonces, so that any frame of ours will establish it."""
-        return self.established and hello == Hello(self._peer or b"", self._nonce)
+        return self.established and (hello.nonce, hello.heard) == (self._peer, self._nonce)
 
     def frame(self) -> Frame:
-        """The hello to send when `due`."""
+        """The frame to send when `due`."""
         kind, heard = self._next_hello
-        return Frame(kind, payload=encode_hello(Hello(self._nonce, heard)))
+        if kind is Kind.ACK:
+            return Frame(kind)
+        hello = Hello(self._nonce, heard, newest_format=self._newest_format)
+        return Frame(kind, payload=encode_hello(hello))
 
     def sent(self, left: float) -> None:
+        self._has_sent = True
+        if self._next_hello[0] is Kind.ACK:
+            self._next_hello, self.due = (Kind.HELLO, self._peer), left + AFTER_PROOF_S
+            return
         self.due = math.inf if self.established else left + self._repeat
         self._repeat = min(self._repeat * REPEAT_GROWTH, LAST_REPEAT_S)
 
-    def _note_peer(self, peer: bytes) -> None:
-        self._peer = peer
-        self.incoming = Context(crc_seed(peer, self._nonce))
-        self.outgoing = Context(crc_seed(self._nonce, peer))
+    def _note_peer(self, hello: Hello) -> None:
+        self._peer = hello.nonce
+        agreed = min(self._newest_format, hello.newest_format)
+        self.incoming = Context(crc_seed(hello.nonce, self._nonce), agreed)
+        self.outgoing = Context(crc_seed(self._nonce, hello.nonce), agreed)
 
     def _schedule(self, kind: Kind, heard: bytes, now: float) -> None:
         self._next_hello = (kind, heard)

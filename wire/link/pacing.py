@@ -1,4 +1,4 @@
-"""A model of the line, learnt from acknowledgements: its rate, its delay and its noise."""
+"""A model of the line, learnt from acknowledgements: its rate and its delay."""
 
 import math
 import statistics
@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
 
-from teled.wire.link.frames import MAX_PAYLOAD, OVERHEAD, SEGMENT_SIZE
+from teled.wire.link.frames import MAX_PAYLOAD, OVERHEAD, SEGMENT_SIZE, WINDOW
 
 BITS_PER_BYTE = 10  # with the start and stop bits
 SLOWEST_BAUD = 300
@@ -22,11 +22,8 @@ CLEARLY_FASTER = 1.1  # times the stated rate
 CLEARLY_SLOWER = 1.5  # times the byte time; reads are too uneven to show less
 TIMED_READS = 5  # a hello that took more reads than this to arrive shows the line's rate
 
-MIN_PAYLOAD = 8  # bytes
 PROMPT_PAYLOAD = 16  # bytes; a frame with this many is acknowledged without delay
 ACK_DELAY_BYTES = 12  # byte times for which any other waits for a frame that can carry its ack
-NOISE_MEMORY = 4000  # bytes over which a loss fades to 1/e
-PRIOR_LOSSES, PRIOR_BYTES = 0.4, 600  # an untried line is taken to be slightly noisy
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,6 +43,8 @@ class Pacer:
         self.byte_time = self._stated = BITS_PER_BYTE / max(baud, SLOWEST_BAUD)
         self.idle_at = now  # when the last byte written will have left the wire
         self.written = 0  # bytes
+        self.max_payload = MAX_PAYLOAD[1]  # what the call's format allows
+        self._proven = 0  # bytes in the longest frame that was acknowledged on time
         self._fastest = self.byte_time  # no faster than stated, until an early ack proves it
         self._shortest = (0.0, 0, now)  # the best round trip: its time, its bytes, and when
         self._clear_at = now  # the first frame written after this time resets `_shortest`
@@ -66,7 +65,23 @@ class Pacer:
 
     @property
     def longest_payload(self) -> int:
-        return min(int(LONGEST_FRAME_S / self.byte_time) - OVERHEAD, MAX_PAYLOAD)
+        """Of either end's frames."""
+        return min(int(LONGEST_FRAME_S / self.byte_time) - OVERHEAD, self.max_payload)
+
+    @property
+    def payload_limit(self) -> int:
+        """Of our next frame. Long frames must be earned, since the line may be slower than stated.
+
+        Two of them and a round trip must also fit in the window, or the line would stand idle.
+        """
+        half_window = (
+            int(WINDOW * SEGMENT_SIZE - self.path / self.byte_time) // 2 - 4 * SEGMENT_SIZE
+        )
+        earned = 2 * self._proven
+        if self.byte_time > self._stated:  # the rate is a guess, and a queue may add to the wait
+            earned = min(earned, self.longest_payload // 2)
+        limit = max(min(earned, half_window), MAX_PAYLOAD[1])
+        return min(self.longest_payload, limit - limit % SEGMENT_SIZE)
 
     def write(self, size: int, now: float) -> Flight:
         self.written += size
@@ -141,27 +156,5 @@ class Pacer:
             behind = self.written - flight.end
             self.idle_at = max(self.idle_at, left + behind * self.byte_time)
         else:
+            self._proven = max(self._proven, flight.size)
             self.byte_time = max(self.byte_time * SPEED_UP, self._fastest)
-
-
-class Noise:
-    """Estimates how often a byte is damaged, and from that the best size for a frame."""
-
-    def __init__(self) -> None:
-        self._losses = PRIOR_LOSSES
-        self._bytes = float(PRIOR_BYTES)
-
-    def count(self, size: int, *, lost: bool) -> None:
-        fade = math.exp(-size / NOISE_MEMORY)
-        self._losses = self._losses * fade + lost
-        # On average a lost frame was undamaged for half its length.
-        self._bytes = self._bytes * fade + (size / 2 if lost else size)
-
-    @property
-    def best_payload(self) -> int:
-        """The n that maximises n / (n + OVERHEAD) * (1 - p) ** (n + OVERHEAD), for small p."""
-        between_errors = self._bytes / max(self._losses, 1e-3)
-        best = math.sqrt(OVERHEAD * between_errors + OVERHEAD**2 / 4) - OVERHEAD / 2
-        if best > SEGMENT_SIZE:
-            return round(best / SEGMENT_SIZE) * SEGMENT_SIZE
-        return max(round(best), MIN_PAYLOAD)

@@ -25,6 +25,11 @@ class Receiver:
         """How far beyond `ack` each segment lies that waits behind a gap."""
         return [count - self._next for count in self._held]
 
+    @property
+    def received(self) -> int:
+        """How many segments have come, in order or not."""
+        return self._next + len(self._held)
+
     def is_behind(self, frame: Frame) -> bool:
         """Whether this frame or a later one has been seen, which makes this one a resend."""
         offset = (frame.seq - self._next) % MODULUS

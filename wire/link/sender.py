@@ -4,14 +4,26 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import islice
 
+from teled.wire.link import repair
 from teled.wire.link.errors import LinkFull, PeerError
 from teled.wire.link.frames import MAX_MESSAGE, MODULUS, SEGMENT_SIZE, WINDOW, Frame, Kind, segments
-from teled.wire.link.pacing import Flight, Noise
+from teled.wire.link.noise import Noise
+from teled.wire.link.pacing import Flight
+from teled.wire.link.stuffing import FLAG
 
 MAX_STREAM_WAITING = 64 * 1024  # bytes
 MAX_MESSAGES_WAITING = 64 * 1024  # bytes
 MESSAGE_RESERVE = 4  # sequence numbers that the stream leaves free, so that a move finds one
 FIRST_FLIGHT_LIMIT = 192  # stream bytes in flight on an untried line, which may be far slower
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Form:
+    """How a segment last went over the line."""
+
+    payload: int = 0  # bytes, in the whole frame
+    strength: int = 0  # of the parity that it had
+    line: bytes = b""  # the frame between its flags, if a REPAIR is worth trying
 
 
 @dataclass(slots=True)
@@ -23,17 +35,19 @@ class _Slot:
     first: Flight | None = None  # the earliest copy that may yet arrive
     last: Flight | None = None  # the latest copy; None while one is to be sent
     held: bool = False  # the peer has it, behind a gap
+    form: _Form = _Form()
 
 
 class Sender:
-    def __init__(self) -> None:
+    def __init__(self, noise: Noise) -> None:
         self._messages: deque[bytes] = deque()
         self._message_bytes = 0
         self._stream = bytearray()
         self._slots: deque[_Slot] = deque()  # at most WINDOW
         self._in_last_frame: list[_Slot] = []  # those in the frame that `take` last returned
+        self._repair_strength = 0  # of that frame, if it is a REPAIR
         self._flight_limit = FIRST_FLIGHT_LIMIT
-        self._noise = Noise()
+        self._noise = noise
         self._passed = 0  # segments that the peer's `ack` has covered
         self._queued = 0  # messages
         self.delivered = 0  # messages
@@ -47,8 +61,18 @@ class Sender:
         return bool(self._slots)
 
     @property
+    def in_flight(self) -> int:
+        """Segments that have numbers which the peer's `ack` has not passed."""
+        return len(self._slots)
+
+    @property
+    def has_more(self) -> bool:
+        """Whether anything waits for its first sending."""
+        return bool(self._messages or self._stream)
+
+    @property
     def drained(self) -> bool:
-        return not (self._slots or self._messages or self._stream)
+        return not (self._slots or self.has_more)
 
     @property
     def ready(self) -> bool:
@@ -72,23 +96,35 @@ class Sender:
         self.stream_written += len(data)
 
     def take(self, longest: int, ack: int) -> Frame:
-        """The next frame, when `ready`: a resend, else a message, else the stream."""
-        limit = min(longest, self._noise.best_payload)
-        index = self._first_lost()
+        """The next frame, when `ready`: a repair or a resend, else a message, else the stream."""
+        index, self._repair_strength = self._first_lost(), 0
+        if index is not None and (form := self._slots[index].form).line:
+            self.resends += 1
+            self._in_last_frame = [slot for slot in self._slots if slot.form is form]
+            self._repair_strength = repair.strength_for(form.payload, form.strength)
+            return Frame(Kind.REPAIR, 0, ack, repair.build(form.line, self._repair_strength))
         if index is None:
             index = len(self._slots)
-            self._number(min(limit, self._room()))
+            limit = self._noise.best_payload(min(longest, self._room()))
+            self._number(limit)
         else:
+            missing = sum(len(slot.data) for slot in self._run_from(index, longest))
+            limit = self._noise.best_payload(missing)
             self.resends += 1
         self._in_last_frame = self._run_from(index, limit)
         payload = b"".join(slot.data for slot in self._in_last_frame)
         return Frame(self._in_last_frame[-1].kind, (self._passed + index) % MODULUS, ack, payload)
 
-    def sent(self, flight: Flight) -> None:
-        """The frame from `take` has been written."""
+    def sent(self, flight: Flight, line: bytes, strength: int) -> None:
+        """The frame from `take` has been written as `line`, with parity of this strength."""
+        payload = sum(len(slot.data) for slot in self._in_last_frame)
+        if self._repair_strength:
+            form = _Form(payload, self._repair_strength)
+        else:
+            repairable = self._noise.can_mend and repair.strength_for(payload, strength)
+            form = _Form(payload, strength, line.strip(FLAG) if repairable else b"")
         for slot in self._in_last_frame:
-            slot.first = slot.first or flight
-            slot.last = flight
+            slot.first, slot.last, slot.form = slot.first or flight, flight, form
 
     def acknowledge(self, ack: int, held: list[int] | None, poll: Flight | None) -> Flight | None:
         """Apply the peer's report, and return the flight that prompted it, if that is certain.
@@ -116,42 +152,48 @@ class Sender:
         flights = [slot.last for slot in self._slots if slot.last and not slot.held]
         oldest = min(flights, key=lambda flight: flight.end, default=None)
         if oldest and oldest.left <= left_by:
-            self._noise.count(oldest.size, lost=True)
-            for slot in self._slots:
-                if slot.last is oldest:
-                    slot.last = None
+            self._lose([slot for slot in self._slots if slot.last is oldest])
 
-    def probe(self) -> None:
+    def probe(self, *, noisy: bool) -> None:
         """Nothing came back in time. Resend one segment, as the rest may merely be slow."""
-        self._slots[0].last = None
+        if noisy and self._slots[0].last:
+            self._lose([self._slots[0]])
+        self._slots[0].last, self._slots[0].form = None, _Form()
         self._slots[0].held = False  # whatever the peer has said, it still asks for this one
 
     def _mark_arrived(self, slots: list[_Slot]) -> dict[Flight, bool]:
         """Give the earliest flight that may have brought each slot, and whether it surely did."""
         arrivals: dict[Flight, bool] = {}
+        likeliest: dict[Flight, int] = {}  # the bytes of payload that each brought
         for slot in slots:
             if not slot.held and slot.first:
                 certain = slot.last in (slot.first, None)
                 arrivals[slot.first] = arrivals.get(slot.first, False) or certain
+                flight = slot.last or slot.first
+                likeliest[flight] = likeliest.get(flight, 0) + len(slot.data)
                 self.arrived += 1
                 self._flight_limit += len(slot.data)
             slot.held = True
-        for flight in arrivals:
-            self._noise.count(flight.size, lost=False)
+        self._noise.arrived(list(likeliest.values()))
         return arrivals
 
     def _lose_before(self, arrived: Flight, reported: int) -> None:
         """A line never reorders, so what was sent before `arrived` and is still missing is lost."""
-        lost: dict[Flight, None] = {}
+        lost = []
         for slot in islice(self._slots, reported):
             if slot.held or not slot.first or slot.first.end >= arrived.end:
                 continue
             if slot.last and slot.last.end < arrived.end:
-                lost[slot.last] = None
+                lost.append(slot)
                 slot.last = None
             slot.first = slot.last
-        for flight in lost:
-            self._noise.count(flight.size, lost=True)
+        self._lose(lost)
+
+    def _lose(self, slots: list[_Slot]) -> None:
+        for slot in slots:
+            slot.last = None
+        for form in dict.fromkeys(slot.form for slot in slots):
+            self._noise.lost(form.payload, form.strength)
 
     def _first_lost(self) -> int | None:
         lost = (at for at, slot in enumerate(self._slots) if not (slot.last or slot.held))
@@ -189,7 +231,7 @@ class Sender:
                 and before.kind is (Kind.STREAM if slot.kind is Kind.STREAM else Kind.FRAGMENT)
                 and len(run) * SEGMENT_SIZE + len(slot.data) <= limit
             )
-            if slot.last or slot.held or not joins:
+            if slot.last or slot.held or slot.form.line or not joins:
                 break
             run.append(slot)
         return run

@@ -23,6 +23,7 @@ class Stats:
     bad_frames: int  # junk before the link is established is not counted
     resends: int  # frames
     rtt: float | None  # seconds from a frame's leaving the wire to its acknowledgement
+    mended: int  # frames that came in damaged and were put right; they are not `bad_frames`
 
 
 @dataclass(slots=True)
@@ -31,6 +32,7 @@ class Monitor:
     frames_sent: int = 0
     frames_received: int = 0
     bad_frames: int = 0
+    mended: int = 0
     _unprintable: int = 0
 
     def listen(self, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Transparency: flags between frames, and escapes for the bytes that a modem would act on."""
+"""Transparency: the flag between frames, and escapes for the bytes that a modem would act on."""
 
 import re
 
@@ -6,36 +6,38 @@ FLAG = b"\x7e"
 ESCAPE = b"\x7d"
 FLIP = 0x20  # an escaped byte is XORed with this, as in RFC 1662 section 4.2
 
-# XON and XOFF in both parities, CR, the modem's escape character, and telnet's IAC.
-UNSAFE = b"\x11\x13\x91\x93\r+\xff"
+_CONTROLS = b"\x11\x13\x91\x93\r\xff"  # XON and XOFF in both parities, CR, and telnet's IAC
 
 # A modem that has just lost its carrier is in command state, where it obeys `AT` and `A/`
-# (V.250 5.2.1 and 5.2.4) in either case and parity. Escaping the second byte breaks up the pair.
-_COMMAND = rb"(?<=[Aa\xc1\xe1])[Tt/\xd4\xf4\xaf]"
-_TO_ESCAPE = re.compile(b"[" + re.escape(FLAG + ESCAPE + UNSAFE) + b"]|" + _COMMAND)
+# (V.250 5.2.1 and 5.2.4) in either case and parity. Escaping the second byte breaks up the pair,
+# as it does a run of `+`, the modem's escape character.
+_PAIRS = rb"(?<=[Aa\xc1\xe1])[Tt/\xd4\xf4\xaf]|(?<=\+)\+"
+STARTS_A_PAIR = b"Aa\xc1\xe1+"
 _ESCAPED = re.compile(re.escape(ESCAPE) + b"(.)", re.DOTALL)
 
 
-def stuff(frame: bytes) -> bytes:
-    """A frame as it stands between its flags."""
-    return _TO_ESCAPE.sub(lambda found: ESCAPE + bytes([found[0][0] ^ FLIP]), frame)
+class Stuffing:
+    """`dropped` are the bytes that are never sent raw, and which a receiver therefore ignores."""
+
+    def __init__(self, dropped: bytes) -> None:
+        self.dropped = dropped
+        self._to_escape = re.compile(b"[%b]|%b" % (re.escape(FLAG + ESCAPE + dropped), _PAIRS))
+
+    def stuff(self, frame: bytes) -> bytes:
+        """A frame as it stands between its flags."""
+        return self._to_escape.sub(lambda found: ESCAPE + bytes([found[0][0] ^ FLIP]), frame)
+
+    def unstuff(self, run: bytes) -> bytes:
+        """Undo `stuff`."""
+        return self.unescape(run.translate(None, self.dropped))
+
+    @staticmethod
+    def unescape(run: bytes) -> bytes:
+        """Undo the escapes alone. Any byte may have been escaped."""
+        if ESCAPE not in run:
+            return run
+        return _ESCAPED.sub(lambda found: bytes([found[1][0] ^ FLIP]), run)
 
 
-def unstuff(run: bytes) -> bytes:
-    """Undo `stuff`. Any byte may have been escaped."""
-    return _ESCAPED.sub(lambda found: bytes([found[1][0] ^ FLIP]), run)
-
-
-class Splitter:
-    """Cuts the bytes of one direction at the flags, however they were split between reads."""
-
-    def __init__(self, longest: int) -> None:
-        # Enough of an endless run is kept for it to be still too long with its escapes undone.
-        self._kept = 2 * (longest + 1)
-        self._run = b""
-
-    def feed(self, data: bytes) -> list[bytes]:
-        """What stood before each flag in `data`, unstuffed: frames, or else damage."""
-        *runs, rest = (self._run + data.translate(None, UNSAFE)).split(FLAG)
-        self._run = rest[: self._kept]
-        return [unstuff(run[: self._kept]) for run in runs if run]
+FULL = Stuffing(_CONTROLS + b"+")  # for format 1, and for every plain hello
+LIGHT = Stuffing(_CONTROLS)  # for format 2
