@@ -74,6 +74,7 @@ class Analyser:
         self._tap = Tap(("in", "out"))
         self._ways = {"in": _DirectionState(), "out": _DirectionState()}
         self._game = ""  # the name of the one in play
+        self._guest = False  # the port's bytes are then a terminal's, and hold no frames
         self._framed = 0  # bytes that came in frames, damaged or not
         self._mended = 0  # bytes of those that a frame's own parity put right
         self._repaired = 0  # frames that came in damaged, and were put right by a REPAIR
@@ -81,12 +82,18 @@ class Analyser:
 
     def rows(self, line: RecordedLine) -> Iterator[Row]:
         self._seconds = time = round(line.elapsed, 6)
-        if line.kind in self._ways:
+        if line.kind in self._ways and self._guest:
+            self._ways[line.kind].quality.bytes += len(unspell(line.value))
+            yield Row(line.number, time, line.kind, "terminal", printable(line.value))
+        elif line.kind in self._ways:
             for what, text in self._port(line.kind, unspell(line.value)):
                 yield Row(line.number, time, line.kind, what, printable(text))
         elif line.kind not in ("tick", "asked"):
             if line.kind == "saved":
                 self._game = self._game or line.value.game
+            if line.kind == "event" and isinstance(status := line.raw.get("status"), dict):
+                peer = status.get("peer")
+                self._guest = isinstance(peer, dict) and bool(peer.get("guest"))
             if line.kind == "call" and line.value == "ended":
                 yield from self._leftovers(line.number, time)
             yield Row(line.number, time, None, printable(line.kind), printable(_words(line)))
@@ -162,6 +169,8 @@ class Analyser:
         except messages.BadMessage as error:
             return f"{error}: {data.hex()}"
         match message:
+            case messages.TimedMove(check, move, left_ms):
+                return f"Move {self._move(move)} check={check:#06x} left_ms={left_ms}"
             case messages.Move(check, move):
                 return f"Move {self._move(move)} check={check:#06x}"
             case messages.Start():
