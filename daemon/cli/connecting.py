@@ -13,6 +13,7 @@ from teled.daemon.cli.failure import CommandFailed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
 from teled.daemon.client.protocol import name_and_params, typed_result
 from teled.daemon.client.wording import describe, printable
+from teled.games.protocol import GameError
 from teled.games.text import is_printable
 
 socket_option = click.option(
@@ -32,14 +33,14 @@ def connected(socket: str | None) -> Iterator[BlockingClient]:
 
 @contextmanager
 def failing() -> Iterator[None]:
-    """Turn the client's errors into the command's."""
+    """Turn the errors of the client and of a game's rules into the command's."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a peer's script may be beyond this locale
     try:
         yield
     except ApiError as error:
         raise CommandFailed(printable(f"{error.message} [{error.name}]")) from None
-    except Disconnected as error:
+    except (Disconnected, GameError) as error:
         raise CommandFailed(printable(str(error))) from None
 
 

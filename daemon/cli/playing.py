@@ -6,7 +6,7 @@ import re
 import click
 
 from teled.daemon.api import methods
-from teled.daemon.api.schema import Options, Side
+from teled.daemon.api.schema import OfferKind, Options, Side
 from teled.daemon.cli.connecting import (
     connected,
     json_option,
@@ -42,6 +42,7 @@ game_options = click.option(
 )
 @click.option("--position", metavar="PIECES", help="Start from this, in the game's notation.")
 @game_options
+@click.option("--clock", metavar="MIN+SEC", help="Minutes for each side, and seconds added a move.")
 @socket_option
 @json_option
 def start(
@@ -49,19 +50,21 @@ def start(
     first: Side,
     position: str | None,
     options: tuple[str, ...],
+    clock: str | None,
     socket: str | None,
     as_json: bool,
 ) -> None:
     """Start GAME with the opponent. `teled status` lists the games; the first is the default.
 
     \b
-    Example:
+    Examples:
       teled start --first away
+      teled start --clock 5+3 --option variant=keryo
     """
     from teled.games.catalog import DEFAULT
 
     method = methods.StartGame(
-        DEFAULT if game is None else game, first, position, read_options(options)
+        DEFAULT if game is None else game, first, position, read_options(options), clock
     )
     with connected(socket) as client:
         perform(client, method, as_json)
@@ -209,3 +212,82 @@ def reset(socket: str | None) -> None:
     """
     with connected(socket) as client:
         client.reset()
+
+
+@click.command()
+@click.argument(
+    "kind", metavar="draw|takeback", type=click.Choice(["draw", "takeback"], case_sensitive=False)
+)
+@socket_option
+@json_option
+def offer(kind: OfferKind, socket: str | None, as_json: bool) -> None:
+    """Offer a draw, or ask to take back home's last move.
+
+    The offer stands until the opponent answers or moves. `teled watch` shows the answer.
+
+    \b
+    Example:
+      teled offer draw
+    """
+    with connected(socket) as client:
+        perform(client, methods.MakeOffer(kind), as_json)
+
+
+@click.command()
+@socket_option
+@json_option
+def accept(socket: str | None, as_json: bool) -> None:
+    """Accept the opponent's offer of a draw, or grant a take-back.
+
+    \b
+    Example:
+      teled accept
+    """
+    with connected(socket) as client:
+        perform(client, methods.AcceptOffer(), as_json)
+
+
+@click.command()
+@socket_option
+@json_option
+def decline(socket: str | None, as_json: bool) -> None:
+    """Refuse the opponent's offer of a draw or request for a take-back.
+
+    \b
+    Example:
+      teled decline
+    """
+    with connected(socket) as client:
+        perform(client, methods.DeclineOffer(), as_json)
+
+
+@click.command()
+@click.option(
+    "--level",
+    type=click.IntRange(1, 3),
+    default=3,
+    metavar="N",
+    help="The computer's level.  [default: 3]",
+)
+@socket_option
+@json_option
+def hint(level: int, socket: str | None, as_json: bool) -> None:
+    """Print the move that the computer would make for home. Nothing is played.
+
+    \b
+    Example:
+      teled move "$(teled hint)"
+    """
+    from teled.daemon.client.computer import choose_move
+
+    with connected(socket) as client:
+        game = client.game()
+        if game is None or game.result is not None:
+            raise ApiError("no_game", "no game is being played")
+        if game.turn != "home":
+            raise ApiError("not_your_turn", "it is away's turn")
+        move = choose_move(game, level, seed=0)
+    if as_json:
+        show_json({"move": move, "id": game.id, "ply": game.ply})
+    else:
+        show(move)
