@@ -55,17 +55,17 @@ class Driver:
         settings: ModemSettings,
         baud: int,
         flow: str = "none",
-        rest: IdleDriver | None = None,
+        idle: IdleDriver | None = None,
     ) -> None:
         self._settings = settings
         self._baud = baud
         self._flow = flow
         self._reset()
-        if rest is not None:
-            self._state, self._dcd = _State.IDLE, rest.dcd
-            self._modem.configured = rest.configured
-            self._modem.rejected = set(rest.rejected)
-            self._modem.family, self._modem.identified = FAMILIES.get(rest.family, STANDARD), True
+        if idle is not None:
+            self._state, self._dcd = _State.IDLE, idle.dcd
+            self._modem.configured = idle.configured
+            self._modem.rejected = set(idle.rejected)
+            self._modem.family, self._modem.identified = FAMILIES.get(idle.family, STANDARD), True
 
     def _reset(self) -> None:
         self._state = _State.CLOSED

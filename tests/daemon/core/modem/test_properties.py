@@ -113,15 +113,15 @@ def test_any_history_keeps_events_in_order_and_can_be_hung_up(hayes):
         assert end.driver.idle_state(), seed
 
 
-def test_a_driver_made_from_rest_behaves_the_same():
+def test_a_driver_made_from_its_idle_state_behaves_the_same():
     compared = 0
     for seed in range(100):
         rng = random.Random(seed)
         steps = [random_step(rng) for _ in range(60)]
         kept, remade = (Scripted({b"ATE0\r": verbose("ERROR")}, init=("ATE0",)) for _ in "ab")
         for step in steps:
-            if rest := remade.driver.idle_state():
-                remade.driver = Driver(ModemSettings(init=("ATE0",)), 2400, "none", rest)
+            if idle := remade.driver.idle_state():
+                remade.driver = Driver(ModemSettings(init=("ATE0",)), 2400, "none", idle)
                 compared += 1
             perform(kept, step)
             perform(remade, step)

@@ -329,14 +329,14 @@ def test_a_refused_dial_changes_nothing():
     assert (end.port, end.driver.idle_state()) == ([], before)
 
 
-def test_rest_is_json_and_waits_for_a_half_read_line():
+def test_the_idle_state_is_json_and_waits_for_a_half_read_line():
     end = Scripted().ready()
     end.says(b"\r\nRI")
     end.wait(0.5)
     assert end.driver.idle_state() is None
     end.wait(5)
-    rest = msgspec.json.decode(msgspec.json.encode(end.driver.idle_state()), type=IdleDriver)
-    assert Driver(ModemSettings(), 2400, "none", rest).idle_state() == end.driver.idle_state()
+    idle = msgspec.json.decode(msgspec.json.encode(end.driver.idle_state()), type=IdleDriver)
+    assert Driver(ModemSettings(), 2400, "none", idle).idle_state() == end.driver.idle_state()
 
 
 def test_a_modem_that_is_not_hayes_compatible(modem):
