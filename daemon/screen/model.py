@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import UNSET
 
 from teled.daemon.api import schema
-from teled.daemon.api.methods import Command, MakeMove, ModemCommand, SendChat
+from teled.daemon.api.methods import Command, MakeMove, MakeOffer, ModemCommand, SendChat
 from teled.daemon.screen import chat, views
 from teled.daemon.screen.dialer import Dialer
 from teled.daemon.screen.display import Display
@@ -200,9 +200,13 @@ class Model:
                 self._set_game(game)
                 if self.unfinished:
                     self.new_game.follow(game)
+            case schema.GameMoved(game=game):
+                overtaken = self.offer_from("home") == "takeback" and game.turn == "home"
+                self._set_game(game)
+                if overtaken and self.display.solo:  # the computer's reply made the request lapse
+                    self.send(MakeOffer("takeback", game.id))
             case (
-                schema.GameMoved(game=game)
-                | schema.GameEnded(game=game)
+                schema.GameEnded(game=game)
                 | schema.GameSuspended(game=game)
                 | schema.GameDisputed(game=game)
             ):

@@ -353,3 +353,13 @@ def test_a_guest_and_the_caller_s_origin_are_shown():
     host = model(peer=schema.Peer("g", "Garage", guest=True), origin="5550002")
     assert said(host).startswith("Garage is on the line as a guest, from 5550002.")
     assert "GUEST" in shown(host)[0]
+
+
+@pytest.mark.parametrize(
+    ("level", "commands"), [(0, []), (1, [methods.MakeOffer("takeback", "1")])]
+)
+def test_only_in_solo_play_is_an_overtaken_take_back_asked_for_again(level, commands):
+    asker = model(game("pente", "K10", offer=schema.Offer("takeback", "home")))
+    asker.display.level = level
+    asker.apply(schema.GameMoved(game("pente", "K10", "L10")))
+    assert press(asker) == commands
