@@ -95,7 +95,7 @@ def _mended(message, state):
 
 def at(data):
     """Both AT parsers: the driver's of replies, and the emulator's of commands."""
-    driver, now = Driver(ModemSettings(), 2400, rest=IdleDriver()), 0.0
+    driver, now = Driver(ModemSettings(), 2400, "none", IdleDriver()), 0.0
     exchange = Exchange(fast=True)
     modem, far = exchange.add("1"), exchange.add("2")
     far.write(b"ATS0=1\r")

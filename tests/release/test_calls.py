@@ -1,9 +1,12 @@
 """Each release plays today's code."""
 
+from unicodedata import normalize
+
 import pytest
 
-from teled.daemon.api import schema
+from teled.daemon.api import methods, schema
 from teled.daemon.replay import files
+from tests.daemon.core.steps import refused
 from tests.support.processes import AWAY, HOME, PATIENCE
 
 FAST = ("--baud", 115200, "--auto-answer")
@@ -56,3 +59,27 @@ def test_a_game_survives_a_dropped_call(lab, ends, old_dials):
     verdicts = [files.replay(path) for path in files.find(lab.folder / "calls")]
     assert [verdict.outcome for verdict in verdicts] == ["ok"] * len(verdicts)
     assert sum(verdict.moves for verdict in verdicts) == 2 * 9
+
+
+def test_what_an_old_peer_lacks_is_refused_by_name(ends):
+    old, new = ends
+    new.client.dial(HOME)
+    with refused("unsupported"):
+        new.client.call(methods.StartGame("pente", clock="5+3"))
+    with refused("bad_option", "variant"):
+        new.client.start("pente", options={"variant": "keryo"})
+    new.client.start("pente", options={"tournament": True})
+    with refused("unsupported"):
+        new.client.call(methods.MakeOffer("draw"))
+    assert old.client.game().options == {"tournament": True}
+
+
+@pytest.mark.parametrize("forms", [("NFD", "NFC"), ("NFC", "NFD")])
+def test_an_old_peer_may_spell_the_secret_either_way(lab, release, forms):
+    for form in forms:
+        (lab.folder / form).write_text(normalize(form, "sésame"))
+    ports = lab.emulate("--unpaced", "--baud", 115200)
+    old = lab.daemon("old", ports[0], *FAST, "--secret-file", lab.folder / forms[0], env=release)
+    new = lab.daemon("new", ports[1], *FAST, "--secret-file", lab.folder / forms[1])
+    old.reach("idle")
+    assert new.client.dial(HOME).peer.name == "old"

@@ -52,7 +52,7 @@ def main(count, first, jobs, plant):
     click.echo(
         f"{total['games']} games, {total['moves']} moves, {total['resumes']} resumes,"
         f" {total['takebacks']} take-backs, {total['agreement']} agreed draws and"
-        f" {total['time']} losses on time"
+        f" {total['time']} losses on time, with {total['recordings']} recordings replayed,"
         f" in {total['seconds'] / 3600:.0f} hours of virtual time"
     )
     click.echo(f"{count - len(failures)} passed, {len(failures)} failed")

@@ -1,17 +1,22 @@
 """One seed: two players at odds with everything, then calm."""
 
 from collections import Counter
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 from teled.daemon.api import methods, schema
 from teled.daemon.core.io import Stop
+from teled.daemon.replay import files, report
 from teled.emulator.faults import PERFECT
 from teled.emulator.models import MODEL_NAMES
+from tests.daemon.replay.taping import taping
 from tests.simulation import liveness
 from tests.simulation.safety import Safety
 from tests.simulation.world import GAMES, World
 
 ACTIONS = 50
+RECORDED_EVERY = 20  # seeds
 BAUDS = (300, 1200, 2400, 9600, 115200)
 QUIRKS = ("plain", "numeric", "double-ok", "picky", "chatty", "junk", "no-dtr", "no-guard", "v34")
 CLOCKS = (None, None, None, "0.1+1", "1+0", "30+5")
@@ -39,6 +44,8 @@ WEIGHTS = {
     "unplug": 0.4,
     "fill_disk": 0.4,
 }
+# Some seeds do little but bargain, so that offers cross each other and broken calls more often.
+BARGAINING = WEIGHTS | {"move": 30, "offer": 35, "answer": 30, "chat": 2, "lose_carrier": 4}
 
 
 class Scenario:
@@ -70,6 +77,7 @@ class Scenario:
             gap_every=random.choice((0, 0, 30)),
         )
         self.pause = (200 / baud + 0.2) * random.choice((0.3, 1, 3))
+        self.weights = BARGAINING if random.random() < 0.3 else WEIGHTS
         self.safety = Safety(*self.world.hosts)
 
     def run(self):
@@ -77,7 +85,9 @@ class Scenario:
         random, world = self.random, self.world
         for _ in range(ACTIONS):
             self._mend(0.3)
-            action = getattr(self, random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0])
+            action = getattr(
+                self, random.choices(list(self.weights), list(self.weights.values()))[0]
+            )
             hosts = random.sample(world.hosts, 2)
             both = (
                 action in (self.move, self.answer) or random.random() < 0.3
@@ -140,10 +150,12 @@ class Scenario:
         )
 
     def offer(self, host):
-        host.send(methods.MakeOffer(self.random.choice(("draw", "takeback", "takeback"))))
+        if host.state == "connected" and not (host.game and host.game.turn):
+            self.start(host)
+        host.send(methods.MakeOffer(self.random.choice(("draw", *["takeback"] * 3))))
 
     def answer(self, host):
-        host.send(self.random.choice((methods.AcceptOffer(), methods.DeclineOffer())))
+        host.send(self.random.choice((*[methods.AcceptOffer()] * 3, methods.DeclineOffer())))
 
     def chat(self, host):
         host.send(methods.SendChat(self.random.choice(PHRASES)))
@@ -194,10 +206,24 @@ class Scenario:
         host.disk.full = True
 
 
+def _run_and_replay(seed):
+    """Whatever happens in a call, its recording must replay in both modes."""
+    with TemporaryDirectory() as folder:
+        with taping(Path(folder)):
+            tally = Scenario(seed).run()
+        for path in files.find(Path(folder)):
+            for verdict in (files.replay(path), files.replay(path, exact=True)):
+                assert verdict.outcome == "ok", report.describe(verdict)
+            tally["recordings"] += 1
+    return tally
+
+
 def simulate(seed):
     """Run one seed. Whatever it raises says which."""
     try:
-        return Scenario(seed).run()
+        if seed % RECORDED_EVERY:
+            return Scenario(seed).run()
+        return _run_and_replay(seed)
     except Exception as error:
         error.add_note(f"seed {seed}: repeat it with `scripts/simulate --first {seed} 1`")
         raise

@@ -29,6 +29,7 @@ from teled.daemon.service.storage.keys import Keys
 from teled.daemon.service.storage.peers import Peers
 from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
+from teled.wire.digests import station_id
 from tests.simulation.disk import MemoryDisk, PowerCut
 
 GAMES = {"pente": 1, "laser-chess": 1}
@@ -51,18 +52,19 @@ class Crashed:
 class Host:
     """What the daemon's shell does, less trio. `watchers` see every output."""
 
-    def __init__(self, world, name, port, *, secret=None, has_dcd=True, **settings):
+    def __init__(self, world, name, port, *, secret=None, has_dcd=True, url="", **settings):
         self.world, self.name, self.port, self.has_dcd = world, name, port, has_dcd
         self.random = Random(f"{world.seed}/{len(world.hosts)}")
         self.disk, self.peers_disk = MemoryDisk(), MemoryDisk()
         self.keys = Keys(self.random.randbytes(32), secret)
-        defaults = {"games": GAMES, "baud": world.baud, "direct": world.direct}
+        defaults = {"games": GAMES, "baud": world.baud, "direct": world.direct, "port": url}
         self.settings = Settings(
             name=name,
             key=self.keys.public_key,
             has_secret=secret is not None,
             **defaults | settings,
         )
+        self.id = station_id(self.keys.public_key)
         self.kept_out = set()  # origins and station ids
         self.watchers = []
         self.events = []

@@ -95,6 +95,9 @@ class GameCheck:
     def meet_guest(self) -> None:
         """The call has connected to a guest, with whom there is nothing to settle."""
         self._with_guest = True
+        self._resume()
+
+    def _resume(self) -> None:
         if self.state:
             self.state = step(self.state, facts.Resumed())[0]
 
@@ -125,6 +128,8 @@ class GameCheck:
         # Between calls, the board may hold a game with somebody else.
         if event.type in (ENDED, "game.suspended") and not self._showing_own:
             return
+        if event.type == "game.resumed":
+            self._resume()
         state = self._explain(event.type) if event.type in _CAUSED else self.state
         if state is None:
             raise Mismatch(event.type, "no game is on the board")
@@ -280,7 +285,7 @@ class GameCheck:
         if isinstance(message, messages.Standing) and self._reader.peer:
             self._sent.repeat(state, self._reader.peer)
         elif isinstance(message, messages.Settled):
-            self._apply(facts.Resumed(), message)
+            self._resume()
 
     def _apply(self, fact: facts.AnyFact, cause: Cause) -> GameState:
         assert self.state

@@ -14,7 +14,7 @@ FOUR_IN_A_ROW = "K10 A1 L10 A2 M10 A3 N10 B5"  # and the first player wins with 
 @contextmanager
 def refused(name, words=""):
     with pytest.raises(ApiError) as caught:
-        yield
+        yield caught
     assert caught.value.name == name, caught.value.message
     assert words in caught.value.message
 
@@ -45,3 +45,19 @@ def forge(host, message):
     """Have a host send what no honest station would."""
     host.station._call.session._send(message)
     host.deadline = host.world.now
+
+
+def restart(world, *hosts):
+    for host in hosts:
+        host.crash()
+    world.run(5)
+    for host in hosts:
+        host.boot()
+    world.reach("idle")
+
+
+def outputs(host):
+    """A list that gathers all that a station gives from now on."""
+    gathered = []
+    host.watchers.append(lambda _, output: gathered.append(output))
+    return gathered

@@ -6,6 +6,7 @@ import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, SendChat, StartGame
 from teled.daemon.api.schema import Ring
+from teled.daemon.core.call.machine import MAX_HELD
 from teled.daemon.core.io import Stop
 from teled.wire import messages
 from tests.daemon.core.steps import forge, play, read, reason, refused, states
@@ -182,3 +183,40 @@ def test_a_peer_that_breaks_the_protocol_is_hung_up_on(world, call):
     world.reach("idle")
     assert reason(one) == reason(other) == "protocol_error"
     assert "Settled out of place" in one.station.status().message
+
+
+def test_a_dial_waits_for_a_hang_up_and_a_later_hang_up_cancels_it(world, call):
+    one, other = call
+    one.send(HangUp())
+    cancelled = one.send(Dial(other.number))
+    one.send(HangUp())
+    with refused("not_connected", "hung up"):
+        world.result(cancelled)
+    world.reach("idle")
+    one.do(Dial(other.number))
+    one.send(HangUp())
+    asked = one.send(ModemCommand("ATS7?"))
+    assert world.result(asked).result == "OK"
+
+
+def test_commands_that_wait_for_the_line_are_bounded(world):
+    one = world.add("one")
+    assert one.state == "starting"
+    waiting = [one.send(ModemCommand("AT")) for _ in range(MAX_HELD + 1)]
+    assert [each.outcome and each.outcome.name for each in waiting[-2:]] == [None, "too_large"]
+
+
+def test_the_status_gives_the_callers_number(world, call):
+    one, other = call
+    assert (other.station.status().origin, one.station.status().origin) == (one.number, None)
+    assert other.do(HangUp()).origin is None
+
+
+def test_an_end_that_answered_is_not_told_to_check_the_number(world):
+    one, stranger = world.add("one"), world.line.add("5559999")
+    world.reach("idle")
+    stranger.write(b"ATDT5550001\r")
+    world.reach("waiting")
+    stranger.write(b"hello? " * 9)
+    world.reach("idle")
+    assert not {"number,", "number", "cable"} & set(one.station.status().message.split())

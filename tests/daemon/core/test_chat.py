@@ -72,3 +72,67 @@ def test_a_move_overtakes_a_paste(world, game):
 def test_chat_needs_a_call(pair):
     with refused("not_connected"):
         pair[0].do(SendChat("hello"))
+
+
+PASTE = "".join(f"{number} ♞ " for number in range(400))
+
+
+@pytest.mark.parametrize("breaks", [1, 3])
+@pytest.mark.parametrize("senders", [[0], [0, 1]])
+def test_the_redial_delivers_chat_exactly_once(world, call, senders, breaks):
+    for place in senders:
+        call[place].do(SendChat(PASTE))
+    for _ in range(breaks):
+        world.run(2.37)
+        assert 0 < len(read(call[1])) < len(PASTE)
+        call[0].port.drop_carrier()
+        world.reach("redialing", call[0])
+        world.reach("connected")
+    call[0].do(SendChat("end"))
+    world.run(60)
+    assert (read(call[1]), read(call[0])) == (PASTE + "end", PASTE * (len(senders) - 1))
+
+
+def test_chat_that_arrived_unacknowledged_is_not_read_again(world, call):
+    one, other = call
+    one.do(SendChat("once"))
+    world.wait(lambda: read(other))
+    world.set_faults(drop=1)
+    world.reach("redialing", one)
+    world.set_faults(drop=0)
+    world.reach("connected")
+    one.do(SendChat("!"))
+    one.do(HangUp())
+    assert read(other) == "once!"
+
+
+def test_undelivered_chat_is_for_its_own_peer_alone(world, call):
+    one, other = call
+    stranger = world.add("stranger")
+    other.do(SendChat(PASTE))
+    one.port.drop_carrier()
+    world.reach("idle")
+    world.connect(stranger, other)
+    stranger.do(HangUp())
+    world.connect(one, other)
+    world.run(60)
+    assert (read(stranger), read(one)) == ("", PASTE)
+
+
+def test_a_hang_up_waits_for_a_long_paste(call):
+    one, other = call
+    one.do(SendChat("x" * 21_000))
+    assert one.station.status().link.queued == 21_000
+    assert one.do(HangUp()).link.queued == 0
+    assert len(read(other)) == 21_000
+
+
+def test_a_second_hang_up_says_how_much_it_dropped(world, call):
+    one, other = call
+    one.do(SendChat("x" * 21_000))
+    one.send(HangUp())
+    dropped = one.do(HangUp()).link.queued
+    assert 21_000 - len(read(other)) <= dropped < 21_000
+    world.connect(one, other)
+    world.run(30)
+    assert len(read(other)) < 1000

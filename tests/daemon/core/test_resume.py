@@ -7,16 +7,7 @@ import pytest
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Abandon, Dial, HangUp, MakeMove, Resign, StartGame
-from tests.daemon.core.steps import FOUR_IN_A_ROW, play, reason, refused, states
-
-
-def restart(world, *hosts):
-    for host in hosts:
-        host.crash()
-    world.run(5)
-    for host in hosts:
-        host.boot()
-    world.reach("idle")
+from tests.daemon.core.steps import FOUR_IN_A_ROW, play, reason, refused, restart, states
 
 
 @pytest.mark.parametrize("caller", [0, 1])

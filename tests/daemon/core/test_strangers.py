@@ -1,5 +1,6 @@
 """Secrets, and callers who are not the opponent."""
 
+from unicodedata import normalize
 from unittest.mock import patch
 
 import pytest
@@ -136,3 +137,11 @@ def test_an_empty_proof_does_not_pass_for_a_key_with_which_none_can_be_made(worl
     list(handshake.read(theirs))
     with pytest.raises(NotAuthorized, match="claims"):
         list(handshake.read(messages.Proof(b"", b"")))
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC"), ("NFD", "NFD")])
+def test_a_secret_is_the_same_in_either_unicode_spelling(world, forms):
+    secrets = [normalize(form, "sésame").encode() for form in forms]
+    one, other = world.add("one", secret=secrets[0]), world.add("other", secret=secrets[1])
+    world.connect(one, other)
+    assert one.station.status().peer.name == "other"
