@@ -32,8 +32,9 @@ from teled.games import catalog
 from teled.games.protocol import GameError
 from teled.wire import digests, events, messages
 from teled.wire.greeting import Greeting
-from teled.wire.link import Link, frames
-from teled.wire.link.stuffing import FLAG, stuff
+from teled.wire.link import Link, frames, protection
+from teled.wire.link.reed_solomon import Faults
+from teled.wire.link.stuffing import FLAG, FULL
 from teled.wire.tap import Tap
 from tests.simulation.disk import MemoryDisk
 from tests.simulation.world import GAMES
@@ -45,20 +46,26 @@ KEYS = Keys(bytes(32), None)
 TESTS = Path(__file__).parents[1]
 
 
-def _framed(body, seed):
-    return FLAG + stuff(body + frames.CRC.build(zlib.crc32(body, seed))) + FLAG
+def _framed(body, seed, protected):
+    data = body + frames.CRC.build(zlib.crc32(body, seed))
+    if not protected:
+        return FLAG + FULL.stuff(data) + FLAG
+    line = bytearray(protection.protect(data, 4, Faults(*body[-3:])))
+    line[sum(body) % len(line)] ^= len(body) % 256  # for the parity to mend
+    return FLAG + line + FLAG
 
 
 def frame(data):
     link, tap, now = Link(OURS, 2400, 0), Tap(), 0.0
     link.send(b"message" * 9)
-    link.write(b"stream" * 40)
-    hello = frames.Frame(frames.Kind.HELLO, payload=frames.encode_hello(frames.Hello(THEIRS, OURS)))
+    link.write(b"stream" * 80)
+    offer = frames.Hello(THEIRS, OURS, newest_format=1 + bool(len(data) % 4))
+    hello = frames.Frame(frames.Kind.HELLO, payload=frames.encode_hello(offer))
     seeds = (frames.crc_seed(THEIRS, OURS), 0)
-    for piece in [b"\2" + FLAG + stuff(frames.encode(hello, 0)) + FLAG, *data.split(CUT)]:
+    for piece in [b"\2" + FLAG + FULL.stuff(frames.encode(hello, 0)) + FLAG, *data.split(CUT)]:
         how, body = sum(piece[:1]), piece[1:]
-        now += (how >> 2) ** 2 / 100
-        line = _framed(body, seeds[how & 1]) if not how & 2 else body
+        now += (how >> 3) ** 2 / 25
+        line = _framed(body, seeds[how & 1], how & 4) if not how & 2 else body
         link.receive(line, now)
         link.tick(now)
         tap.feed("in", line)
@@ -71,7 +78,7 @@ def message(data):
     settings, out = Settings(name="home", key=KEYS.public_key, games=GAMES), []
     game = CurrentGame(perform, out, IdleGame())
     session = WireSession(Context(settings, game, perform, out), Carrier(2400), 0)
-    session._link.format = 2
+    session._link.receive(_framed(b"\xc0\0tl\1" + THEIRS + b"\0\2", 0, False), 0)  # offers format 2
     session._read_all([events.Established(THEIRS)], 0)
     for piece in data.split(CUT):
         with suppress(messages.BadMessage, GameError):

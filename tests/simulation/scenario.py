@@ -152,7 +152,8 @@ class Scenario:
     def offer(self, host):
         if host.state == "connected" and not (host.game and host.game.turn):
             self.start(host)
-        host.send(methods.MakeOffer(self.random.choice(("draw", *["takeback"] * 3))))
+        else:
+            host.send(methods.MakeOffer(self.random.choice(("draw", *["takeback"] * 3))))
 
     def answer(self, host):
         host.send(self.random.choice((*[methods.AcceptOffer()] * 3, methods.DeclineOffer())))

@@ -65,7 +65,9 @@ class WireSession:
         self._carrier = carrier
         self._now = now
         self._nonce = context.perform(Entropy(NONCE_SIZE))
-        self._link = Link(self._nonce, carrier.baud, now)
+        self._link = Link(
+            self._nonce, carrier.baud, now, newest_format=context.settings.link_format
+        )
         self._unread: deque[events.LinkEvent] = deque()  # these wait only while the stage is READY
         self._awaiting = Awaiting.HELLO
         self._timeout: float | None = now + HELLO_TIMEOUT_S
@@ -87,9 +89,7 @@ class WireSession:
     @property
     def stats(self) -> schema.LinkStats:
         stats = self._link.stats
-        counts = {
-            n: getattr(stats, n, 0) for n in schema.LinkStats.__struct_fields__ if n != "queued"
-        }
+        counts = {n: getattr(stats, n) for n in schema.LinkStats.__struct_fields__ if n != "queued"}
         return schema.LinkStats(**counts, queued=self._link.stream_waiting)
 
     @property
@@ -303,7 +303,7 @@ class WireSession:
         if why := context.screen(self._carrier, None):
             self._refuse(endings.kept_out(why))
             return
-        own, short = own_greeting(context.settings), getattr(self._link, "format", 1) > 1
+        own, short = own_greeting(context.settings), self._link.format > 1
         self._handshake = Handshake(context.perform, own, self._nonce, peer_nonce, short=short)
         self._send(self._handshake.first_message())
 
@@ -316,7 +316,7 @@ class WireSession:
             self._refuse(endings.kept_out(why))
             return
         self._awaiting, self._parties = Awaiting.STANDING, parties
-        short = getattr(link, "format", 1) > 1 and self.baud < SHORT_MOVES_BELOW
+        short = link.format > 1 and self.baud < SHORT_MOVES_BELOW
         self._sync = GameSync(context, link, peer, short=short)
         self._proposals = Proposals(context, link, parties, self._carrier)
         resumable = parties.features & Feature.RESUMED_CHAT

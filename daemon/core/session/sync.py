@@ -67,7 +67,8 @@ class GameSync:
     def _repeat(
         self, state: GameState, peer: translate.PeerPosition, theirs: messages.Standing
     ) -> None:
-        delivered = theirs.takebacks == state.takebacks and theirs.ply >= state.ply
+        same = (theirs.game.hex(), theirs.takebacks) == (state.id, state.takebacks)
+        delivered = same and theirs.ply >= state.ply
         moved_last = state.ply and state.side(state.ply - 1) == "home"
         if moved_last and delivered and self._game.on_board and not state.dispute:
             self._context.out.append(schema.GameDelivered(state.id, state.ply))

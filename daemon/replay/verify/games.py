@@ -86,11 +86,12 @@ class GameCheck:
 
     def stood(self, standing: messages.Standing) -> None:
         """Home has said where its game stands, and so whether it could read it."""
-        if self.state and standing.check == translate.NO_CHECK:
-            self.state = self._sent.saved = load_without_rules(self.state.journal, "not installed")
-        elif self.state and self.state.unreadable:
-            _require_rules(self.state.opening)
-            raise GameError(self.state.unreadable)
+        saved = self._sent.saved
+        if saved and standing.check == translate.NO_CHECK:
+            self.state = self._sent.saved = load_without_rules(saved.journal, "not installed")
+        elif saved and saved.unreadable:
+            _require_rules(saved.opening)
+            raise GameError(saved.unreadable)
 
     def meet_guest(self) -> None:
         """The call has connected to a guest, with whom there is nothing to settle."""
