@@ -28,15 +28,24 @@ def port_slug(port: str) -> str:
 
 def default_socket(port: str) -> Path:
     """The socket of a port's daemon. Raises SocketError if the user's folder is not safe."""
-    folder = _from_environment("RUNTIME_DIRECTORY") or _user_folder(make=True)
-    return folder / f"{port_slug(port)}.sock"
+    return named_socket(port_slug(port))
+
+
+def named_socket(name: str) -> Path:
+    """A socket where clients look for one. Raises SocketError if the user's folder is not safe."""
+    return (_from_environment("RUNTIME_DIRECTORY") or _user_folder(make=True)) / f"{name}.sock"
 
 
 def default_state_dir(port: str) -> Path:
     """The folder for a port's station id and games."""
+    return state_root() / port_slug(port)
+
+
+def state_root() -> Path:
+    """The folder that holds the default state folders."""
     from platformdirs import user_state_path  # as slow as hashlib
 
-    return (_from_environment("STATE_DIRECTORY") or user_state_path("teled")) / port_slug(port)
+    return _from_environment("STATE_DIRECTORY") or user_state_path("teled")
 
 
 def socket_folders() -> list[Path]:

@@ -1,8 +1,12 @@
 """The commands for saved games."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
-from itertools import count, islice
+from heapq import merge
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -19,26 +23,34 @@ from teled.daemon.cli.connecting import (
     write,
 )
 from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.daemon.cli.stations import daemon_or_folders, own_state_folders, state_dir_option
 from teled.daemon.client import ApiError, BlockingClient
 from teled.daemon.client.wording import describe_standing, printable
 
+if TYPE_CHECKING:
+    from teled.daemon.service.storage.saved import SavedGames
+
+__all__ = ["abandon", "export", "find_game", "games", "state_dir_option"]
+
 PAGE_GAMES = 100  # in one request, so that a long list does not hold up a call
-MATCHES_NAMED = 5
 
 
 @click.command()
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
 @socket_option
+@state_dir_option
 @json_option
-def games(limit: int | None, socket: str | None, as_json: bool) -> None:
-    """List the daemon's saved games, the newest first.
+def games(limit: int | None, socket: str | None, state_dir: Path | None, as_json: bool) -> None:
+    """List saved games, the newest first.
+
+    They are the running daemon's. With none running, they are those of all your stations.
 
     \b
     Example:
       teled games --limit 10
     """
-    with connected(socket) as client:
-        saved = islice(_saved(client), limit)
+    with daemon_or_folders(socket, state_dir) as source:
+        saved = islice(_saved(source), limit)
         if as_json:
             show_json(msgspec.to_builtins(list(saved)))
             return
@@ -61,8 +73,11 @@ def _row(game: Game) -> tuple[str, ...]:
 @click.argument("id", required=False)
 @click.option("--all", "every", is_flag=True, help="Every saved game, the newest first.")
 @socket_option
+@state_dir_option
 @json_option
-def export(id: str | None, every: bool, socket: str | None, as_json: bool) -> None:
+def export(
+    id: str | None, every: bool, socket: str | None, state_dir: Path | None, as_json: bool
+) -> None:
     """Print a saved game as PGN.
 
     By default it is the one on the board, or else the newest.
@@ -75,12 +90,36 @@ def export(id: str | None, every: bool, socket: str | None, as_json: bool) -> No
     """
     if every and id is not None:
         raise BadInput("give either an ID or --all")
-    with connected(socket) as client:
-        for game in _saved(client) if every else [_find(client, id)]:
-            if as_json:
-                show_json(msgspec.to_builtins(game))
-            else:
-                write(_pgn(game).encode())  # UTF-8, whatever the locale
+    if not every:
+        _print(find_game(id, socket, state_dir), as_json)
+        return
+    failures = 0
+    with daemon_or_folders(socket, state_dir) as source:
+        for game in _saved(source):
+            try:
+                _print(game, as_json)
+            except _CannotExport as error:  # one game without its rules must not hide the rest
+                failures += 1
+                error.show()
+    if failures:
+        raise click.exceptions.Exit(1)
+
+
+class _CannotExport(CommandFailed):
+    """The installed rules cannot follow a game."""
+
+
+def _print(game: Game, as_json: bool) -> None:
+    from teled.daemon.client.export import to_pgn
+    from teled.games.protocol import GameError
+
+    if as_json:
+        show_json(msgspec.to_builtins(game))
+        return
+    try:
+        write(to_pgn(game).encode())  # UTF-8, whatever the locale
+    except GameError as error:
+        raise _CannotExport(printable(f"cannot export game {game.id}: {error}")) from None
 
 
 @click.command()
@@ -99,66 +138,66 @@ def abandon(id: str | None, socket: str | None, as_json: bool) -> None:
       teled abandon
     """
     with connected(socket) as client:
-        game = client.game() if id is None else _find(client, id)
+        game = client.game() if id is None else client.saved_game(_prefix(id))
         if game is None:
             raise ApiError("no_game", "there is no game on the board; give an ID of `teled games`")
         perform(client, methods.Abandon(game.id), as_json)
 
 
-def _saved(client: BlockingClient) -> Iterator[Game]:
+def find_game(id: str | None, socket: str | None, state_dir: Path | None) -> Game:
+    """The game whose id starts so. By default, the one on the board or else the newest."""
+    with daemon_or_folders(socket, state_dir) as source:
+        if id is None:
+            shown = None if isinstance(source, list) else source.game()
+            if game := shown or next(_saved(source, page_games=1), None):
+                return game
+            raise ApiError("no_game", "there are no saved games")
+        if isinstance(source, list):
+            return _find_in_folders(source, _prefix(id))
+        try:
+            return source.saved_game(_prefix(id))
+        except ApiError as error:
+            if error.name == "no_game" and socket is None:  # it may be a game of `teled solo`
+                with suppress(ApiError):
+                    return _find_in_folders(own_state_folders(), _prefix(id))
+            raise
+
+
+def _prefix(id: str) -> str:
+    if not id.strip():
+        raise BadInput("the ID is empty")
+    return id.strip().lower()
+
+
+def _saved(source: BlockingClient | list[Path], page_games: int = PAGE_GAMES) -> Iterator[Game]:
+    """Every saved game, the newest first."""
+    if isinstance(source, list):
+        listings = (_open(folder).games() for folder in source)
+        yield from merge(*listings, key=lambda game: game.started or "", reverse=True)
+        return
     seen: set[str] = set()  # a game that starts meanwhile shifts the pages
-    for offset in count(0, PAGE_GAMES):
-        page = client.games(limit=PAGE_GAMES, offset=offset)
+    for offset in count(0, page_games):
+        page = source.games(limit=page_games, offset=offset)
         yield from (game for game in page if game.id not in seen)
         seen.update(game.id for game in page)
-        if len(page) < PAGE_GAMES:
+        if len(page) < page_games:
             return
 
 
-def _find(client: BlockingClient, id: str | None) -> Game:
-    if id is None:
-        if game := client.game() or next(iter(client.games(limit=1)), None):
-            return game
-        raise ApiError("no_game", "there are no saved games")
-    prefix = id.strip().lower()
-    if not prefix:
-        raise BadInput("the ID is empty")
-    try:
-        return client.saved_game(prefix)
-    except ApiError as error:
-        if error.name != "no_game":
-            raise
-    matches = list(islice((g for g in _saved(client) if g.id.startswith(prefix)), MATCHES_NAMED))
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        listed = ", ".join(game.id for game in matches)
-        raise ApiError("no_game", f"the ids of several games start with {prefix}, such as {listed}")
-    raise ApiError("no_game", f"no saved game has an id that starts with {prefix}")
+def _find_in_folders(folders: list[Path], prefix: str) -> Game:
+    from teled.daemon.service.storage.saved import only_match
+
+    return only_match(prefix, chain.from_iterable(_open(each).games(prefix) for each in folders))
+
+
+def _open(state_dir: Path) -> "SavedGames":
+    # Only now, since these import the whole core.
+    from teled.daemon.service.storage.disk import Folder
+    from teled.daemon.service.storage.folder import GAMES_FOLDER
+    from teled.daemon.service.storage.saved import SavedGames
+
+    return SavedGames(Folder(state_dir / GAMES_FOLDER, create=False))
 
 
 def _started(game: Game) -> datetime | None:
     return datetime.fromisoformat(game.started) if game.started else None
-
-
-def _pgn(game: Game) -> str:
-    from teled.games import catalog, pgn
-    from teled.games.protocol import GameError, Seat
-
-    names = (printable(game.name) or "home", printable(game.peer.name) or "away")
-    winner = None
-    if game.result is not None and game.result.winner is not None:
-        winner = Seat.FIRST if game.result.winner == game.first else Seat.SECOND
-    try:
-        return pgn.write(
-            catalog.load(game.game),
-            game.moves,
-            players=names if game.first == "home" else names[::-1],
-            started=_started(game),
-            position=game.start,
-            options=game.options,
-            winner=winner,
-            reason=game.result.reason if game.result else None,
-        )
-    except GameError as error:
-        raise CommandFailed(printable(f"cannot export game {game.id}: {error}")) from None

@@ -9,9 +9,8 @@ from teled.daemon.api.errors import SocketError
 from teled.daemon.api.server.listener import group_id
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.service import config, logs, systemd
-from teled.daemon.service.daemon import serve
-from teled.daemon.service.ports import PortHeld, check_port_name
-from teled.daemon.service.storage.folder import StateError
+from teled.daemon.service.daemon import START_ERRORS, serve
+from teled.daemon.service.ports import check_port_name
 from teled.daemon.service.storage.keys import BadKeyFile
 
 
@@ -37,11 +36,7 @@ def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) ->
         raise BadInput(str(error)) from error
     logs.to_standard_error()
     try:
-        trio.run(serve, settings, port)
-    except* BadKeyFile as errors:
-        failure: Exception = BadInput(str(errors.exceptions[0]))
-    except* (SocketError, StateError, PortHeld) as errors:
-        failure = CommandFailed(str(errors.exceptions[0]))
-    else:
-        return
-    raise failure
+        trio.run(serve, settings)
+    except START_ERRORS as error:
+        logs.flush()
+        raise (BadInput if isinstance(error, BadKeyFile) else CommandFailed)(str(error)) from error

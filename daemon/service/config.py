@@ -11,12 +11,15 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 from msgspec import Meta, Struct
 
+from teled.daemon.api import paths
 from teled.daemon.core.modem import ModemSettings
-from teled.daemon.core.session.chat import clean_line
+from teled.games.text import is_printable
 from teled.wire.greeting import MAX_NAME
 
 VERSION = 1
 MAX_BYTES = 64 << 10
+MAX_LINE_DOTS = 100  # tomllib takes quadratic time and memory in the parts of a dotted key
+BOT_CALL_LIMIT = 120.0  # minutes, when nobody is there to hang up on a caller
 SERVICE_FOLDER = Path("/etc/teled")
 FILE_NAME = "teled.toml"
 
@@ -47,19 +50,26 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     state_dir: str | None = None
     record: str | None = None
     secret_file: str | None = None
+    guests: bool = False
+    bot: Annotated[int, Meta(ge=1, le=3)] | None = None
+    call_limit: Annotated[float, Meta(ge=0, le=1e6)] = 0  # minutes; 0 is none
+    call_log: bool = True
+    game_limit: Annotated[int, Meta(ge=0, le=10_000)] = 500  # a day from one caller; 0 is none
     modem: ModemSettings = msgspec.field(default_factory=ModemSettings)
 
     def __post_init__(self) -> None:
-        if (
-            clean_line(self.name) != self.name.strip()
-            or not 0 < len(self.name.encode()) <= MAX_NAME
+        if not (
+            self.name.strip() and is_printable(self.name) and len(self.name.encode()) <= MAX_NAME
         ):
-            raise ValueError(
-                f"name: must be 1 to {MAX_NAME} bytes of printable text, singly spaced"
-            )
+            raise ValueError(f"name: must be 1 to {MAX_NAME} bytes of printable text")
         for key in ("port", *_PATH_KEYS):
             if (value := getattr(self, key)) is not None and (not value or "\0" in value):
                 raise ValueError(f"{key}: {value!r} is no path")
+
+
+def station_paths(name: str) -> dict[str, str]:
+    """The settings `socket` and `state_dir`, for a station that is named whatever its port."""
+    return {"socket": str(paths.named_socket(name)), "state_dir": str(paths.state_root() / name)}
 
 
 def default_file(instance: str | None) -> Path | None:
@@ -84,13 +94,12 @@ def load(
     _validate(values, f"{path}: ")
     given = {key: value for key, value in overrides.items() if value is not None}
     config = _validate(values | given, "--")
-    if (
-        config.port
-        and config.port.lower().startswith("listen://")
-        and "direct" not in values | given
-    ):
-        return msgspec.structs.replace(config, direct=True)  # a friend dials in, not a modem
-    return config
+    implied: dict[str, object] = {}
+    if config.port and config.port.lower().startswith("listen://"):
+        implied["direct"] = True  # a friend connects, not a modem
+    if config.bot is not None:
+        implied |= {"auto_answer": True, "call_limit": BOT_CALL_LIMIT}
+    return _validate(implied | values | given, "--")
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -117,6 +126,9 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _parse(text: str) -> dict[str, Any]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(re.findall(r"\.+", line)) > MAX_LINE_DOTS and not line.lstrip().startswith("#"):
+            raise ValueError(f"line {number} has more than {MAX_LINE_DOTS} dots")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -19,10 +19,7 @@ from teled.daemon.core.io import (
     Refusal,
     Reply,
     Request,
-    SetBaud,
-    SetDtr,
     Tick,
-    Write,
 )
 from teled.daemon.core.station import Station
 from teled.daemon.service.transcript import Transcript
@@ -35,13 +32,14 @@ log = logging.getLogger(__name__)
 
 
 class Runner:
-    """`step` is the station's `feed`, or a recorder's. Set `put` and `publish` before use."""
+    """`step` is the station's `feed`, or a recorder's. Set `put` before use."""
 
     put: Callable[[PortOutput], None]
-    publish: Callable[[AnyEvent], None]
 
     def __init__(self, station: Station, step: Callable[[Input, float], list[Output]]) -> None:
         self.station = station
+        self.publish: Callable[[AnyEvent], None] = lambda event: None  # to the socket's clients
+        self.followers: list[Callable[[Output], None]] = []  # each is shown every output
         self.transcript = Transcript()
         self.last_ended: Game | None = None
         self._peer: str | None = None  # the id of the latest peer
@@ -53,11 +51,17 @@ class Runner:
         self._waiting: dict[int, trio.MemorySendChannel[Reply | Refusal]] = {}
         self._event_published = trio.Event()
 
-    def feed(self, item: Input) -> None:
+    def now(self) -> float:
+        """The time on the station's clock."""
         elapsed = math.ceil((trio.current_time() - self._epoch) * MICROSECONDS) / MICROSECONDS
-        self._now = max(self._now, elapsed)
+        return max(self._now, elapsed)
+
+    def feed(self, item: Input) -> None:
+        self._now = self.now()
         for output in self._step(item, self._now):
             self._carry_out(output)
+            for follow in self.followers:
+                follow(output)
         self._set_timer()
 
     async def request(self, command: Command) -> object:
@@ -93,7 +97,7 @@ class Runner:
 
     def _carry_out(self, output: Output) -> None:
         match output:
-            case Write() | SetDtr() | SetBaud():
+            case _ if isinstance(output, PortOutput):
                 self.put(output)
             case Reply(ticket) | Refusal(ticket) if ticket in self._waiting:
                 self._waiting[ticket].send_nowait(output)

@@ -12,7 +12,15 @@ import trio
 from msgspec import UNSET
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.methods import Command, ListGames, Method, Subscribe
+from teled.daemon.api.methods import (
+    Block,
+    Command,
+    ListCalls,
+    ListGames,
+    Method,
+    Subscribe,
+    Unblock,
+)
 from teled.daemon.api.schema import Snapshot
 from teled.daemon.api.server import jsonrpc
 from teled.daemon.api.server.event_log import EventLog
@@ -190,8 +198,8 @@ class ClientConnection:
             self._in_flight.add(scope)
             if self._gone:
                 scope.cancel()
-            if isinstance(request.action, ListGames):
-                # The one large reply: a client has one in memory at a time.
+            if isinstance(request.action, ListGames | ListCalls):
+                # These replies are large, so a client has one in memory at a time.
                 async with self._listing:
                     await self._wait_for_reader()
                     await self._perform(request, line)
@@ -207,7 +215,7 @@ class ClientConnection:
             result: object
             if isinstance(method, ApiError):
                 result = method
-            elif self._gone and not isinstance(method, Command):
+            elif self._gone and not isinstance(method, Command | Block | Unblock):
                 result = None  # it changes nothing, and nobody would read the result
             elif line.reply_bytes > MAX_BATCH_REPLY_BYTES:
                 result = ApiError("too_large", "the batch's replies passed 4 MiB")

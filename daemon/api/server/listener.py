@@ -5,7 +5,6 @@ import grp
 import os
 import socket
 import stat
-import struct
 import sys
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from pathlib import Path
 import trio
 
 from teled.daemon.api.errors import SocketError
+from teled.daemon.api.server.credentials import peer_of
 
 __all__ = ["SocketError", "listening"]
 
@@ -118,10 +118,7 @@ def _clear(path: Path) -> None:
 
 
 def _holder(probe: socket.socket) -> str:
-    pid = 0
-    if sys.platform == "linux":
-        pid, _, _ = struct.unpack("3i", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-    if not pid:  # also when the holder is in another pid namespace
+    if not (pid := peer_of(probe).pid):
         return "another process"
     try:
         program = Path(f"/proc/{pid}/comm").read_text(errors="replace").strip()

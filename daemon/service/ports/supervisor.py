@@ -1,8 +1,10 @@
 """Keeps a port open: opens it, moves bytes both ways, and opens it again when it is lost."""
 
+from collections.abc import Callable
+
 import trio
 
-from teled.daemon.core.io import PortLost, PortOpened, PortOutput
+from teled.daemon.core.io import Disconnect, PortInput, PortLost, PortOpened, PortOutput, Reconnect
 from teled.daemon.service.ports.address import parse_address
 from teled.daemon.service.ports.connection import (
     Deliver,
@@ -12,8 +14,9 @@ from teled.daemon.service.ports.connection import (
     PortSettings,
 )
 from teled.daemon.service.ports.device import open_device
+from teled.daemon.service.ports.listener import Listener
 from teled.daemon.service.ports.rfc2217 import open_rfc2217
-from teled.daemon.service.ports.tcp import Listener, TcpConnection, connect
+from teled.daemon.service.ports.tcp import TcpConnection, connect
 from teled.daemon.service.ports.write_queue import WriteQueue
 
 FIRST_RETRY_S = 0.1
@@ -23,18 +26,24 @@ START_S = 1.0  # the longest that a slow connection holds up the daemon's start
 
 
 class PortSupervisor:
-    """One port, for as long as `run` runs. `deliver` gets all that happens to it."""
+    """One port, for as long as `run` runs. `deliver` gets all that happens to it.
 
-    def __init__(self, settings: PortSettings, deliver: Deliver) -> None:
+    A listen:// port keeps a connection against a new caller only while `engaged` is true.
+    """
+
+    def __init__(
+        self, settings: PortSettings, deliver: Deliver, engaged: Callable[[], bool] = lambda: False
+    ) -> None:
         self._settings = settings
         self._deliver = deliver
         self._address = address = parse_address(settings.port)
         self._listener = None
         if address and address.scheme == "listen":
-            self._listener = Listener(settings.port, address)
+            self._listener = Listener(settings.port, address, engaged)
         self._queue: WriteQueue | None = None
         self._tried = trio.Event()
         self._last_message: str | None = None
+        self._reconnect: trio.Event | None = None  # exists from a Disconnect until its Reconnect
 
     @property
     def listening(self) -> bool:
@@ -46,8 +55,24 @@ class PortSupervisor:
 
         A port that stalls until its write queue is full is reported lost and opened again.
         """
+        match output:
+            case Disconnect():
+                self._disconnect()
+            case Reconnect():
+                if self._reconnect is not None:
+                    self._reconnect.set()
+                self._reconnect = self._last_message = None  # so that a failure is reported
+            case _ if self._queue is not None:
+                self._queue.put(output)
+
+    def _disconnect(self) -> None:
+        if self._address is None:
+            return  # a device has no connection to close
+        if self._listener is None:
+            self._reconnect = self._reconnect or trio.Event()
         if self._queue is not None:
-            self._queue.put(output)
+            self._queue.while_working.cancel()
+            self._queue = None
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Run until cancelled. Raises PortHeld if another process has the port at the start."""
@@ -71,32 +96,42 @@ class PortSupervisor:
     async def _reopen_for_ever(self, nursery: trio.Nursery) -> None:
         delay = FIRST_RETRY_S
         while True:
+            while self._reconnect is not None:
+                await self._reconnect.wait()
+                delay = FIRST_RETRY_S
             try:
-                connection = await self._open(nursery)
+                connection, origin = await self._open(nursery)
             except PortError as error:
                 if isinstance(error, PortHeld) and not self._tried.is_set():
                     raise
                 self._report_lost(str(error))
             else:
                 opened_at = trio.current_time()
-                self._report_lost(await self._serve(connection))
-                if self._listener or trio.current_time() - opened_at >= STEADY_S:
+                failure = await self._serve(connection, origin)
+                if self._listener:
+                    self._report_lost(str(failure or f"{self._settings.port} has hung up"))
+                    continue
+                if failure is None:  # the station asked for it, and may have asked to reconnect
+                    continue
+                self._report_lost(str(failure))
+                if trio.current_time() - opened_at >= STEADY_S:
                     delay = FIRST_RETRY_S
             await trio.sleep(delay)
             delay = min(2 * delay, LAST_RETRY_S)
 
-    async def _open(self, nursery: trio.Nursery) -> PortConnection:
+    async def _open(self, nursery: trio.Nursery) -> tuple[PortConnection, str | None]:
+        """A connection, and the address of the caller who made it."""
         name = self._settings.port
         if self._address is None:
-            return await open_device(self._settings)
+            return await open_device(self._settings), None
         if self._listener is not None:
             if not self._listener.bound:
                 await self._listener.bind(nursery)
                 self._report_lost(f"nobody has connected to {name} yet")
-            return await self._listener.next_caller(obeys_dtr=self._settings.direct)
+            return await self._listener.next_caller()
         if self._address.scheme == "rfc2217":
-            return await open_rfc2217(self._settings, self._address)
-        return TcpConnection(name, await connect(name, self._address))
+            return await open_rfc2217(self._settings, self._address), None
+        return TcpConnection(name, await connect(name, self._address)), None
 
     def _report_lost(self, message: str) -> None:
         if message != self._last_message:
@@ -104,18 +139,25 @@ class PortSupervisor:
             self._deliver(PortLost(message, self.listening))
         self._tried.set()
 
-    async def _serve(self, connection: PortConnection) -> str:
-        """Use a connection until it is lost, and say why it was."""
+    async def _serve(self, connection: PortConnection, origin: str | None) -> PortError | None:
+        """Use a connection until it fails, or until a Disconnect, for which this gives None."""
+
+        def deliver(item: PortInput) -> None:
+            if self._queue is queue:  # a read may end just after a Disconnect
+                self._deliver(item)
+
         queue = self._queue = WriteQueue(self._settings.port, connection)
         try:
+            if self._reconnect is not None:  # the Disconnect came while it was connecting
+                return None
             self._last_message = None
-            self._deliver(PortOpened())
+            self._deliver(PortOpened(origin))
             self._tried.set()
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(queue.run)
                 try:
                     with queue.while_working:
-                        await connection.read(self._deliver)
+                        await connection.read(deliver)
                 except PortError as error:
                     queue.fail(error)
                 finally:
@@ -124,4 +166,4 @@ class PortSupervisor:
         finally:
             self._queue = None
             await connection.aclose()
-        return str(queue.failure)
+        return queue.failure

@@ -1,25 +1,31 @@
-"""Every saved game, one journal file each."""
+"""Saves a station's games, one journal file each, and loads those that it will play on.
+
+A reason that a method gives may be sent to a caller, so it never holds a path. The log has that.
+"""
 
 import logging
-import re
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from typing import NamedTuple
 
 from teled.daemon.api.schema import Game
-from teled.daemon.core.game.facts import Fact, Journal
-from teled.daemon.core.game.state import GameState, load
+from teled.daemon.core.game.facts import Agreed, Fact, Journal
 from teled.daemon.service.storage import journal as journal_file
+from teled.daemon.service.storage import saved
 from teled.daemon.service.storage.disk import Disk
-from teled.daemon.service.storage.journal import Damaged, End, Torn
+from teled.daemon.service.storage.journal import Damaged, End, TooNew
 
-MAX_GAMES = 100_000  # so that a caller who starts and resigns for ever cannot fill the disk
-OPEN_FILES = 8  # games whose ends are remembered; a call writes to three at most
-
-# The serial number orders the games, and the peer's id finds its last one without reading any.
-_NAME = re.compile(r"(?P<serial>\d{6,})-(?P<peer>[0-9a-f]+)-(?P<id>[0-9a-f]+)\.jsonl")
+MAX_GAMES = 100_000  # so that callers cannot fill the disk
+OPEN_JOURNALS = 8  # kept in memory; a call writes to three at most
 
 log = logging.getLogger(__name__)
+
+
+class _OpenJournal(NamedTuple):
+    """A file as this daemon last read or wrote it."""
+
+    name: str
+    data: bytes
+    end: End
 
 
 class Archive:
@@ -27,133 +33,150 @@ class Archive:
 
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
-        self._ends: dict[str, tuple[str, End]] = {}  # by game id: its file, and where that stops
-        names = self._names()
-        self._count = len(names)
-        self._serial = int(names[0].partition("-")[0]) if names else 0
+        self._open: dict[str, _OpenJournal] = {}  # by game id, the least recently used first
+        self._count = self._serial = 0
+        self._survey()
+        self.saved = saved.SavedGames(disk)
 
     def create(self, journal: Journal) -> str | None:
         """Begin a game's file. Gives the reason if that fails."""
         if self._count >= MAX_GAMES:
             with suppress(OSError):
-                self._count = len(self._names())
+                self._survey()
         if self._count >= MAX_GAMES:
-            return f"{MAX_GAMES} games are saved: move some out of {self._disk.where('')}"
-        opening = journal.opening
+            log.error("%s is full: move some games out of it", self._disk.where(""))
+            return f"{MAX_GAMES} games are saved: move some out of the state folder"
         self._serial += 1
-        name = f"{self._serial:06}-{opening.peer.id}-{opening.id}.jsonl"
-        lines, crc = journal_file.encode((opening, *journal.entries), 0)
-        why = self._write(opening.id, name, 0, journal_file.HEADER + lines, crc)
+        name = saved.file_name(self._serial, journal)
+        lines, crc = journal_file.encode((journal.opening, *journal.entries), 0)
+        why = self._write(name, b"", journal_file.HEADER + lines, crc)
         self._count += why is None
+        self.saved.mark_changed()
         return why
 
     def append(self, game_id: str, entry: Fact) -> str | None:
         """Add to a game's file. Gives the reason if that fails."""
         try:
-            for name in [] if game_id in self._ends else self._names(id=game_id):
+            for name in [] if game_id in self._open else self._names_of(game_id):
                 self._load(name)
+            if game_id not in self._open:
+                return "its journal is missing or damaged: see the daemon's log"
+            if not self._bring_up_to_date(game_id):
+                return "another program changed its journal: hang up and call again to reload it"
         except OSError as error:
-            return self._report(error)
-        if game_id not in self._ends:
-            return f"its journal in {self._disk.where('')} is missing or damaged"
-        name, end = self._ends[game_id]
+            return saved.report(self._disk, "", error)
+        except TooNew as error:
+            return str(error)
+        name, data, end = self._open[game_id]
         line, crc = journal_file.encode([entry], end.crc)
-        return self._write(game_id, name, end.size, line if end.newline else b"\n" + line, crc)
+        why = self._write(name, data[: end.size], line if end.newline else b"\n" + line, crc)
+        if isinstance(entry, Agreed):
+            self.saved.mark_changed()
+        return why
 
     def discard(self, game_id: str) -> None:
-        self._ends.pop(game_id, None)
+        self._open.pop(game_id, None)
         with suppress(OSError):  # it is only a proposal, and the next call will try again
-            for name in self._names(id=game_id):
+            for name in self._names_of(game_id):
                 self._disk.remove(name)
                 self._count -= 1
 
     def game(self, game_id: str) -> Journal | None:
         """One agreed game."""
-        return next((state.journal for state in self._agreed(id=game_id)), None)
+        journals = self.saved.journals(game_id) if game_id else ()
+        return next((each for each in journals if each.opening.id == game_id), None)
 
     def newest(self) -> Journal | None:
         """The last agreed game with anyone."""
-        return next((state.journal for state in self._agreed()), None)
+        return next(self.saved.journals(), None)
 
     def latest(self, peer: str) -> tuple[Journal | None, Journal | None] | str:
         """The last agreed game with a peer and any later proposal, or why they cannot be read."""
         proposal = None
         try:
-            for name in self._names(peer=peer):
+            for name in self._survey():
+                if peer not in name or saved.peer_of(name) != peer:
+                    continue
+                if saved.id_of(name) in self._open:
+                    self._bring_up_to_date(saved.id_of(name))
                 if (journal := self._load(name)) and journal.agreed:
                     return journal, proposal
                 proposal = proposal or journal
         except OSError as error:
-            return self._report(error)
+            return saved.report(self._disk, "", error)
+        except TooNew as error:
+            return str(error)
         return None, proposal
 
     def views(self, offset: int, limit: int) -> list[Game]:
-        """Agreed games, the newest first. This changes nothing, so a thread may call it."""
-        states = islice(self._agreed(), offset, offset + limit)
-        return [state.view(live=False) for state in states]
+        """Agreed games, the newest first."""
+        return self.saved.page(offset, limit)
 
-    def _names(self, **wanted: str) -> list[str]:
-        """File names, the newest first, whose parts are as wanted."""
-        found = (
-            name
-            for name in self._disk.names()
-            if all(value in name for value in wanted.values())
-            and (parts := _NAME.fullmatch(name))
-            and all(parts[key] == value for key, value in wanted.items())
-        )
-        return sorted(found, key=lambda name: int(name.partition("-")[0]), reverse=True)
+    def count(self, peer: str) -> int:
+        """How many games with a peer are saved; 0 if the folder cannot be read."""
+        with suppress(OSError):
+            return len(saved.journal_names(self._disk, f"-{peer}-"))
+        return 0
 
-    def _agreed(self, **wanted: str) -> Iterator[GameState]:
-        """Agreed games, for reading only. What cannot be read just now is reported and left out."""
-        names = []
-        try:
-            names = self._names(**wanted)
-        except OSError as error:
-            self._report(error)
-        for name in names:
-            try:
-                if (read := self._read(name)) and read[0].journal.agreed:
-                    yield read[0]
-            except OSError as error:
-                self._report(error)
+    def _survey(self) -> list[str]:
+        """Every journal's name, the newest first. Files may have been added or moved away."""
+        names = saved.journal_names(self._disk)
+        self._count = len(names)
+        self._serial = max([self._serial, *map(saved.serial_of, names[:1])])
+        return names
+
+    def _names_of(self, game_id: str) -> list[str]:
+        return saved.journal_names(self._disk, f"-{game_id}.")
 
     def _load(self, name: str) -> Journal | None:
-        """Read a journal that may be added to."""
-        if (read := self._read(name)) is None:
-            return None
-        state, end = read
-        self._remember(state.id, name, end)
-        if state.torn:
-            log.warning("%s: dropping a half-written last entry", self._disk.where(name))
-        return state.journal
-
-    def _read(self, name: str) -> tuple[GameState, End] | None:
+        """Read a journal that may be added to. Raises OSError or TooNew, which may pass."""
         try:
-            journal, end = journal_file.decode(self._disk.read(name, journal_file.MAX_BYTES + 1))
-            if not name.endswith(f"-{journal.opening.peer.id}-{journal.opening.id}.jsonl"):
-                raise Damaged("it holds another game than its name says")
-            return load(journal), end
-        except (Torn, FileNotFoundError):
-            return None
+            journal, end, data = saved.read_journal(self._disk, name)
         except Damaged as error:
-            log.error("%s is damaged, and is left as it is: %s", self._disk.where(name), error)
+            saved.report(self._disk, name, error)
+            if isinstance(error, TooNew):
+                raise
             return None
+        self._remember(_OpenJournal(name, data, end))
+        if journal.torn:
+            log.warning("%s: dropping a half-written last entry", self._disk.where(name))
+        return journal
 
-    def _write(self, game_id: str, name: str, offset: int, data: bytes, crc: int) -> str | None:
+    def _bring_up_to_date(self, game_id: str) -> bool:
+        """Whether an open journal is on disk as it was left. Raises OSError.
+
+        A restored backup has an older copy or none. The entries that it lacks are written again,
+        since both players were told that they are saved.
+        """
+        name, data, end = self._open[game_id]
         try:
-            self._disk.write(name, offset, data)
+            found = self._disk.read(name, journal_file.MAX_BYTES + 1)
+        except FileNotFoundError:
+            found = None
+        good = data[: end.size]
+        if found in (data, good):
+            return True
+        if not good.startswith(found or b""):
+            log.error("%s was changed by another program", self._disk.where(name))
+            return False
+        log.warning("%s has lost entries: writing them again", self._disk.where(name))
+        if found == b"":
+            self._disk.remove(name)
+        kept = len(found or b"")
+        self._disk.write(name, kept, good[kept:])
+        return True
+
+    def _write(self, name: str, kept: bytes, added: bytes, crc: int) -> str | None:
+        try:
+            self._disk.write(name, len(kept), added)
         except OSError as error:
-            return self._report(error, name)
-        self._remember(game_id, name, End(offset + len(data), crc))
+            return saved.report(self._disk, name, error)
+        self._remember(_OpenJournal(name, kept + added, End(len(kept) + len(added), crc)))
         return None
 
-    def _report(self, error: OSError, name: str = "") -> str:
-        why = error.strerror or str(error)
-        log.error("cannot use %s: %s", error.filename or self._disk.where(name), why)
-        return why
-
-    def _remember(self, game_id: str, name: str, end: End) -> None:
-        self._ends.pop(game_id, None)
-        self._ends[game_id] = name, end
-        if len(self._ends) > OPEN_FILES:
-            del self._ends[next(iter(self._ends))]
+    def _remember(self, journal: _OpenJournal) -> None:
+        game_id = saved.id_of(journal.name)
+        self._open.pop(game_id, None)
+        self._open[game_id] = journal
+        if len(self._open) > OPEN_JOURNALS:
+            del self._open[next(iter(self._open))]

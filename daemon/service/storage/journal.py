@@ -10,7 +10,7 @@ import msgspec
 from teled.daemon.core.game.facts import Fact, Journal, Opening
 
 FORMAT = "teled-journal"
-VERSION = 1
+VERSION = 2  # which added offers and clocks; a file of version 1 is read and added to as well
 MAX_BYTES = 16 << 20
 
 
@@ -20,6 +20,10 @@ class Damaged(ValueError):
 
 class Torn(Damaged):
     """The journal's first write was cut short, so the game was never announced."""
+
+
+class TooNew(Damaged):
+    """A later release wrote the journal, and can go on with it."""
 
 
 class _Header(msgspec.Struct):
@@ -70,6 +74,8 @@ def decode(data: bytes) -> tuple[Journal, End]:
         whole = line.endswith((b"\n", b"\r"))
         try:
             crc = _read_header(line) if end is None else _read_entry(line, end.crc, entries)
+        except TooNew:
+            raise
         except (ValueError, RecursionError, msgspec.MsgspecError) as error:
             # A crash leaves a line without its end, or with blocks that were never written.
             torn = offset == len(data) and (not whole or b"\0" in line)
@@ -90,8 +96,10 @@ def _read_header(line: bytes) -> int:
     header = msgspec.json.decode(line, type=_Header)
     if header.format != FORMAT:
         raise ValueError("this is no journal")
-    if header.version != VERSION:
-        raise ValueError(f"format version {header.version} needs a later teled")
+    if header.version < 1:
+        raise ValueError(f"there is no format version {header.version}")
+    if header.version > VERSION:
+        raise TooNew(f"a journal of format version {header.version} needs a later teled")
     return 0
 
 
@@ -99,5 +107,8 @@ def _read_entry(line: bytes, crc: int, entries: list[Opening | Fact]) -> int:
     wrapper = msgspec.json.decode(line, type=_JournalLine)
     if zlib.crc32(wrapper.entry, crc) != wrapper.crc:
         raise ValueError("the checksum is wrong, so a line was changed or removed")
-    entries.append(_ENTRIES.decode(wrapper.entry))
+    try:
+        entries.append(_ENTRIES.decode(wrapper.entry))
+    except msgspec.ValidationError as error:  # the checksum shows that teled wrote it so
+        raise TooNew("a journal has an entry that needs a later teled") from error
     return wrapper.crc

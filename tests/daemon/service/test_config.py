@@ -77,6 +77,9 @@ def test_listening_needs_no_modem_unless_one_is_asked_for():
         ("version = 2\nnovelty = 1", "reads version 1, not 2"),
         ("\n\nbaud 300", "line 3"),
         (b'name = "\xe9"', "not UTF-8"),
+        ("a." * 32_000 + "a = 1", "line 1 has more than 100 dots"),
+        ("\n[" + '"a" . ' * 10_000 + "a]", "line 2 has more than 100 dots"),
+        ("bot = 4", "bot: expected int <= 3"),
         ("#" * 70_000, "longer than"),
     ],
     ids=lambda value: str(value)[:20],
@@ -87,6 +90,18 @@ def test_a_mistake_is_named_by_its_key(write, content, words):
         load(path, {})
     assert str(caught.value).startswith(f"{path}: ")
     assert words in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["A\u00a0B", "山田\u3000太郎", "\U0001fae9", "می\u200cرود"])
+def test_a_name_may_have_any_space_or_emoji(name):
+    assert load(None, {"name": name}).name == name
+
+
+def test_a_bot_answers_calls_and_limits_them_unless_told_otherwise():
+    read = load(None, {"bot": 1})
+    assert (read.auto_answer, read.call_limit) == (True, 120)
+    read = load(None, {"bot": 1, "auto_answer": False, "call_limit": 0})
+    assert (read.auto_answer, read.call_limit) == (False, 0)
 
 
 def test_a_bad_flag_is_named_as_a_flag():

@@ -33,7 +33,7 @@ def opening(game_id="ab" * 8, peer="cd" * 12):
         first="home",
         peer=Peer(peer, "../a\u2028name"),
         name="home",
-        started="1987",
+        started="1987-01-01T00:00:00Z",
     )
 
 
@@ -64,7 +64,7 @@ def test_a_file_cut_anywhere_gives_its_whole_lines():
 def test_no_flipped_bit_goes_unnoticed(place, bit):
     data = bytearray(FILE)
     data[place] ^= 1 << bit
-    with pytest.raises(journal.Damaged, match=r"line \d"):
+    with pytest.raises(journal.Damaged, match=r"line \d|needs a later"):
         journal.decode(bytes(data))
 
 
@@ -75,8 +75,8 @@ def test_a_missing_line_is_damage():
 
 
 def test_a_later_version_is_named():
-    with pytest.raises(journal.Damaged, match="version 2 needs a later teled"):
-        journal.decode(FILE.replace(b'"version":1', b'"version":2'))
+    with pytest.raises(journal.Damaged, match="version 3 needs a later teled"):
+        journal.decode(FILE.replace(b'"version":2', b'"version":3'))
 
 
 @pytest.mark.parametrize(
@@ -86,10 +86,11 @@ def test_a_later_version_is_named():
         FILE.replace(b"\n", b"\r\n"),
         FILE.replace(b"\n", b"\n \n"),
         FILE.rstrip(),
+        FILE.replace(b'"version":2', b'"version":1'),
         FILE + b'{"entry":{"ty',
         FILE + b"\0" * 40 + b"12}\n",
     ],
-    ids=["bom", "crlf", "blank lines", "no last newline", "torn", "unwritten blocks"],
+    ids=["bom", "crlf", "blank lines", "no last newline", "version 1", "torn", "unwritten blocks"],
 )
 def test_an_untidy_file_can_be_played_on(saved, data):
     saved.write_bytes(data)

@@ -5,7 +5,7 @@ import signal
 
 from teled.daemon.api.schema import ChatText
 from tests.daemon.service.ports.rigs import reserve_port
-from tests.support.processes import AWAY, HOME
+from tests.support.processes import AWAY, HOME, eventually
 
 
 def chat(home, away):
@@ -13,6 +13,7 @@ def chat(home, away):
         daemon.reach("connected")
     home.client.say("+")
     assert away.event(ChatText).text == "+"
+    eventually(lambda: home.client.status().link.queued == 0)  # or a lost call is redialled for it
 
 
 def test_two_friends_over_tcp_reconnect_whichever_restarts(lab, tcp_port):

@@ -2,67 +2,121 @@
 
 import os
 import socket
+from contextlib import ExitStack
 
 import pytest
 import trio
 
-from teled.daemon.core.io import PortOpened, SetDtr, Write
-from teled.daemon.service.ports import PortHeld, tcp
+from teled.daemon.core.io import Disconnect, PortOpened, Received, Reconnect, SetDtr, Write
+from teled.daemon.core.session.endings import BUSY_LINE
+from teled.daemon.service.ports import PortHeld, listener, supervisor, tcp
 from tests.daemon.service.ports.rigs import Kept, keeping
+
+OPENED = PortOpened("127.0.0.1")
 
 
 async def test_the_two_kinds_find_each_other_again_and_again(tcp_port):
     async with keeping(f"socket://127.0.0.1:{tcp_port}") as caller:
         for _ in range(2):
             assert "(connection refused)" in await caller.lost()
-            async with keeping(f"listen://127.0.0.1:{tcp_port}") as listener:
-                assert "nobody has connected" in await listener.lost()
-                assert await caller.next() == await listener.next() == PortOpened()
-                for one, other in ((caller, listener), (listener, caller)):
+            async with keeping(f"listen://127.0.0.1:{tcp_port}") as callee:
+                assert "nobody has connected" in await callee.lost()
+                assert (await caller.next(), await callee.next()) == (PortOpened(), OPENED)
+                for one, other in ((caller, callee), (callee, caller)):
                     one.put(SetDtr(False))
                     one.put(Write(bytes(range(256))))
                     assert await other.read(256) == bytes(range(256))
             assert "has closed" in await caller.lost()
 
 
-async def test_a_second_caller_is_turned_away_and_a_later_one_is_not(tcp_port, monkeypatch):
+@pytest.fixture
+async def line(tcp_port):
+    """A listener, with `dial` to call it."""
     async with keeping(f"listen://127.0.0.1:{tcp_port}") as port:
         await port.lost()
-        async with await trio.open_tcp_stream("127.0.0.1", tcp_port) as first:
-            assert await port.next() == PortOpened()
-            with monkeypatch.context() as patch:
-                patch.setattr(tcp, "HANDOVER_S", 0.01)
-                async with await trio.open_tcp_stream("127.0.0.1", tcp_port) as second:
-                    assert await second.receive_some() == b""
-            await first.send_all(b"still here")
-            assert await port.read(10) == b"still here"
-        assert "has closed" in await port.lost()
-        monkeypatch.setattr(tcp, "HANDOVER_S", 60)
-        async with await trio.open_tcp_stream("127.0.0.1", tcp_port):
-            assert await port.next() == PortOpened()
+        with ExitStack() as stack:
+            port.dial = lambda: stack.enter_context(
+                socket.create_connection(("127.0.0.1", tcp_port))
+            )
+            yield port
 
 
-async def test_a_silent_caller_cannot_keep_others_out(tcp_port, monkeypatch):
-    monkeypatch.setattr(tcp, "SILENT_S", 0)
-    monkeypatch.setattr(tcp, "HANDOVER_S", 60)
-    async with keeping(f"listen://127.0.0.1:{tcp_port}") as port:
-        await port.lost()
-        async with await trio.open_tcp_stream("127.0.0.1", tcp_port) as silent:
-            assert await port.next() == PortOpened()
-            async with await trio.open_tcp_stream("127.0.0.1", tcp_port):
-                assert await silent.receive_some() == b""
-                assert "has closed" in await port.lost()
-                assert await port.next() == PortOpened()
+async def all_sent_to(caller):
+    with caller.makefile("rb") as reader:
+        return await trio.to_thread.run_sync(reader.read)
 
 
-async def test_with_no_modem_dropping_dtr_hangs_up_on_the_caller(tcp_port):
-    async with keeping(f"listen://127.0.0.1:{tcp_port}", direct=True) as port:
-        await port.lost()
-        async with await trio.open_tcp_stream("127.0.0.1", tcp_port) as caller:
-            assert await port.next() == PortOpened()
-            port.put(SetDtr(False))
-            assert await caller.receive_some() == b""
-        assert "has closed" in await port.lost()
+async def test_a_line_in_a_call_says_that_it_is_busy(line, monkeypatch):
+    monkeypatch.setattr(listener, "BUSY_AFTER_S", 0)
+    first = line.dial()
+    assert await line.next() == OPENED
+    line.engaged = True
+    second = line.dial()
+    second.sendall(b"a hello that is never read")
+    assert await all_sent_to(second) == BUSY_LINE
+    first.sendall(b"still here")
+    assert await line.read(10) == b"still here"
+
+
+async def test_a_caller_who_comes_as_a_call_ends_gets_the_line(line, monkeypatch):
+    monkeypatch.setattr(listener, "BUSY_AFTER_S", 600)
+    first = line.dial()
+    assert await line.next() == OPENED
+    line.engaged = True
+    line.dial()
+    first.close()
+    assert "has closed" in await line.lost()
+    assert await line.next() == OPENED
+
+
+@pytest.mark.parametrize(("chatter", "greeting_s"), [(b"", 600), (b"junk", 0)])
+async def test_a_connection_in_no_call_gives_way(line, monkeypatch, chatter, greeting_s):
+    monkeypatch.setattr(listener, "GREETING_S", greeting_s)
+    idle = line.dial()
+    assert await line.next() == OPENED
+    idle.sendall(chatter)
+    assert await line.read(len(chatter)) == chatter
+    line.dial()
+    assert await all_sent_to(idle) == b""
+    await line.lost()
+    assert await line.next() == OPENED
+
+
+@pytest.mark.parametrize("closed", [False, True])
+async def test_300_dead_connections_do_not_hold_up_a_caller(line, closed):
+    for _ in range(300):
+        dead = line.dial()
+        if closed:
+            dead.sendall(b"too late")
+            dead.close()
+    line.dial().sendall(b"hello")
+    seen = []
+    while (item := await line.next()) != Received(b"hello"):
+        seen.append(item)
+    assert OPENED in seen
+    assert Received(b"too late") not in seen
+
+
+async def test_a_listener_hangs_up_after_its_last_words_and_takes_the_next_caller(line):
+    for _ in range(2):
+        caller = line.dial()
+        assert await line.next() == OPENED
+        caller.sendall(b"unread")
+        line.put(Write(b"goodbye"))
+        line.put(Disconnect())
+        assert await all_sent_to(caller) == b"goodbye"
+        await line.lost()
+
+
+async def test_a_port_that_calls_out_stays_closed_until_it_is_asked(line, tcp_port):
+    async with keeping(f"socket://127.0.0.1:{tcp_port}") as caller:
+        for _ in range(2):
+            assert (await caller.next(), await line.next()) == (PortOpened(), OPENED)
+            caller.put(Disconnect())
+            await line.lost()
+            await trio.sleep(10 * supervisor.FIRST_RETRY_S)
+            assert line.waiting == caller.waiting == 0
+            caller.put(Reconnect())
 
 
 async def test_an_address_in_use_names_its_holder(tcp_port):

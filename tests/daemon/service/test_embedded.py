@@ -1,0 +1,60 @@
+"""A daemon inside another program's trio loop, and solo play."""
+
+import pytest
+import trio
+
+from teled.daemon.client import Client
+from teled.daemon.service import config
+from teled.daemon.service.daemon import running
+from teled.daemon.service.ports import PortHeld
+from teled.daemon.service.solo import running_solo
+from teled.daemon.service.storage.folder import StateError
+from tests.daemon.service.ports.rigs import reserve_port
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(folder, monkeypatch):
+    for variable in ("XDG_STATE_HOME", "XDG_RUNTIME_DIR"):
+        monkeypatch.setenv(variable, str(folder))
+
+
+async def test_a_solo_game_is_saved_and_resumed_and_take_backs_are_granted():
+    async with running_solo("Home", 1) as solo, Client(solo.socket) as client:
+        assert (await client.status()).peer.name == "Computer"
+        await client.start("pente")
+        await client.move("K10")
+        game = await client.wait()
+        with pytest.raises(StateError, match="in use"):
+            async with running(settings("other", "x", state_dir=str(solo.state_dir))):
+                pass
+    async with running_solo("Home", 1) as solo, Client(solo.socket) as client:
+        assert (await client.wait()).moves == game.moves
+        await client.subscribe()
+        await client.request("game.offer", {"kind": "takeback"})
+        async for event in client.events():
+            if getattr(event, "game", game).ply == 0:
+                break
+
+
+def settings(name, port, **more):
+    given = {"port": port, "direct": True, "baud": 115200} | config.station_paths(name) | more
+    return config.load(None, given)
+
+
+async def test_a_cancelled_daemon_says_goodbye_and_a_held_port_is_a_plain_error():
+    with reserve_port() as reservation:
+        address = "{}:{}".format(*reservation.getsockname())
+        async with running(settings("host", f"listen://{address}")) as host:
+            with pytest.raises(PortHeld):
+                async with running(settings("second", f"listen://{address}")):
+                    pass
+            with trio.CancelScope() as scope:
+                async with running(settings("join", f"socket://{address}")) as guest:
+                    await host.connected()
+                    await guest.connected()
+                    scope.cancel()
+                    await trio.sleep_forever()
+            assert not guest.socket.exists()
+            await host.runner.until(lambda: not host.runner.station.in_call)
+            async with Client(host.socket) as client:
+                assert (await client.request("calls.list"))[0]["reason"] == "peer_hangup"
