@@ -1,0 +1,56 @@
+"""`teled solo`: play the computer."""
+
+from pathlib import Path
+
+import click
+
+from teled.daemon.cli import play
+from teled.daemon.cli.bot import level_option
+
+
+@click.command()
+@click.argument("game", required=False)
+@level_option
+@play.name_option
+@click.option(
+    "--state-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where the games are saved.  [default: ~/.local/state/teled/solo]",
+)
+@play.ascii_option
+def solo(
+    game: str | None, level: int, name: str | None, state_dir: Path | None, ascii_only: bool
+) -> None:
+    """Play the computer. Games are saved, and an unfinished one goes on next time.
+
+    Control-U takes a move back, Control-A gives a hint, and Control-G lists the keys.
+
+    \b
+    Examples:
+      teled solo
+      teled solo laser-chess --level 1
+    """
+    from teled.daemon import terminal
+    from teled.daemon.screen.display import Display
+    from teled.daemon.service import logs
+    from teled.daemon.service.config import ConfigError
+    from teled.daemon.service.daemon import START_ERRORS
+    from teled.daemon.service.solo import running_solo
+
+    game = play.installed_game(game)
+    play.require_terminal("a script can play the computer with `teled demo --serve`")
+    logs.discard()
+
+    async def main() -> None:
+        display = Display(own_daemon=True, level=level)
+        async with running_solo(name or play.login_name(), level, state_dir) as running:
+
+            def set_level() -> None:
+                running.bot.level = display.level
+
+            await terminal.play(
+                [running.socket], display, game=game, ascii_only=ascii_only, after_key=set_level
+            )
+
+    play.run_until_signalled(main, (ConfigError, *START_ERRORS))
