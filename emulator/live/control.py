@@ -1,35 +1,20 @@
 """The control socket: JSON-RPC 2.0, one object a line, to break lines and look at modems."""
 
-import inspect
 import json
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import trio
 
+from teled.emulator.live.methods import METHODS
 from teled.emulator.live.modem import LiveModem
 
 REQUEST_BYTES = 1024 * 1024
 CLIENTS = 256
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
 REFUSED = -32000
-
-
-def _noise(modem: LiveModem, /, ber: float) -> None:
-    modem.set_faults(ber=ber)
-
-
-# Each takes `number` as well, and returns the modem's state.
-METHODS: dict[str, Callable[..., object]] = {
-    "line.drop": LiveModem.drop_carrier,
-    "line.gap": LiveModem.interrupt_carrier,
-    "line.noise": _noise,
-    "line.faults": LiveModem.set_faults,
-    "modem.unplug": LiveModem.unplug,
-    "modem.plug": LiveModem.plug,
-    "modem.state": LiveModem.state,
-}
 
 
 class RequestError(Exception):
@@ -52,7 +37,7 @@ class Control:
                 try:
                     await self._converse(stream)
                 except RequestError as error:
-                    await _send(stream, error.reply())
+                    await stream.send_all(_encode(error.reply()) + b"\n")
         finally:
             self._clients -= 1
 
@@ -63,29 +48,41 @@ class Control:
         async for data in stream:
             *lines, rest = (rest + data).split(b"\n")
             for line in lines:
-                await _send(stream, self._answer_line(line))
+                await self._answer_line(stream, line)
             if len(rest) > REQUEST_BYTES:
                 raise RequestError(REFUSED, "a request may be 1 MiB at most", "too_large")
-        await _send(stream, self._answer_line(rest))
+        await self._answer_line(stream, rest)
 
-    def _answer_line(self, line: bytes) -> object:
+    async def _answer_line(self, stream: trio.SocketStream, line: bytes) -> None:
         if not line.strip():
-            return None
+            return
         try:
-            request = json.loads(line)
+            request = json.loads(line, parse_constant=_refuse_constant)
         except (ValueError, RecursionError):
-            return RequestError(PARSE_ERROR, "the line is not JSON").reply()
-        if isinstance(request, list) and request:
-            return [reply for one in request if (reply := self._answer(one))]
-        return self._answer(request)
+            reply: object = RequestError(PARSE_ERROR, "the line is not JSON").reply()
+        else:
+            if isinstance(request, list) and request:
+                await self._answer_batch(stream, request)
+                return
+            reply = self._answer(request)
+        if reply:
+            await stream.send_all(_encode(reply) + b"\n")
+
+    async def _answer_batch(self, stream: trio.SocketStream, requests: list[object]) -> None:
+        """Send each reply as it is made, so that a long batch needs no more memory than one."""
+        separator = b"["
+        for request in requests:
+            if reply := self._answer(request):
+                await stream.send_all(separator + _encode(reply))
+                separator = b", "
+        if separator != b"[":
+            await stream.send_all(b"]\n")
 
     def _answer(self, request: Any) -> dict[str, object] | None:
-        if not (
-            isinstance(request, dict)
-            and isinstance(request.get("method"), str)
-            and isinstance(request.get("id"), str | int | float | None)
-        ):
+        if not (isinstance(request, dict) and isinstance(request.get("method"), str)):
             return RequestError(INVALID_REQUEST, "a request is an object with a method").reply()
+        if not _is_id(request.get("id")):
+            return RequestError(INVALID_REQUEST, "an id is a string or a finite number").reply()
         try:
             result = self._call(request["method"], request.get("params", {}))
             reply = {"jsonrpc": "2.0", "id": request.get("id"), "result": result}
@@ -93,30 +90,45 @@ class Control:
             reply = error.reply(request.get("id"))
         return reply if "id" in request else None
 
-    def _call(self, method: str, params: Any) -> object:
-        if method not in METHODS:
-            message = f"there is no method {method!r}: choose from {', '.join(METHODS)}"
+    def _call(self, name: str, params: Any) -> object:
+        if name not in METHODS:
+            message = f"there is no method {name!r}: choose from {', '.join(METHODS)}"
             raise RequestError(NO_SUCH_METHOD, message)
-        if not isinstance(params, dict) or "number" not in params:
-            raise RequestError(INVALID_PARAMS, 'params must be an object with a "number"')
-        number = str(params.pop("number"))
-        if number not in self._modems:
-            message = f"there is no modem {number!r}: choose from {', '.join(self._modems)}"
-            raise RequestError(REFUSED, message, "bad_number")
-        modem = self._modems[number]
+        method = METHODS[name]
+        params = {} if params in (None, []) else params
+        if not isinstance(params, dict):
+            raise RequestError(INVALID_PARAMS, "params must be an object")
+        if missing := [param for param in method.required if param not in params]:
+            raise RequestError(INVALID_PARAMS, f'{name} needs "{missing[0]}" in its params')
+        known = [*method.required, *method.optional]
+        if unknown := [param for param in params if param not in known]:
+            message = f"{name} has no param {unknown[0]!r}: it takes {', '.join(known) or 'none'}"
+            raise RequestError(INVALID_PARAMS, message)
+        target = self._modem(str(params.pop("number"))) if "number" in params else self._modems
         try:
-            inspect.signature(METHODS[method]).bind(modem, **params)
-        except TypeError as error:
-            raise RequestError(INVALID_PARAMS, f"{method}: {error}") from None
-        try:
-            METHODS[method](modem, **params)
+            return method.run(target, **params)
         except ValueError as error:
             raise RequestError(INVALID_PARAMS, str(error)) from None
         except OSError as error:
-            raise RequestError(REFUSED, f"{method}: {error}", "modem_error") from None
-        return modem.state()
+            raise RequestError(REFUSED, f"{name}: {error}", "modem_error") from None
+
+    def _modem(self, number: str) -> LiveModem:
+        if number not in self._modems:
+            message = f"there is no modem {number!r}: choose from {', '.join(self._modems)}"
+            raise RequestError(REFUSED, message, "bad_number")
+        return self._modems[number]
 
 
-async def _send(stream: trio.SocketStream, reply: object) -> None:
-    if reply:
-        await stream.send_all(json.dumps(reply).encode() + b"\n")
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"JSON has no {word}")
+
+
+def _is_id(value: object) -> bool:
+    """Python reads 1e999 as infinity, which JSON cannot hold."""
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, str | int | None) and not isinstance(value, bool)
+
+
+def _encode(reply: object) -> bytes:
+    return json.dumps(reply, allow_nan=False).encode()

@@ -1,7 +1,6 @@
 """Runs an exchange in a thread of its own, with a pty for each modem and a control socket."""
 
 import os
-import re
 import socket
 import tempfile
 import threading
@@ -10,25 +9,32 @@ from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import trio
 
 from teled.emulator.exchange import Exchange
-from teled.emulator.live import network
+from teled.emulator.live.addresses import Address as Address
+from teled.emulator.live.addresses import Endpoint, by_number, shared_ports, url_of
+from teled.emulator.live.calls import OutgoingCalls, call_in
+from teled.emulator.live.clients import PROTOCOLS, serve_client
 from teled.emulator.live.connector import Connector
 from teled.emulator.live.control import Control
+from teled.emulator.live.device import DeviceSettings, open_device, serve_device
+from teled.emulator.live.ioctls.intercept import CannotIntercept, intercept
+from teled.emulator.live.ioctls.uart import HANDLERS
+from teled.emulator.live.memory import keep_memory
 from teled.emulator.live.modem import LiveModem
 from teled.emulator.live.opens import OpenWatcher
+from teled.emulator.live.polling import Poller
+from teled.emulator.live.pty import PtySetup
 from teled.emulator.live.realtime import RealTime
 from teled.emulator.modem.dial_string import check_number
 
-PTY_POLL_S = 0.02  # a shorter drop to B0 can be missed
 SOCKET_PATH_BYTES = 103  # the longest socket path that every Unix accepts
-LOOPBACK = "127.0.0.1"
 
-Address = int | tuple[str, int]  # a port on loopback, or a host and a port; port 0 is any free one
 _Handler = Callable[[trio.SocketStream], Awaitable[None]]
 
 
@@ -39,8 +45,8 @@ class EmulatorError(Exception):
 class Emulator:
     """A context manager. While it runs, the exchange is touched only through `modems`.
 
-    `folder` gets the links and control.sock; without it a temporary one is used. `rfc2217`,
-    `listen` and `book` map telephone numbers to addresses.
+    `folder` gets the links and control.sock; without it a temporary one is used. Each keyword is
+    the option of `teled emulate` that has its name, and the mappings are by telephone number.
     """
 
     def __init__(
@@ -49,23 +55,47 @@ class Emulator:
         folder: Path | str | None = None,
         *,
         rfc2217: Mapping[str, Address] | None = None,
+        tcp: Mapping[str, Address] | None = None,
+        ip232: Mapping[str, Address] | None = None,
+        device: Mapping[str, Path | str] | None = None,
         listen: Mapping[str, Address] | None = None,
         book: Mapping[str, Address] | None = None,
+        alias: Mapping[str, str] | None = None,
+        dial_hosts: bool = False,
+        busy_text: str | None = None,
+        control_lines: bool = False,
+        mode: int | None = None,
+        state_dir: Path | str | None = None,
     ) -> None:
         self.modems: dict[str, LiveModem] = {}
         self._exchange = exchange
         self._folder = None if folder is None else Path(folder).absolute()
-        self._rfc2217, self._listen, self._book = map(_addresses, (rfc2217, listen, book))
-        for number in (*self._rfc2217, *self._listen):
-            if number not in exchange.modems:
-                known = ", ".join(exchange.modems)
-                raise ValueError(f"there is no modem {number}: choose from {known}")
-        for number in self._book:
-            exchange.check_vacant(number)
+        self._state_dir = None if state_dir is None else Path(state_dir).absolute()
+        self._served = {
+            option: by_number(given, telnet_allowed=False)
+            for option, given in {"rfc2217": rfc2217, "tcp": tcp, "ip232": ip232}.items()
+        }
+        self._devices = {
+            check_number(number): DeviceSettings.parse(str(text))
+            for number, text in (device or {}).items()
+        }
+        self._shared_ports = shared_ports(listen)
+        self._book = by_number(book, telnet_allowed=True)
+        self._aliases = dict(alias or {})
+        self._dial_hosts, self._busy_text = dial_hosts, busy_text
+        self._control_lines, self._mode = control_lines, mode
+        self._check_options()
         self._stop: Future[Callable[[], None]] = Future()
         self._finished: Future[None] = Future()
 
     def __enter__(self) -> Self:
+        if self._control_lines:
+            try:
+                intercept(HANDLERS.keys())
+            except (CannotIntercept, OSError) as error:
+                raise EmulatorError(
+                    f"no control lines for programs: {error}; use RFC 2217"
+                ) from None
         threading.Thread(target=self._run, name="teled emulator", daemon=True).start()
         self._stop.result()
         return self
@@ -94,6 +124,8 @@ class Emulator:
                     await self._start(cleanup, nursery)
                 except EmulatorError as error:
                     failure = error
+                except ValueError as error:
+                    failure = EmulatorError(str(error))
                 except OSError as error:
                     place = error.filename2 or error.filename or "the emulator's ports"
                     failure = EmulatorError(f"cannot make {place}: {error.strerror or error}")
@@ -104,66 +136,88 @@ class Emulator:
                 nursery.cancel_scope.cancel()
         raise failure
 
+    def _check_options(self) -> None:
+        exchange = self._exchange
+        ringing = (numbers for _, numbers in self._shared_ports)
+        for number in chain(*self._served.values(), self._devices, *ringing):
+            if number not in exchange.modems:
+                known = ", ".join(exchange.modems)
+                raise ValueError(f"there is no modem {number}: choose from {known}")
+        for number in self._book:
+            exchange.check_vacant(number)
+        if self._mode is not None and self._mode & ~0o666:
+            raise ValueError(f"mode must be octal, as in 660 or 0o666, not {self._mode:o}")
+
     async def _start(self, cleanup: ExitStack, nursery: trio.Nursery) -> None:
         exchange = self._exchange
         exchange.epoch = time.time() + time.localtime().tm_gmtoff - exchange.now
         realtime = RealTime(exchange)
-        given = self._folder or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="teled-"))
-        folder = Path(given)
+        folder = self._folder or self._make_folder(cleanup)
         self.control = folder / "control.sock"
         control = _claim_folder(cleanup, self.control)
-        watcher = cleanup.enter_context(closing(OpenWatcher()))
+        self._add_numbers(OutgoingCalls(realtime, nursery))
+        watcher, poller = cleanup.enter_context(closing(OpenWatcher())), Poller()
+        setup = PtySetup(watcher, poller, self._mode, self._control_lines)
+        listen = partial(_listen, cleanup, nursery)
         for number, modem in exchange.modems.items():
             link = folder / number
             if link.is_symlink() and str(link.readlink()).startswith(("/dev/pts/", "/dev/ttys")):
                 link.unlink()  # a killed emulator left it
+            if self._state_dir:
+                keep_memory(modem, self._state_dir)
             connector = Connector(realtime, modem)
-            live = self.modems[number] = LiveModem(connector, link, watcher, nursery)
+            live = self.modems[number] = LiveModem(connector, link, setup, nursery)
             cleanup.callback(live.unplug)
             live.plug()
-            if number in self._rfc2217:
-                handler: _Handler = partial(network.serve_rfc2217, connector)
-                listener = await _listen(cleanup, nursery, self._rfc2217[number], handler)
-                live.rfc2217 = network.url_of("rfc2217", listener)
-            if number in self._listen:
-                handler = partial(network.call_in, realtime, number)
-                listener = await _listen(cleanup, nursery, self._listen[number], handler)
-                live.listening = network.url_of("socket", listener)
-        for number, address in self._book.items():
-            exchange.add_outside(number, network.book_entry(realtime, nursery, number, address))
+            for option, (scheme, protocol) in PROTOCOLS.items():
+                if address := self._served[option].get(number):
+                    url = await listen(scheme, address, partial(serve_client, connector, protocol))
+                    setattr(live, option, url)
+            if settings := self._devices.get(number):
+                live.device = settings.path
+                try:
+                    port = cleanup.enter_context(open_device(settings, modem.baud))
+                except OSError as error:
+                    raise EmulatorError(f"cannot open {settings.path}: {error.strerror}") from None
+                nursery.start_soon(serve_device, connector, poller, settings, port)
+        for address, numbers in self._shared_ports:
+            modems = [exchange.modems[number] for number in numbers]
+            handler = partial(call_in, realtime, modems, address.telnet, self._busy_text)
+            url = await listen("telnet" if address.telnet else "socket", address, handler)
+            for number in numbers:
+                self.modems[number].listening = url
         nursery.start_soon(trio.serve_listeners, Control(self.modems).serve, [control])
-        for task in (realtime.run, watcher.run, self._poll_ptys):
+        for task in (realtime.run, watcher.run, poller.run):
             nursery.start_soon(task)
 
-    async def _poll_ptys(self) -> None:
-        while True:
-            await trio.sleep(PTY_POLL_S)
-            for modem in self.modems.values():
-                modem.check_pty()
+    def _make_folder(self, cleanup: ExitStack) -> Path:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="teled-")))
+        if self._mode is not None:
+            folder.chmod(0o711)  # so that other users can follow the links
+        return folder
 
-
-def _addresses(given: Mapping[str, Address] | None) -> dict[str, tuple[str, int]]:
-    addresses = {}
-    for number, address in (given or {}).items():
-        host, port = (LOOPBACK, address) if isinstance(address, int) else address
-        if not (re.fullmatch(r"[\w.:%-]+", host, re.ASCII) and 0 <= port < 65536):
-            raise ValueError(f"{host!r}, port {port}, is not a network address")
-        addresses[check_number(number)] = host, port
-    return addresses
+    def _add_numbers(self, calls: OutgoingCalls) -> None:
+        exchange = self._exchange
+        for number, address in self._book.items():
+            exchange.add_outside(number, partial(calls.to_book_entry, number, address))
+        for alias, number in self._aliases.items():
+            exchange.alias(alias, number)
+        if self._dial_hosts:
+            exchange.dial_host = calls.to_host
 
 
 async def _listen(
-    cleanup: ExitStack, nursery: trio.Nursery, address: tuple[str, int], handler: _Handler
-) -> trio.SocketListener:
-    host, port = address
+    cleanup: ExitStack, nursery: trio.Nursery, scheme: str, address: Endpoint, handler: _Handler
+) -> str:
+    """Serve each connection to `address`, and return its URL."""
     try:
-        listeners = await trio.open_tcp_listeners(port, host=host)
+        listeners = await trio.open_tcp_listeners(address.port, host=address.host)
     except OSError as error:
-        raise EmulatorError(f"cannot listen on {host}:{port}: {error.strerror or error}") from None
+        raise EmulatorError(f"cannot listen on {address}: {error.strerror or error}") from None
     for listener in listeners:
         cleanup.enter_context(listener.socket)
     nursery.start_soon(trio.serve_listeners, handler, listeners)
-    return listeners[0]
+    return url_of(scheme, listeners[0])
 
 
 def _claim_folder(cleanup: ExitStack, path: Path) -> trio.SocketListener:

@@ -10,29 +10,84 @@ from typing import Any, TypeVar
 import trio
 
 from teled.emulator.live.connector import Connector
-from teled.emulator.live.opens import OpenWatcher
-from teled.emulator.live.pty import Pty
+from teled.emulator.live.pty import Pty, PtySetup
+from teled.emulator.modem.transcript import Entry
+from teled.emulator.network.person import Person, PersonState
 
 T = TypeVar("T")
+PLACES = ("path", "device", "rfc2217", "tcp", "ip232", "listening")  # attributes of a LiveModem
+
+
+class LivePerson:
+    """A person who is ringing a modem, or who was."""
+
+    def __init__(self, person: Person, do: Callable[[Callable[[], None]], None]) -> None:
+        self._person = person
+        self._do = do
+        self._states = {person.state.value}  # all that it has been in
+        self._changed = threading.Condition()
+        person.on_change = self._note_change
+
+    @property
+    def state(self) -> str:
+        return self._person.state.value
+
+    @property
+    def rings(self) -> int:
+        return self._person.rings
+
+    def hang_up(self) -> None:
+        self._do(self._person.hang_up)
+
+    def wait_for(self, state: str, timeout: float = 30) -> None:
+        """Return once the person has been in `state`. Raises TimeoutError."""
+        wanted = PersonState(state).value
+        with self._changed:
+            if not self._changed.wait_for(lambda: wanted in self._states, timeout):
+                raise TimeoutError(f"after {timeout} s the caller is {self.state}, not {state}")
+
+    def _note_change(self) -> None:
+        with self._changed:
+            self._states.add(self.state)
+            self._changed.notify_all()
 
 
 class LiveModem:
     """Its methods may be called from any thread, and have taken effect when they return."""
 
     def __init__(
-        self, connector: Connector, link: Path, watcher: OpenWatcher, nursery: trio.Nursery
+        self, connector: Connector, link: Path, setup: PtySetup, nursery: trio.Nursery
     ) -> None:
         self.number = connector.modem.number
         self.path = str(link)
-        self.rfc2217: str | None = None  # the URL, if it is served so
-        self.listening: str | None = None  # the socket:// URL that makes it ring, if any
+        # Each is None unless the option of its name is given for this modem.
+        self.rfc2217: str | None = None
+        self.tcp: str | None = None
+        self.ip232: str | None = None
+        self.device: str | None = None
+        self.listening: str | None = None  # the URL that makes it ring
         self._connector = connector
         self._modem = connector.modem
-        self._watcher = watcher
+        self._setup = setup
         self._nursery = nursery
         self._thread = threading.current_thread()
         self._token = trio.lowlevel.current_trio_token()
         self._pty: Pty | None = None
+        self._person: LivePerson | None = None
+
+    def ring(self, caller: str = "O", name: str = "", rings: int | None = None) -> LivePerson:
+        """Have a person call. `caller` is a number, P for withheld or O for out of area."""
+
+        def start() -> LivePerson:
+            person = self._connector.realtime.exchange.ring(self.number, caller, name, rings)
+            self._person = LivePerson(person, self._do)
+            return self._person
+
+        return self._do(start)
+
+    def transcript(self) -> list[Entry]:
+        """The latest commands, replies and changes of the lines, the oldest first."""
+        return self._do(lambda: list(self._modem.transcript))
 
     def set_faults(self, /, **changes: Any) -> None:
         """Change the named faults, on this line and on the whole of any call that it is in."""
@@ -47,7 +102,7 @@ class LiveModem:
         self._do(lambda: self._modem.interrupt_carrier(seconds))
 
     def unplug(self) -> None:
-        """Remove the pty and its link, drop any RFC 2217 client, and cut the modem's power."""
+        """Remove the pty and its link, drop any other client, and cut the modem's power."""
         self._do(self._remove_pty)
         self._do(self._modem.unplug)
 
@@ -60,12 +115,8 @@ class LiveModem:
         """What `modem.state` gives on the control socket."""
         return self._do(self._describe)
 
-    def check_pty(self) -> None:
-        if self._pty:
-            self._pty.check()
-
     def _describe(self) -> dict[str, Any]:
-        modem = self._modem
+        modem, person = self._modem, self._person
         state = "ringing" if modem.ringing else modem.state.value
         return {
             "number": self.number,
@@ -76,14 +127,14 @@ class LiveModem:
             "dcd": modem.dcd,
             "ri": modem.ri,
             "faults": asdict(modem.faults),
-            "path": self.path,
-            "rfc2217": self.rfc2217,
-            "listening": self.listening,
+            "model": modem.model.name,
+            "person": person and {"state": person.state, "rings": person.rings},
+            **{place: getattr(self, place) for place in PLACES},
         }
 
     def _make_pty(self) -> None:
         if self._pty is None:
-            self._pty = Pty(self._connector, Path(self.path), self._watcher)
+            self._pty = Pty(self._connector, Path(self.path), self._setup)
             self._nursery.start_soon(self._pty.run)
 
     def _remove_pty(self) -> None:

@@ -27,6 +27,10 @@ class OpenWatcher:
         if hasattr(self._libc, "inotify_init1"):
             self._fd = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
 
+    @property
+    def works(self) -> bool:
+        return self._fd >= 0 and -1 not in self._listeners
+
     def close(self) -> None:
         if self._fd >= 0:
             os.close(self._fd)

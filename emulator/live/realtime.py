@@ -3,10 +3,12 @@
 import math
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 
 from teled.emulator.exchange import Exchange
+from teled.emulator.live.protocols.raw import RawProtocol
 from teled.emulator.network.channel import BUFFER_BYTES
 from teled.emulator.port import Port
 
@@ -112,3 +114,17 @@ class Relay:
                 del data[: self._port.write(bytes(data))]
             if data:
                 await self.until(lambda: self._port.room >= REFILL_BYTES)
+
+    async def feed_from(self, stream: trio.SocketStream, protocol: RawProtocol) -> None:
+        """Pass what the peer sends to the port, until the peer closes."""
+        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+            while received := await stream.receive_some(BUFFER_BYTES):
+                protocol.receive(received)
+                while True:
+                    with self._realtime:
+                        data = protocol.next_data()
+                        self.flush()
+                    if not data:
+                        break
+                    await self.feed(bytearray(data))
+                await self.until(lambda: protocol.backlog < BUFFER_BYTES)

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from teled.emulator.faults import Faults
-from teled.emulator.live.control import METHODS
+from teled.emulator.live.methods import METHODS
 from tests.emulator.live import emulating
 
-PAGE = (Path(__file__).parents[2] / "docs" / "emulator.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs" / "emulator.md").read_text()
 
 
 def table(heading):

@@ -7,15 +7,17 @@ import select
 import termios
 import threading
 import time
+from pathlib import Path
 
 import pytest
+import serial
 import trio
 
-from teled.emulator.exchange import Exchange
-from teled.emulator.live import opens, pty
+from teled.emulator.live import opens, polling, pty
 from teled.emulator.live.emulator import Emulator, EmulatorError
-from tests.emulator.live import Client, becomes, connect
+from tests.emulator.live import PATIENCE_S, Client, becomes, connect, exchange
 from tests.emulator.virtual import NO_CARRIER, OK
+from tests.support.processes import eventually
 
 
 @pytest.fixture
@@ -165,15 +167,9 @@ async def test_the_fixture_serves_trio_tests(modem_pair):
     assert said == b"ATD5550002\r\r\nNO DIALTONE\r\n"
 
 
-def two_modems():
-    exchange = Exchange(fast=True)
-    exchange.add("5550001"), exchange.add("5550002")
-    return exchange
-
-
 def test_without_inotify_polling_does_the_work(monkeypatch):
     monkeypatch.setattr(opens.ctypes, "CDLL", lambda name: object())
-    with Emulator(two_modems()) as emulator, Client(emulator.modems["5550002"].path) as b:
+    with Emulator(exchange(2)) as emulator, Client(emulator.modems["5550002"].path) as b:
         with Client(emulator.modems["5550001"].path) as a:
             connect(a, b)
         assert b.expect(NO_CARRIER) == NO_CARRIER
@@ -183,9 +179,9 @@ def test_a_folder_has_one_emulator_and_is_left_clean(folder):
     deep = folder / ("x" * 120)
     deep.mkdir()
     (deep / "5550001").symlink_to("/dev/pts/999999")
-    with Emulator(two_modems(), deep) as emulator:
+    with Emulator(exchange(2), deep) as emulator:
         with pytest.raises(EmulatorError, match="another emulator"):
-            Emulator(two_modems(), deep).__enter__()
+            Emulator(exchange(2), deep).__enter__()
         assert emulator.control.stat().st_mode & 0o777 == 0o600
         with Client(deep / "5550001") as a:
             a.command(b"AT")
@@ -196,5 +192,43 @@ def test_a_folder_has_one_emulator_and_is_left_clean(folder):
 def test_a_file_in_the_way_is_kept(folder, name):
     (folder / name).write_text("mine")
     with pytest.raises(EmulatorError, match=f"cannot make {folder / name}"):
-        Emulator(two_modems(), folder).__enter__()
+        Emulator(exchange(2), folder).__enter__()
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [(name, "mine")]
+
+
+def test_a_pty_opens_again_and_again_at_7e1(modem_pair):
+    for _ in range(3):
+        with serial.Serial(modem_pair[0].path, 2400, 7, "E", timeout=PATIENCE_S) as port:
+            port.write(b"AT\r")
+            assert port.read_until(OK).endswith(OK)
+
+
+@pytest.mark.modems(mode=0o666)
+def test_mode_opens_a_pty_to_other_users_after_a_replug_too(modem_pair):
+    first = modem_pair[0]
+    first.unplug(), first.plug()
+    link = Path(first.path)
+    assert [path.stat().st_mode & 0o777 for path in (link, link.parent)] == [0o666, 0o711]
+
+
+@pytest.mark.modems(model="conexant", baud=9600)
+def test_the_modem_learns_the_speed_that_a_client_sets(modem_pair):
+    with Client(modem_pair[1].path) as b, serial.Serial(modem_pair[0].path, 57600) as a:
+        b.command(b"ATS0=1")
+        a.write(b"ATDT5550002\r")
+        a.read_until(b"CONNECT ")
+        assert a.readline() == b"57600\r\n"
+
+
+def test_an_idle_emulator_sleeps_and_a_call_wakes_it(monkeypatch):
+    checks = []
+    check = pty.Pty.check
+    monkeypatch.setattr(polling, "IDLE_S", 3600)
+    monkeypatch.setattr(pty.Pty, "check", lambda self: checks.append(check(self)))
+    with Emulator(exchange()) as emulator, Client(emulator.modems["5550001"].path) as a:
+        a.command(b"AT")
+        before = len(checks)
+        time.sleep(10 * polling.QUICK_S)
+        assert len(checks) <= before + 2
+        a.command(b"ATH1")
+        eventually(lambda: len(checks) > before + 5)

@@ -1,33 +1,17 @@
 """RFC 2217, the phone book and listeners, all on loopback."""
 
 import socket
-from urllib.parse import urlsplit
 
 import pytest
 import serial
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teled.emulator.exchange import Exchange
 from teled.emulator.live.emulator import Emulator, EmulatorError
-from teled.emulator.live.rfc2217 import ComPortServer
-from tests.emulator.live import PATIENCE_S, Client, becomes
+from teled.emulator.live.protocols.rfc2217 import ComPortServer
+from tests.emulator.live import EVERY_BYTE, PATIENCE_S, Client, becomes, exchange, reach
 from tests.emulator.virtual import CONNECT, NO_CARRIER, OK, Pair
 from tests.support.processes import eventually
-
-EVERY_BYTE = bytes(range(256))
-
-
-def reach(url):
-    parts = urlsplit(url)
-    assert parts.hostname == "127.0.0.1"
-    return Client(socket.create_connection((parts.hostname, parts.port)))
-
-
-def exchange(**options):
-    made = Exchange(fast=True, **options)
-    made.add("5550001")
-    return made
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:serial")
@@ -102,13 +86,6 @@ def test_junk_cannot_wedge_the_telnet_parser(pieces):
     server = ComPortServer(Pair().a)
     server.receive(b"".join(pieces) + bytes(600) + b"end")
     assert b"".join(iter(server.next_data, b"")).endswith(b"end")
-
-
-@pytest.fixture
-def host():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(PATIENCE_S)
-        yield server
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 """`teled emulate` and its control socket."""
 
-import json
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
@@ -10,22 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from teled.daemon.cli.emulate import emulate
-from tests.emulator.live import COMMAND, Client, connect, emulating
+from tests.emulator.live import COMMAND, Client, connect, converse, emulating, request
 from tests.emulator.virtual import NO_CARRIER
-
-
-def converse(folder, text):
-    """Send `text`, half-close, and return the replies."""
-    with socket.socket(socket.AF_UNIX) as control:
-        control.connect(str(folder / "control.sock"))
-        control.sendall(text)
-        control.shutdown(socket.SHUT_WR)
-        with control.makefile() as replies:
-            return [json.loads(line) for line in replies]
-
-
-def request(method, **params):
-    return json.dumps({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).encode()
 
 
 def test_a_call_under_control(folder):
@@ -78,8 +62,19 @@ def test_a_killed_emulator_s_folder_is_reused(folder):
         (request("line.drop", number="1"), [-32000]),
         (b" " * (1024 * 1024 + 1), [-32000]),
         (b'{"jsonrpc":"2.0","method":"nothing"}', []),
+        (b'[{"method":"modem.list"}]', []),
+        *(
+            (b'{"id":%s,"method":"modem.list"}' % id, [-32600])
+            for id in (b"1e999", b"-1e999", b"true")
+        ),
+        *((b'{"id":%s,"method":"modem.list"}' % id, [-32700]) for id in (b"NaN", b"-Infinity")),
+        (b'{"id":1,"method":"line.noise","params":{"number":5550001,"ber":1e999}}', [-32602]),
+        (request("modem.list", number="5550001"), [-32602]),
+        (request("modem.ring", number="5550001", caller=[]), [-32602]),
+        (request("modem.ring", number="5550001", name=5), [-32602]),
+        (request("modem.ring", number="5550001", rings=0), [-32602]),
     ],
-    ids=range(12),
+    ids=range(23),
 )
 def test_bad_requests(modem_pair, text, codes):
     replies = converse(Path(modem_pair[0].path).parent, text)
@@ -90,6 +85,43 @@ def test_a_batch(modem_pair):
     batch = b"[%s,5]" % request("modem.state", number="5550001")
     [[good, bad]] = converse(Path(modem_pair[0].path).parent, batch)
     assert (good["id"], good["result"]["state"], bad["error"]["code"]) == (7, "idle", -32600)
+
+
+def test_a_person_rings_and_the_socket_tells_all(modem_pair):
+    def control(method, **params):
+        return converse(Path(modem_pair[0].path).parent, request(method, **params))[0]["result"]
+
+    with Client(modem_pair[0].path) as a:
+        a.command(b"AT+VCID=1")
+        ringing = control("modem.ring", number="5550001", caller="P", name="HOME, AWAY", rings=99)
+        assert (ringing["state"], ringing["person"]["state"]) == ("ringing", "ringing")
+        a.expect(b"NMBR = P\r\nNAME = HOME, AWAY\r\n")
+        a.command(b"ATH1")
+        assert control("modem.state", number="5550001")["person"]["state"] == "answered"
+        a.command(b"ATH")
+    first, second = control("modem.list")
+    assert (first["person"]["state"], second["person"]) == ("hung_up_on", None)
+    entries = control("modem.transcript", number="5550001")
+    assert [e["text"] for e in entries if e["kind"] == "command"] == ["AT+VCID=1", "ATH1", "ATH"]
+    document = control("rpc.discover")
+    assert document["components"]["schemas"]["State"]["properties"].keys() == first.keys()
+    [ring] = (method for method in document["methods"] if method["name"] == "modem.ring")
+    required = {param["name"]: param["required"] for param in ring["params"]}
+    assert required == {"number": True, "caller": False, "name": False, "rings": False}
+
+
+def test_a_shown_model_can_be_edited_and_used(folder):
+    shown = CliRunner().invoke(emulate, ["--show-model", "usr"]).output
+    (folder / "mine.toml").write_text(shown)
+    modems = "1", f"2,model={folder}/mine.toml"
+    with (
+        emulating(folder, *modems, "--model", "hayes-2400", "--alias", "12=2", "--fast"),
+        Client(folder / "1") as a,
+        Client(folder / "2") as b,
+    ):
+        a.command(b"AT&K3", b"ERROR"), b.command(b"AT&B1")
+        a.send(b"ATDT12\r")
+        b.expect(b"RING")
 
 
 def test_run_gives_the_paths_and_its_status(folder):
@@ -119,7 +151,16 @@ def test_a_signal_stops_the_command_and_its_children(folder):
         "1,name=\a": "printable",
         "--listen 5550001": "--listen takes NUMBER=[HOST:]PORT",
         "--listen 5550001=70000": "not a network address",
-        "--book 9=telnet://localhost:23": "not a network address",
+        "--book 9=ssh://localhost:22": "not a network address",
+        "--tcp 5550001=telnet://localhost:23": "not a network address",
+        "--book 9=a..b:23": "not a network address",
+        "--listen 5550001,9=0": "no modem 9",
+        "--model acme": "no model 'acme'",
+        "--mode 777": "--mode takes permissions",
+        "--control-lines": "only what --run starts",
+        "--device 5550001=x,speed=3": "a device has no option 'speed=3'",
+        "--init S7=0": "S7=0",
+        "--config /nowhere": "cannot read /nowhere",
         "--rfc2217 9=0": "no modem 9",
         "--book 5550001=1": "given twice",
     }.items(),

@@ -4,40 +4,19 @@ Each is told which pty to use, for left alone they would open a real serial port
 """
 
 import os
-import random
 import subprocess
 import termios
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from tests.emulator.live import PATIENCE_S, Client, becomes, connect
+from tests.emulator.live import CONTENT, PATIENCE_S, Client, becomes, connect, running
 from tests.emulator.virtual import NO_CARRIER
 from tests.support.processes import eventually
 
 pytestmark = pytest.mark.modems(baud=57600)
-
-CONTENT = bytes(range(256)) + b"+++ATH\r" + NO_CARRIER + random.Random(0).randbytes(2000)
-
-
-@contextmanager
-def running(*command, on=None, **options):
-    """Run a program, with `on` as its standard input and output."""
-    ends = {"stdin": on.fd, "stdout": on.fd} if on else {"stdin": subprocess.DEVNULL}
-    with subprocess.Popen(command, **ends, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@pytest.fixture
-def sent(folder):
-    (folder / "in").mkdir()
-    (folder / "file.bin").write_bytes(CONTENT)
-    return folder / "file.bin"
 
 
 def test_chat_dials_and_answers(program, modem_pair):
