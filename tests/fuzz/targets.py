@@ -4,31 +4,37 @@ Most targets cut their input into pieces at `CUT`, and mend checksums, so that t
 past the outer check to the code behind it.
 """
 
+import io
 import tempfile
 import zlib
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from random import Random
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.methods import MakeMove
+from teled.daemon.api.methods import AcceptOffer, DeclineOffer, MakeMove, MakeOffer
 from teled.daemon.api.server import jsonrpc
 from teled.daemon.core.game.current import CurrentGame, IdleGame
 from teled.daemon.core.game.state import load, step
 from teled.daemon.core.io import Received
 from teled.daemon.core.modem import Driver, IdleDriver, ModemSettings
+from teled.daemon.core.modem.families import FAMILIES
 from teled.daemon.core.session import reader
 from teled.daemon.core.session.base import Carrier, Context, Stage
 from teled.daemon.core.session.session import WireSession
 from teled.daemon.core.settings import Settings
 from teled.daemon.replay import files
+from teled.daemon.service import who
 from teled.daemon.service.performer import Performer
+from teled.daemon.service.storage import blocked, calls
 from teled.daemon.service.storage import journal as journal_file
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.keys import Keys
 from teled.emulator.exchange import Exchange
-from teled.games import catalog
+from teled.emulator.models import MODEL_NAMES, model_text
+from teled.emulator.models.file import parse_model
+from teled.games import catalog, pgn
 from teled.games.protocol import GameError
 from teled.wire import digests, events, messages
 from teled.wire.greeting import Greeting
@@ -43,6 +49,7 @@ CUT = b"\xfe\xfe"
 OURS, THEIRS = b"o" * 8, b"t" * 8
 GAME_ID = digests.game_id(THEIRS, OURS, 0)
 KEYS = Keys(bytes(32), None)
+ANSWERS = (MakeOffer("draw"), MakeOffer("takeback"), AcceptOffer(), DeclineOffer())
 TESTS = Path(__file__).parents[1]
 
 
@@ -90,6 +97,10 @@ def message(data):
             move = state.rules.format(state.rules.player(1, 0).choose(state.board))
             fact = game.act("home", MakeMove(move))
             session.tell(game.state, fact, 0)
+        if session.stage is Stage.OPEN and not session.ending:
+            with suppress(ApiError):  # the length of the peer's message picks what home tries
+                fact = game.act("home", ANSWERS[len(piece) % len(ANSWERS)])
+                session.tell(game.state, fact, 0)
     game.view()
 
 
@@ -102,8 +113,10 @@ def _mended(message, state):
 
 def at(data):
     """Both AT parsers: the driver's of replies, and the emulator's of commands."""
-    driver, now = Driver(ModemSettings(), 2400, "none", IdleDriver()), 0.0
-    exchange = Exchange(fast=True)
+    pick, data = sum(data[:1]), data[1:]
+    idle = IdleDriver(family=list(FAMILIES)[pick % len(FAMILIES)])
+    driver, now = Driver(ModemSettings(), 2400, "none", idle), 0.0
+    exchange = Exchange(fast=True, model=MODEL_NAMES[pick // 16 % len(MODEL_NAMES)])
     modem, far = exchange.add("1"), exchange.add("2")
     far.write(b"ATS0=1\r")
     for piece in data.split(CUT):
@@ -116,6 +129,7 @@ def at(data):
                 driver.command(now, body.decode("latin-1"))
             elif how & 3 == 3:
                 driver.hang_up(now)
+        driver.send(body, now)
         driver.tick(now)
         assert driver.deadline is None or driver.deadline > now, "the driver would spin"
         driver.feed(Received(body), now)
@@ -147,6 +161,23 @@ def journal(data):
             state.check()
 
 
+def model(data):
+    with suppress(ValueError):
+        parse_model(data)
+
+
+def callers(data):
+    """The log of calls, the list of blocked callers, and what names one."""
+    for parse in (calls.decode, blocked.decode, lambda text: who.parse(text.decode())):
+        with suppress(ValueError):
+            parse(data)
+
+
+def pgn_file(data):
+    with suppress(pgn.NotPgn):
+        list(pgn.referee(pgn.read_lines(io.BufferedReader(io.BytesIO(data)))))
+
+
 def recording(data):
     with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
         file.write(data)
@@ -169,6 +200,17 @@ def _calls():
         ending = [messages.Resign(game_id), messages.Reset(game_id), messages.Goodbye(0)]
         call = [*opening, messages.Settled(), start, move, move, *ending]
         yield CUT.join(map(messages.encode, call))
+        timed = messages.TimedStart(*astuple(start), 60_000, 1000)
+        bargaining = [
+            messages.TimedMove(0, move.move, 59_000),
+            *(kind(game_id, "takeback", 2) for kind in (messages.Offer, messages.Consent)),
+            *(kind(game_id, "draw", 2) for kind in (messages.Decline, messages.Grant)),
+            messages.TimeLeft(game_id, 5),
+            messages.OutOfTime(game_id),
+        ]
+        short = [messages.ShortGreeting(bytes(8)), messages.SendGreeting(), *opening]
+        call = [*short, messages.ResumeChat(THEIRS, 5), messages.Settled(), timed, *bargaining]
+        yield CUT.join(map(messages.encode, call))
 
 
 def _journals():
@@ -183,6 +225,18 @@ def _recordings():
     return [data[: data.rfind(b"\n", 0, 9000) + 1] for data in whole]
 
 
+CALLERS = [
+    b"203.0.113.0/24",
+    b"+1 (555) 000-1234",
+    b'{"format":"teled-blocked","version":1,"blocked":["5550001","::1"]}',
+    b'{"format":"teled-calls","version":1}\n{"started":"1987","seconds":1,"peer":null,'
+    b'"origin":"1","reason":"hangup","games":[],"chat":"hi"}\n',
+]
+PGN = (
+    b'[Game "Speed Keryo-Pente"]\n[TimeControl "300+3"]\n[Result "?"]\n\n'
+    b"1. K10 {[%clk 0:05:01]} L10 2. K11 (2. A1) $1 *\n"
+)
+
 # Each target, and what gives the inputs that it starts from.
 TARGETS = {
     "frame": (frame, lambda: [CUT.join([b"\4\x80\0hi", b"\4\x01\1chat", b"\x20\xc1\2", b"\2~x~"])]),
@@ -191,10 +245,10 @@ TARGETS = {
         at,
         lambda: [
             CUT.join(
-                [b"\x19555", b"\x20\r\nCONNECT 2400/REL\r\nhi\r\nNO CARRIER\r\n", b"\x20OK\r"]
+                [b"\0\x19555", b"\x20\r\nCONNECT 2400/REL\r\nhi\r\nNO CARRIER\r\n", b"\x20OK\r"]
             ),
-            CUT.join([b"\x1aATI3", b"\x20\r\nRING\r\nNMBR = 555\r\n0\r", b"\x23"]),
-            CUT.join([b"\0ATE0V1S7=9&Z0=2+VCID=1;&V\rATDT2\r", b"\x40+++", b"\x40ATO\rA/"]),
+            CUT.join([b"\x11\x1aATI3", b"\x20\r\nRING\r\nNMBR = 555\r\n0\r", b"\x23"]),
+            CUT.join([b"\x22\0ATE0V1S7=9&Z0=2+VCID=1;&V\rATDT2\r", b"\x40+++", b"\x40ATO\rA/"]),
         ],
     ),
     "request": (
@@ -204,6 +258,9 @@ TARGETS = {
             b'[{"jsonrpc":"2.0","id":"a","method":"game.start","params":{"options":{"a":1}}},7]',
         ],
     ),
+    "model": (model, lambda: [model_text(name).encode()[:4000] for name in MODEL_NAMES]),
+    "callers": (callers, lambda: CALLERS),
+    "pgn": (pgn_file, lambda: [PGN]),
     "journal": (journal, lambda: list(_journals())),
     "recording": (recording, _recordings),
 }
