@@ -2,6 +2,8 @@
 
 import json
 import os
+import pty
+import select
 import signal
 import subprocess
 import sys
@@ -9,6 +11,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import pytest
+import trio
 from click.testing import CliRunner
 from msgspec.structs import replace
 
@@ -85,6 +88,10 @@ def test_help_has_an_example_and_socket(name):
         ("move --preview K10", methods.PreviewMove("K10")),
         ("moves", methods.GetLegalMoves()),
         ("wait --timeout 1.5 --after ab", methods.WaitForTurn(1.5, "ab")),
+        ("start --clock 5+3", methods.StartGame("pente", clock="5+3")),
+        ("offer Takeback", methods.MakeOffer("takeback")),
+        ("accept", methods.AcceptOffer()),
+        ("decline", methods.DeclineOffer()),
         ("resign", methods.Resign()),
         ("reset", methods.ResetGame()),
         ('rpc modem.command {"command":"ATI"}', methods.ModemCommand("ATI")),
@@ -113,6 +120,8 @@ def test_a_command_sends_its_method_and_a_refusal_is_one_line(daemon, args, meth
         "rpc status \udcff",
         "export a --all",
         "bot --level 4",
+        "offer tea",
+        "board --ply -1",
     ],
     ids=ascii,
 )
@@ -152,6 +161,8 @@ def test_the_board_says_whose_turn_it_is_and_what_was_taken(daemon):
         ({"result": Result("home", "last_{stick}")}, "home won by last {stick}"),
         ({"result": Result(None, "repetition")}, "drawn by repetition"),
         ({"result": Result(None, "abandoned")}, "abandoned"),
+        ({"offer": schema.Offer("draw", "away")}, "home to move; away offers a draw"),
+        ({"clock": schema.Clock(59.2, 303)}, "home to move; home has 1:00, away 5:03"),
         ({"suspended": True}, "suspended, home to move"),
         ({"suspended": True, "disputed": "the boards differ"}, "disputed: the boards differ"),
     ],
@@ -256,11 +267,8 @@ def test_one_shot_commands_load_neither_trio_nor_construct(daemon):
         print(sorted({"trio", "construct", "urwid"} & set(sys.modules)))
     """
     del daemon.answers[methods.WaitForTurn]
-    commands = [
-        f"{name} status" if name in ("dial", "say", "rpc", "move") else name
-        for name in MINE
-        if name not in ("watch", "bot")
-    ]
+    needed = dict.fromkeys(["dial", "say", "rpc", "move"], "status") | {"offer": "draw"}
+    commands = [f"{name} {needed.get(name, '')}" for name in MINE if name not in ("watch", "bot")]
     printed, _ = spawn(*commands, code=code).communicate()
     assert printed.endswith(b"\n[]\n")
 
@@ -313,3 +321,50 @@ def test_a_preview_does_not_read_as_a_move(daemon):
     assert (
         teled("move", "--preview", "K10").stdout == f"preview only: {teled('move', 'K10').stdout}"
     )
+
+
+def test_a_hint_is_a_move_and_plays_nothing(daemon):
+    assert "[no_game]" in teled("hint").stderr
+    daemon.game = a_game(moves=("K10", "A1", "L10", "A3", "M10", "J10", "N10", "A5"), ply=8)
+    assert teled("hint").stdout == "O10\n"
+    daemon.game = a_game(turn="away")
+    assert "[not_your_turn]" in teled("hint").stderr
+    assert set(daemon.calls) == {methods.GetGame()}
+
+
+def test_status_gives_the_callers_origin(daemon):
+    daemon.status = replace(daemon.status, origin="5550001")
+    assert "  origin  5550001\n" in teled("status").stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+@pytest.mark.parametrize("left", [0, 6000])
+def test_hangup_fails_if_chat_was_not_delivered(daemon, flags, left):
+    daemon.answers[methods.HangUp] = replace(daemon.status, link=schema.LinkStats(queued=left))
+    result = teled("hangup", *flags)
+    assert "idle" in result.stdout
+    complaint = "Error: 6000 bytes of chat were not delivered\n"
+    assert (result.exit_code, result.stderr) == ((1, complaint) if left else (0, ""))
+
+
+def test_hangup_shows_a_terminal_how_much_is_delivered(daemon):
+    queue, drained = [400, 200, 0], trio.Event()
+
+    async def status(_):
+        if len(queue) == 1:
+            drained.set()
+        return replace(daemon.status, link=schema.LinkStats(queued=queue.pop(0) if queue else 0))
+
+    async def hang_up(_):
+        await drained.wait()
+        return daemon.status
+
+    daemon.answers |= {methods.GetStatus: status, methods.HangUp: hang_up}
+    screen, terminal = pty.openpty()
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as stderr:
+        assert subprocess.run([sys.executable, "-c", MAIN, "hangup"], stderr=stderr).returncode == 0
+        text = b""
+        while b"50%" not in text and select.select([shown], [], [], 0)[0]:
+            text += shown.read(4096)
+    assert b"delivering chat" in text
+    assert b"50%" in text

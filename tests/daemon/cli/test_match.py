@@ -3,7 +3,6 @@
 import json
 import shlex
 import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -13,7 +12,6 @@ from teled.daemon.cli.match.command import match
 from teled.daemon.cli.match.contest import Score
 from teled.games import pgn
 
-EXAMPLE = shlex.join([sys.executable, str(Path(__file__).parents[3] / "scripts/example_bot.py")])
 # Moves once, then resigns its first game, exits in its second and hangs in its third.
 UNRELIABLE = """
 import time
@@ -84,13 +82,6 @@ def test_bad_arguments_are_named(arguments, why):
     result = run(*arguments)
     assert (result.exit_code, result.stdout) == (2, "")
     assert why in result.stderr
-
-
-def test_a_program_plays_whole_games_from_both_seats(folder):
-    assert run(EXAMPLE, 1, "--games", 2, "--pgn", folder / "match.pgn").exit_code == 0
-    games = games_in(folder / "match.pgn")
-    assert [game.players for game in games] == [(EXAMPLE, "level 1"), ("level 1", EXAMPLE)]
-    assert all(game.board.outcome for game in games)
 
 
 def test_a_program_that_resigns_exits_or_hangs_loses_that_game(folder, monkeypatch):

@@ -8,8 +8,11 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import get_args
 
+import pytest
+
 from teled.daemon.api import errors, methods, schema
-from teled.daemon.client.bot import choose_move
+from teled.daemon.client.computer import choose_move
+from teled.daemon.client.export import to_pgn
 from teled.daemon.client.stubs import Stubs
 from teled.games import pgn
 from tests.support.processes import PATIENCE, TELED
@@ -49,11 +52,12 @@ def test_the_page_names_every_method_field_event_and_error():
         *methods.METHODS,
         *errors.ERRORS,
         *errors.FAULTS,
-        *schema.Status.__struct_fields__,
-        *schema.Game.__struct_fields__,
         *(event.__struct_config__.tag for event in get_args(schema.AnyEvent)),
     ]
     assert [name for name in names if f"`{name}`" not in PAGE] == []
+    quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", PAGE))))
+    structs = [kind for kind in vars(schema).values() if hasattr(kind, "__struct_fields__")]
+    assert {field for kind in structs for field in kind.__struct_fields__} - quoted == set()
     assert len((ROOT / "scripts" / "example_bot.py").read_text().splitlines()) < 25
 
 
@@ -77,7 +81,28 @@ def test_a_seeded_bot_plays_on_after_its_daemon_is_killed(lab, program):
     away.start()
     home.event(schema.GameResumed)
     exchange()
-    home.client.resign()
-    home.client.start("laser-chess")
+    home.client.offer("takeback")
+    assert home.event(schema.GameTakenBack).game.ply == 2
+    home.client.offer("draw")
+    home.event(schema.GameDeclined)
     exchange()
+    home.client.resign()
+    home.event(schema.ChatText, lambda event: "You resigned" in event.text)
+    (record,) = pgn.referee(to_pgn(home.client.game()))
+    assert record.offers == [(2, 0, "takeback", "accepted"), (2, 0, "draw", "declined")]
+    home.client.start("laser-chess", clock="5+3")
+    exchange()
+    (record,) = pgn.referee(to_pgn(game := home.client.game()))
+    assert (record.clock, len(record.times)) == ("5+3", 2)
+    assert record.times == pytest.approx(game.times, abs=0.06)
     assert bot.poll() is None
+
+
+def test_the_match_in_the_bots_page_runs_as_written(lab):
+    (code,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "bots.md").read_text(), re.DOTALL)
+    (lab.folder / "scripts").symlink_to(ROOT / "scripts")
+    env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    assert lab.spawn(["sh", "-c", code], env, cwd=lab.folder).wait(PATIENCE) == 0
+    games = list(pgn.referee((lab.folder / "match.pgn").read_text()))
+    assert [game.players.index("level 1") for game in games] == [1, 0]
+    assert all(game.board.outcome and not game.fault for game in games)
