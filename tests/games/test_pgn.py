@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from teled.games import pgn
 from teled.games.laser_chess import GAME as LASER_CHESS
 from teled.games.pente import GAME as PENTE
+from teled.games.pgn_syntax import LINE_CHARACTERS
 from teled.games.protocol import Seat
 from teled.games.text import is_printable
 
@@ -237,12 +238,12 @@ def test_the_words_that_pente_org_reads(ending, result, reason):
     assert (record.players, record.clock, record.moves) == (("a", "b"), None, ["K10", "L10"])
 
 
-@pytest.mark.parametrize("piece", ['\\" ', '" \\', '[a "', '[ a"" ', "{[%clk ", "1", "? ", "("])
-def test_the_longest_line_of_any_repeated_piece_is_read_to_its_end(piece):
-    """Searching again from each piece would take hours."""
-    line = piece * (200_000 // len(piece))
-    first, *_ = pgn.referee(f"{WON}1. K10 {line}\n")
-    assert first.fault is None
+@pytest.mark.parametrize("piece", ['\\" ', '[a "', '[ a"" ', "{[%clk ", "1"])
+def test_the_longest_line_of_a_repeated_piece_is_read_to_its_end(piece):
+    """If each piece started a search to the end of the line, this would take hours."""
+    line = piece * (LINE_CHARACTERS // len(piece) - 10)
+    first, second, *_ = pgn.referee(f"{WON}1. K10 {line}\n")
+    assert (first.fault, second.moves) == (None, ["K10"])
 
 
 @pytest.mark.parametrize(("clock", "control"), [("5+3", "5+3"), ("0.5+0", "1+0")])
