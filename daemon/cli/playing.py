@@ -2,22 +2,28 @@
 
 import math
 import re
+from contextlib import suppress
+from pathlib import Path
 
 import click
+import msgspec
 
 from teled.daemon.api import methods
-from teled.daemon.api.schema import OfferKind, Options, Side
+from teled.daemon.api.schema import Game, OfferKind, Options, Side
 from teled.daemon.cli.connecting import (
     connected,
+    failing,
     json_option,
     perform,
     show,
     show_json,
     socket_option,
 )
-from teled.daemon.cli.failure import BadInput
-from teled.daemon.client import ApiError
-from teled.daemon.client.wording import describe
+from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.daemon.cli.records import find_game, state_dir_option
+from teled.daemon.client import ApiError, BlockingClient
+from teled.daemon.client.discovery import NoDaemon
+from teled.daemon.client.wording import describe, describe_rules
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -156,30 +162,60 @@ def wait(timeout: float | None, after: str | None, socket: str | None, as_json: 
 
 
 @click.command()
+@click.argument("id", required=False)
+@click.option("--ply", type=click.IntRange(0), metavar="N", help="As it stood after N moves.")
 @socket_option
+@state_dir_option
 @json_option
-def board(socket: str | None, as_json: bool) -> None:
-    """Draw the board. With --json, print the game, or null if there is none.
+def board(
+    id: str | None, ply: int | None, socket: str | None, state_dir: Path | None, as_json: bool
+) -> None:
+    """Draw the game on the board, or the saved game ID. With --json, print the game.
+
+    The first few characters of an ID are enough; `teled games` lists them. With no daemon running,
+    the newest saved game is drawn.
 
     \b
-    Example:
+    Examples:
       teled board
+      teled board 3f2a --ply 10
     """
-    with connected(socket) as client:
+    if id is None and ply is None and state_dir is None:
+        # Scripts take a failure of `board --json` to mean that the daemon is not there.
+        falls_back = () if as_json or socket else (NoDaemon,)
+        with failing(), suppress(*falls_back), BlockingClient(socket) as client:
+            return _show_current(client, as_json)
+    from teled.daemon.client.history import game_at
+    from teled.games.boards import board_of
+
+    game = find_game(id, socket, state_dir)
+    if ply is not None and ply > game.ply:
+        raise CommandFailed(f"game {game.id} has no ply {ply}: give 0 to {game.ply}")
+    with failing():
+        game = game_at(game, game.ply if ply is None else ply)
         if as_json:
-            show_json(client.request("game.state"))
-            return
-        game = client.game()
-        while True:
-            before, diagram, game = game, client.diagram(), client.game()
-            if game is not None and game == before:  # or else a move came in between
-                break
+            return show_json(msgspec.to_builtins(game))
+        return _show_board(game, board_of(game)[1].diagram())
+
+
+def _show_current(client: BlockingClient, as_json: bool) -> None:
+    if as_json:
+        return show_json(client.request("game.state"))
+    game = client.game()
+    while True:
+        before, diagram, game = game, client.diagram(), client.game()
+        if game and before and (game.id, game.moves) == (before.id, before.moves):
+            return _show_board(game, diagram.text)  # no move came between the requests
+
+
+def _show_board(game: Game, diagram: str) -> None:
     names = {"home": game.name, "away": game.peer.name}
     sides = [game.first, *(side for side in names if side != game.first)]
     first, second = (f"{side} ({names[side]})" if names[side] else side for side in sides)
     show(
-        *diagram.text.splitlines(),
+        *diagram.splitlines(),
         "",
+        *filter(None, [describe_rules(game)]),
         f"first: {first}; second: {second}",
         f"captures: home {game.captures.home}, away {game.captures.away}",
         describe(game),

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -220,14 +221,12 @@ def test_export_writes_what_the_referee_reads(daemon, first, winner, score):
     assert record.tags["date"] == "01/02/2026"
 
 
-def test_a_prefix_names_a_game_only_if_it_is_unique(daemon):
-    save(daemon, [a_game(id="ab12"), a_game(id="ac34", game="gone")])
+def test_the_daemon_is_asked_which_game_a_prefix_names(daemon):
+    daemon.answers[methods.GetSavedGame] = a_game(id="ab12", game="gone")
     daemon.answers[methods.Abandon] = a_game()
     assert teled("abandon", "AB").exit_code == 0
-    assert daemon.calls[-1] == methods.Abandon("ab12")
-    assert "ab12, ac34" in teled("abandon", "a").stderr
-    assert "no saved game" in teled("export", "b").stderr
-    assert "cannot export game ac34" in teled("export", "ac").stderr
+    assert daemon.calls == [methods.GetSavedGame("ab"), methods.Abandon("ab12")]
+    assert "cannot export game ab12" in teled("export", "ab").stderr
 
 
 @pytest.mark.parametrize(
@@ -323,6 +322,24 @@ def test_a_preview_does_not_read_as_a_move(daemon):
     )
 
 
+def test_the_board_of_a_saved_game_at_any_ply(daemon):
+    moves = ("K10", "L10", "A1", "M10", "N10", "T1")
+    over = Result("home", "resignation")
+    saved = a_game(moves=moves, ply=6, first="away", result=over, options={"variant": "keryo"})
+    daemon.answers[methods.GetSavedGame] = saved
+    printed = teled("board", "a1", "--ply", "5").stdout
+    assert "X . .(X)" in printed
+    assert printed.splitlines()[-4:] == [
+        "variant keryo",
+        "first: away (Away); second: home",
+        "captures: home 0, away 2",
+        "away played N10, removing O on L10, O on M10; home to move",
+    ]
+    assert teled("board", "a1").stdout.endswith("away resigned\n")
+    assert json.loads(teled("board", "a1", "--ply", "0", "--json").stdout)["turn"] == "away"
+    assert "give 0 to 6" in teled("board", "a1", "--ply", "7").stderr
+
+
 def test_a_hint_is_a_move_and_plays_nothing(daemon):
     assert "[no_game]" in teled("hint").stderr
     daemon.game = a_game(moves=("K10", "A1", "L10", "A3", "M10", "J10", "N10", "A5"), ply=8)
@@ -368,3 +385,12 @@ def test_hangup_shows_a_terminal_how_much_is_delivered(daemon):
             text += shown.read(4096)
     assert b"delivering chat" in text
     assert b"50%" in text
+
+
+def test_the_board_needs_no_daemon(lab):
+    released = Path(__file__).parents[1] / "service" / "released" / "0.1.0"
+    shutil.copytree(released, lab.folder / "teled" / "old")
+    newest = json.loads(lab.run("games", "--json").stdout)[0]
+    assert f"played {newest['moves'][-1]}" in lab.run("board").stdout
+    assert "no moves yet" in lab.run("board", newest["id"][:4], "--ply", 0).stdout
+    assert "no daemon is running" in lab.run("board", "--json").stderr
