@@ -61,6 +61,14 @@ def test_a_good_modem_and_a_rejected_init_command(modem_pair, folder):
     assert "ok       speed     it takes 115200 baud" in result.output
 
 
+def test_a_report_is_written_before_the_set_up_changes_the_modem(lab):
+    port, _ = lab.emulate("--baud", 115200, "--model", "wifi232")
+    result = run("--port", port, "--baud", 115200, "--report", lab.folder / "mine.toml")
+    assert "ok       family    wifi232: " in result.output
+    assert "ok       report    wrote " in result.output
+    assert "\nS0 = 1\n" in (lab.folder / "mine.toml").read_text()
+
+
 @pytest.mark.parametrize(
     "dcd",
     [

@@ -1,11 +1,48 @@
 """What `teled check --report` writes."""
 
+import re
 import tomllib
 
 import pytest
 
 from teled.daemon.core.modem.families import FAMILIES
-from teled.daemon.service.check_report import model_text
+from teled.daemon.service.check_report import describe_modem, model_text
+from teled.emulator.exchange import Exchange
+from teled.emulator.models import MODEL_NAMES
+
+
+class VirtualBench:
+    """One emulated modem, which is given five virtual seconds for each reply."""
+
+    def __init__(self, model):
+        self.exchange = Exchange(model=model)
+        self.modem = self.exchange.add("5550001")
+
+    async def say(self, line, *_):
+        self.modem.write(line.encode() + b"\r")
+        return await self.listen()
+
+    async def listen(self, *_):
+        self.exchange.advance(self.exchange.now + 5)
+        return self.modem.read()
+
+
+@pytest.mark.parametrize("model", MODEL_NAMES)
+async def test_the_emulator_answers_from_a_report_as_the_modem_did(model, folder):
+    bench = VirtualBench(model)
+    for line in ("ATS0=1", "AT&Z0=5559876", "AT$PASS=hunter2"):
+        await bench.say(line)
+    told = len(bench.modem.transcript)
+    report = await describe_modem(bench, 2400)
+    written = tomllib.loads(report)
+    assert (written["base"], written["registers"]["S0"]) == (model, 1)
+    assert "5559876" not in report
+    assert "hunter2" not in report
+    for _, kind, text in list(bench.modem.transcript)[told:]:
+        assert kind == "reply" or not re.search("off hook|&", text)
+
+    (folder / "mine.toml").write_text(report)
+    assert await describe_modem(VirtualBench(folder / "mine.toml"), 2400) == report
 
 
 def test_any_bytes_and_any_register_answer_make_valid_toml():
