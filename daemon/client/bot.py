@@ -16,8 +16,6 @@ from teled.daemon.client.wording import describe_event
 from teled.games.protocol import GameError
 from teled.games.text import apply_backspaces
 
-__all__ = ["Bot", "choose_move", "run_bot"]
-
 RECONNECT_SECONDS = 0.25
 STALE_SECONDS = 0.1  # before asking for the game again after a stale move
 RETRY_SECONDS = 1.0  # after a refusal that asking again at once would only repeat

@@ -10,7 +10,6 @@ from teled.games.protocol import IllegalMove, Options, Outcome, Report, Seat
 
 EMPTY = 0
 ROW_TO_WIN = 5
-PAIRS_TO_WIN = PLAIN.goal
 TOURNAMENT_DISTANCE = 3  # from the centre: the nearest ring outside the central 5x5
 # Three and four points from the centre, along its row and its column.
 _WIDE_OPENING = {CENTRE + step * far for step in (1, SIZE) for far in (-4, -3, 3, 4)}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from teled.games import catalog, guard, pgn
-from teled.games.protocol import Seat, UnknownGame
+from teled.games.protocol import Option, Seat, UnknownGame
 
 TINY = Path(__file__).parent / "tiny"
 
@@ -110,3 +110,16 @@ def test_earlier_rules_must_have_a_lower_version(second_rules, caplog):
     second_rules(3)
     assert "nim-two" not in catalog.names()
     assert "lower rules_version" in caplog.text
+
+
+def test_a_plug_in_offers_options_as_a_built_in_game_does(install, monkeypatch, caplog):
+    install()
+    assert catalog.options(guard.load("nim")) == ()
+    variant = Option("variant", "Variant", (("usual", "Nim"), ("misere", "Misère Nim")))
+    monkeypatch.setattr("teled_nim.Nim.offered_options", [variant], raising=False)
+    assert catalog.options(guard.load("nim")) == (variant,)
+    assert catalog.title(guard.load("nim"), {"variant": "misere"}) == "Misère Nim"
+    monkeypatch.setattr("teled_nim.Nim.offered_options", [Option("size", "Size", ())])
+    catalog._plugins.cache_clear()
+    assert "nim" not in catalog.names()
+    assert "offered_options" in caplog.text

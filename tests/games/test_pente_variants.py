@@ -78,6 +78,18 @@ def test_a_row_that_a_capture_can_touch_waits_a_move(variant, row, reply, winnin
     assert not board.outcome or board.outcome.winner == Seat.FIRST
 
 
+@pytest.mark.parametrize(
+    ("before", "winner"), [([8, 8], None), ([9, 8], 0), ([8, 9], 1), ([0, 8], 1)]
+)
+def test_with_poofs_the_goal_wins_only_for_the_side_that_is_ahead(before, winner):
+    *moves, capture_and_poof = alternating("K10 L13 L10", "J10 M10 L11 L12")
+    board = played(GAME, moves, variant="poof")
+    board._stones_taken = list(before)
+    board.push(GAME.parse(capture_and_poof))
+    assert board.captures == (before[0] + 2, before[1] + 2)
+    assert (board.outcome and board.outcome.winner) == winner
+
+
 def test_the_forbidden_points():
     def forbidden(**options):
         board = played(GAME, "K10 A1", **options)

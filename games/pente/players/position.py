@@ -25,10 +25,12 @@ from teled.games.pente.players.shapes import (
     as_seen_by_opponent,
     both_ways,
 )
-from teled.games.pente.rules import PAIRS_TO_WIN, Board
+from teled.games.pente.rules import Board
+from teled.games.pente.variants import PLAIN
 
 T = TypeVar("T")
 
+PAIRS_TO_WIN = PLAIN.goal
 MEMO_LINES = 20_000  # in each table; a full one is emptied
 HEAT_A_LOGIT = 3  # any finer, and the hottest point would not fit a byte
 

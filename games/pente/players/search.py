@@ -14,9 +14,9 @@ from random import Random
 
 from teled.games.pente.grid import CENTRE, Point
 from teled.games.pente.players import tactics
-from teled.games.pente.players.position import HAS, HEAT_A_LOGIT, Position
+from teled.games.pente.players.position import HAS, HEAT_A_LOGIT, PAIRS_TO_WIN, Position
 from teled.games.pente.players.shapes import CAPTURE, CAPTURE_THREAT, FIVE, FOUR, OPEN_FOUR
-from teled.games.pente.rules import PAIRS_TO_WIN, Board
+from teled.games.pente.rules import Board
 from teled.games.players import Effort, OutOfNodes
 
 EFFORTS = {2: Effort(nodes=600, noise=40), 3: Effort(nodes=42_000, noise=6)}
