@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import click
 
 from teled.daemon.cli import play
-from teled.daemon.cli.failure import BadInput
+from teled.daemon.cli.failure import BadInput, CommandFailed
 
 DEFAULT_PORT = 6400
 EVERY_INTERFACE = "0.0.0.0"
@@ -170,4 +170,10 @@ def _run(
             display = Display(own_daemon=True, invitation=words)
             await terminal.play([daemon.socket], display, game=game, ascii_only=ascii_only)
 
-    play.run_until_signalled(main, START_ERRORS)
+    try:
+        play.run_until_signalled(main, START_ERRORS)
+    except CommandFailed as error:
+        if places["socket"] not in error.message:
+            raise
+        advice = "a second `teled host` or `teled join` needs its own --state-dir"
+        raise CommandFailed(f"{error.message}: {advice}") from None

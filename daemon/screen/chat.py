@@ -9,6 +9,7 @@ from teled.games.text import apply_backspaces
 from teled.games.view import Hue, Row, Span
 
 KEPT_CHARACTERS = 4000  # many screenfuls; up to twice this is held between trims
+CARET = Span("_", Hue.YELLOW, bold=True)
 
 
 def typed(text: str, keys: str) -> str:
@@ -17,16 +18,18 @@ def typed(text: str, keys: str) -> str:
     return text[-KEPT_CHARACTERS:] if len(text) > 2 * KEPT_CHARACTERS else text
 
 
-def box(text: str, columns: int, height: int, ink: Hue, *, caret: bool) -> list[Row]:
-    """The last lines of the text, the one being typed marked in the first column."""
+def box(
+    text: str, columns: int, height: int, ink: Hue, *, caret: bool, bold: bool = True
+) -> list[Row]:
+    """The last lines of the text, the one being typed marked in the first column, and `bold`."""
     wrapped = lines(text, columns - 2)
     rows: list[Row] = [[] for _ in range(height)]
     for number in range(max(0, len(wrapped) - height), len(wrapped)):
         rows[number % height] = [Span(" " + wrapped[number], ink)]
     rows[(len(wrapped) - 1) % height] = [
         Span("►" if text or caret else " ", Hue.FAINT),
-        Span(wrapped[-1], ink, bold=True),
-        Span("_" if caret else "", Hue.YELLOW, bold=True),
+        Span(wrapped[-1], ink, bold=bold),
+        CARET if caret else Span(""),
     ]
     return rows
 

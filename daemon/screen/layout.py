@@ -33,7 +33,9 @@ def screen(model: Model, columns: int, height: int, lit: bool) -> list[Row]:
         return page(pages[-1].draw(lit), columns, height, messages.alert(model))
     used, tall = min(columns, LARGEST[0]), min(height, LARGEST[1]) - 1
     pane = WIDTH + (used - SMALLEST[0]) // 4
-    scene = model.view.draw(lit) if model.view else Scene(lobby.lobby(model, lit))
+    # A host's last game must not cover the address that the friend needs.
+    inviting = model.display.invitation and not (model.connected or model.was_connected)
+    scene = model.view.draw(lit) if model.view and not inviting else Scene(lobby.lobby(model, lit))
     board = lobby.modem_reply(model.modem_reply) if model.modem_reply else scene.board
     left = _margin(model, scene, used - pane, tall, lit)
     right = [_title_bar(model, pane), *frame(board, pane, tall - 1)]
@@ -67,7 +69,9 @@ def _title_bar(model: Model, columns: int) -> Row:
     if model.display.solo:
         state, speed = f"level {model.display.level}", " "
     elif model.on_network:
-        state, speed = _NETWORK_STATES.get(model.state, state), " "
+        origin = model.status.origin if model.status and model.connected else None
+        state = _NETWORK_STATES.get(model.state, state)
+        speed = f"  {shorten(origin, 16)} " if origin else " "
     line = [
         Span("● " if model.connected else "○ ", lamp, Hue.BAR),
         Span(state.upper(), lamp, Hue.BAR, bold=True),
@@ -130,9 +134,10 @@ def _margin(model: Model, scene: Scene, columns: int, height: int, lit: bool) ->
     system = Box("SYSTEM MESSAGE", boxes.padded(said, max(1, spare - 2 * chat_rows)))
 
     ink = TEXT_COLOURS[model.display.text_colour]
+    bold = not model.display.look.slow
     typing = model.connected and not model.steering
-    home = chat.box(model.chat["home"], inner + 2, chat_rows, ink, caret=typing)
-    away = chat.box(model.chat["away"], inner + 2, chat_rows, ink, caret=False)
+    home = chat.box(model.chat["home"], inner + 2, chat_rows, ink, caret=typing, bold=bold)
+    away = chat.box(model.chat["away"], inner + 2, chat_rows, ink, caret=False, bold=bold)
     home_note = "F2 to type" if model.steering else model.home
     away_note = model.away if model.connected else ""
     messages_boxes = (
@@ -199,7 +204,8 @@ def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
         if not just_moved and not (model.shares_letters and model.chatting):
             available = list(scene.keys)
         if model.shares_letters:
-            available += [("f2", "chat" if model.steering else "board"), ("ctrl q", "quit")]
+            leave = "f6" if model.display.guest else "ctrl q"  # a guest's ^Q is flow control
+            available += [("f2", "chat" if model.steering else "board"), (leave, "quit")]
             if model.steering and model.game and views.lessons(model.game.game):
                 available += [("?", "pieces")]
         else:

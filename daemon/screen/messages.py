@@ -46,6 +46,8 @@ _OFFERS = {
 _OWN_OFFERS = {"draw": "You offered a draw.", "takeback": "You asked for a take-back."}
 _KEPT = "The game is kept for the next call."
 _NETWORK_WORDS = {
+    "socket://": "",
+    "listen://": "",
     "hang up": "disconnect",
     "hung up": "left",
     "Hung up": "Disconnected",
@@ -116,6 +118,8 @@ def _without_a_call(model: Model) -> Message:
         return message
     if model.peer_hung_up:
         message = Message(fault or "The opponent hung up.", Hue.YELLOW)
+    elif fault and model.on_network and model.state == "no_port":
+        message = Message(f"{fault} Trying again.", Hue.RED)
     elif fault:
         message = Message(fault, Hue.RED)
     elif model.can_answer and not model.on_network:

@@ -43,6 +43,7 @@ class Model:
         self.modem_reply: tuple[str, ...] = ()
         self.caller = ""
         self.peer_hung_up = False
+        self.was_connected = False
         self.notice = ""  # why the last thing failed; the next key dismisses it
         self.asking = ""  # the key that has been pressed once, and must be again
         self.chatting = False  # letters go to chat although the view takes them
@@ -184,7 +185,8 @@ class Model:
     def apply(self, event: schema.Event) -> None:
         match event:
             case schema.StatusChanged(status=status, reason=reason):
-                self.peer_hung_up = reason == "peer_hangup"
+                if reason is not UNSET or status.state != "listening":  # which follows an ending
+                    self.peer_hung_up = reason == "peer_hangup"
                 self._apply_status(status)
             case schema.Ring(number=number, name=name):
                 self.caller = " ".join(part for part in (name, number) if part is not UNSET)
@@ -193,6 +195,12 @@ class Model:
                 self.chat[side] = chat.typed(self.chat[side], text)
             case schema.ChatCleared(side=side):
                 self.chat[side] = ""
+            case _:
+                self._apply_game_event(event)
+        self.refresh_view()
+
+    def _apply_game_event(self, event: schema.Event) -> None:
+        match event:
             case schema.GameStarted(game=game) | schema.GameResumed(game=game):
                 # If a word is half typed, its other letters must not move pieces.
                 self.chatting = self.mid_sentence
@@ -223,7 +231,6 @@ class Model:
                 self.taken_back = True
             case schema.GameReset():
                 self._set_game(None)
-        self.refresh_view()
 
     def _set_game(self, game: schema.Game | None) -> None:
         if not (game and self.game and game.moves == self.game.moves):
@@ -234,6 +241,7 @@ class Model:
             self.history.update(game)
 
     def _apply_status(self, status: schema.Status) -> None:
+        self.was_connected |= self.connected
         if status.state != self.state:
             self.notice, self.modem_reply = "", ()
             if status.state == "connected" and not self.display.solo:

@@ -34,6 +34,7 @@ _OWN_DAEMON = {"ctrl c": "quit and hang up now"}
 _DEMO = {"ctrl c": "end the demo"}
 _SOLO = {"f6": "twice: quit", "ctrl a": "a hint", "ctrl d": "", "ctrl q": "quit", "ctrl c": "quit"}
 _GUEST = {"ctrl b": "earlier moves", "ctrl a": "", "ctrl d": "", "ctrl q": "", "ctrl c": ""}
+_GUEST |= {"ctrl l": "draw the screen again", "ctrl z": "twice: line mode"}
 
 
 class HelpPage:

@@ -363,3 +363,15 @@ def test_only_in_solo_play_is_an_overtaken_take_back_asked_for_again(level, comm
     asker.display.level = level
     asker.apply(schema.GameMoved(game("pente", "K10", "L10")))
     assert press(asker) == commands
+
+
+def test_a_host_sees_the_invitation_first_and_is_told_when_the_friend_leaves():
+    line = {"direct": True, "port": "listen://127.0.0.1:6400"}
+    host = model(game(suspended=True), "listening", **line)
+    host.display.invitation = (" teled join 127.0.0.1",)
+    assert "teled join" in "".join(shown(host))
+    host.apply(schema.StatusChanged(status(**line)))
+    host.apply(schema.StatusChanged(status("idle", **line), "peer_hangup"))
+    host.apply(schema.StatusChanged(status("listening", **line)))
+    assert said(host) == "The opponent left. The game is kept for next time."
+    assert "A B C D" in "".join(shown(host))
