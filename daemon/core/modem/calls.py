@@ -87,7 +87,7 @@ def connect(
     modem.outputs.append(_failure(modem, reply, command, answering, unanswered))
     # tcpser can stay off hook after NO CARRIER.
     on_hook = reply and reply.kind not in (Kind.OK, Kind.VOICE, Kind.FAX)
-    if not on_hook or modem.family.network or not modem.configured:
+    if not on_hook or _over_network(modem, command) or not modem.configured:
         yield from recover(modem, Hook.MAYBE_OFF)
     return None
 
@@ -130,6 +130,11 @@ def run_command(modem: Dialogue, command: str) -> Procedure[Connected | None]:
     return None
 
 
+def _over_network(modem: Dialogue, command: str) -> bool:
+    dials_address = modem.family.address is not None and not {".", ":"}.isdisjoint(command)
+    return modem.family.network or dials_address
+
+
 def _goes_off_hook(command: str) -> bool:
     return not hayes_commands(command).keys().isdisjoint({"A", "D"})
 
@@ -148,7 +153,7 @@ def _failure(
     modem: Dialogue, reply: ReplyLine | None, command: str, answering: bool, unanswered: bool
 ) -> Failed:
     kind = reply.kind if reply else Kind.NO_ANSWER
-    network = modem.family.network
+    network = _over_network(modem, command)
     if answering and command == modem.settings.answer and network:
         return _NO_CALLER  # each firmware has its own result for this
     if answering and kind in (Kind.NO_ANSWER, Kind.NO_CARRIER):

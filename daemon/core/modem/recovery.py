@@ -19,7 +19,7 @@ MAX_PROBES = 4
 # These make a modem in any state give results, and hang it up. Some modems obey only the first
 # command of a line, so each try begins with a different one.
 _WAKE, _WAKE_AGAIN = "ATV1E0Q0H", "ATQ0V1E0H"
-_TELED_HELLO = b"~tl"
+_TELED_HELLO = b"~\xc0\x00tl"  # how a hello begins in every version: flag, header and magic
 
 _SILENT = (
     "the modem does not answer: check that it is switched on and plugged into this port; "

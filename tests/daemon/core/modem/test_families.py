@@ -8,6 +8,7 @@ from teled.daemon.core.io import SetBaud, SetDtr
 from teled.daemon.core.modem import Connected, Failed, Ready, Unready, Warned
 from teled.daemon.core.modem.families import FAMILIES
 from tests.daemon.core.modem.rigs import Scripted, verbose
+from tests.simulation.world import World
 
 ERROR, OK = verbose("ERROR"), verbose("OK")
 
@@ -144,8 +145,9 @@ def test_a_modem_that_dies_in_a_call_is_not_taken_for_a_cable():
 
 
 @pytest.mark.parametrize("result", ["NO CARRIER", "NO ANSWER"])
-def test_a_network_modem_is_not_told_to_check_a_number(result):
-    end = Scripted({b"ATDTaway:23\r": verbose(result)}, family="tcpser").ready()
+@pytest.mark.parametrize("family", ["zimodem", "generic"])
+def test_who_dials_an_address_is_not_told_to_check_a_number(result, family):
+    end = Scripted({b"ATDT away:23\r": verbose(result)}, family=family).ready()
     end.dial("away:23")
     assert "check the address and the port" in end.expect(Failed).message
     end.expect(Ready)
@@ -159,3 +161,12 @@ def test_an_answering_end_is_never_told_to_check_the_number(family, result):
     end.answer()
     end.wait(1)
     assert "number" not in end.events[0].message
+
+
+def test_who_forgot_direct_on_a_cable_is_told_so():
+    world = World(direct=True)
+    world.add("Away")
+    home = world.add("Home", direct=False)
+    world.run(120)
+    messages = {event.status.message for event in home.events} - {None}
+    assert messages == {"another teled is on this port, with no modem between: add --direct"}

@@ -283,7 +283,7 @@ def test_data_outside_a_call_is_dropped():
         (b"", "switched on"),
         (WAKE, "come back"),
         (b"\x80\xf8x\x00", "no sense at 2400 baud"),
-        (b"~tl\x01\xc7\x89(_~", "another teled"),
+        (b"~\xc0\x00tl\x01\x92\xae~", "another teled"),
         (b"\r\nlogin: ", "not as a modem does"),
     ],
 )
