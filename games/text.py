@@ -5,9 +5,12 @@ from unicodedata import category
 # Controls, format characters, surrogates, and line and paragraph separators. A character that is
 # newer than this Python's Unicode tables, such as a recent emoji, is in none of them.
 _UNSAFE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
-# Format characters that writing needs: the joiners of Persian, Indic scripts and emoji, and the
-# tags that spell some flags.
-_NEEDED = frozenset("\u200c\u200d" + "".join(map(chr, range(0xE0020, 0xE0080))))
+# Format characters that writing needs, and that act only on their neighbours: the joiners of
+# Persian, Indic scripts and emoji, places to break a word or not, the marks of a letter's
+# direction, and the tags that spell some flags.
+_NEEDED = frozenset(
+    "\u200c\u200d\u00ad\u200b\u2060\u200e\u200f\u061c" + "".join(map(chr, range(0xE0020, 0xE0080)))
+)
 
 
 def is_printable(text: str) -> bool:

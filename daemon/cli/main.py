@@ -7,42 +7,27 @@ import click
 
 from teled.daemon.cli.failure import BadInput
 
-# Subcommand -> the module in this package that defines it under the same name.
-COMMANDS = {
-    "demo": "demo.command",
-    "play": "play",
-    "bot": "bot",
-    "match": "match.command",
-    "status": "calls",
-    "dial": "calls",
-    "answer": "calls",
-    "hangup": "calls",
-    "say": "calls",
-    "watch": "calls",
-    "rpc": "calls",
-    "start": "playing",
-    "move": "playing",
-    "moves": "playing",
-    "wait": "playing",
-    "board": "playing",
-    "resign": "playing",
-    "reset": "playing",
-    "offer": "playing",
-    "accept": "playing",
-    "decline": "playing",
-    "hint": "playing",
-    "games": "records",
-    "export": "records",
-    "abandon": "records",
-    "calls": "callers",
-    "block": "callers",
-    "unblock": "callers",
-    "check": "check",
-    "unit": "unit",
-    "emulate": "emulate",
-    "replay": "replay",
-    "dump": "replay",
+# The headings of --help. Under each, a subcommand and the module in this package that defines it.
+GROUPS = {
+    "Play": {
+        "solo": "solo",
+        "host": "meeting",
+        "join": "meeting",
+        "play": "play",
+        "demo": "demo.command",
+    },
+    "Make a call": dict.fromkeys(("status", "dial", "answer", "hangup", "say"), "calls"),
+    "Play a move at a time": dict.fromkeys(
+        ("start", "move", "moves", "wait", "board", "hint", "offer", "accept", "decline"), "playing"
+    )
+    | dict.fromkeys(("resign", "reset"), "playing"),
+    "Saved games": {"review": "review"} | dict.fromkeys(("games", "export", "abandon"), "records"),
+    "Run a line": {"check": "check", "unit": "unit"}
+    | dict.fromkeys(("calls", "block", "unblock"), "callers"),
+    "Bots and scripts": {"bot": "bot", "match": "match.command", "watch": "calls", "rpc": "calls"},
+    "Test": {"emulate": "emulate", "replay": "replay", "dump": "replay"},
 }
+COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 
 
 class LazyGroup(click.Group):
@@ -57,6 +42,21 @@ class LazyGroup(click.Group):
         module = import_module(f"{__package__}.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in GROUPS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names)
+            rows = [(name.ljust(width), c.get_short_help_str(80)) for name, c in commands if c]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The commands come first, since most people want one of them."""
+        self.format_commands(ctx, formatter)
+        records = (parameter.get_help_record(ctx) for parameter in self.get_params(ctx))
+        with formatter.section("The daemon's options"):
+            formatter.write_dl([record for record in records if record])
 
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
@@ -103,13 +103,14 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.version_option(package_name="teled", message="teled %(version)s")
 @click.pass_context
 def main(ctx: click.Context, /, config: Path | None, instance: str | None, **flags: object) -> None:
-    """Play two-player games, with live chat, over a modem or a serial cable.
+    """Play two-player games, with live chat, over a modem, a serial cable or a network.
 
     With no command this is the daemon, in the foreground. The commands are its clients and tools.
 
     \b
     Examples:
-      teled demo
+      teled solo
+      teled host
       teled --port /dev/ttyUSB0 --auto-answer --name Home
     """
     command = ctx.invoked_subcommand

@@ -107,7 +107,7 @@ def message(data):
 def _mended(message, state):
     if isinstance(message, messages.Move) and state and message.check == 0:
         after, _ = step(state, reader.moved(state, message))
-        return replace(message, check=after.check())
+        return replace(message, check=after.check() & message.CHECK_MASK)
     return message
 
 
