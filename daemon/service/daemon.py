@@ -17,7 +17,7 @@ from teled.daemon.api.schema import Status, StatusChanged
 from teled.daemon.api.server.listener import listening
 from teled.daemon.api.server.server import Server
 from teled.daemon.core.game.current import IdleGame
-from teled.daemon.core.io import Output, Stop
+from teled.daemon.core.io import CallEnded, Output, Stop
 from teled.daemon.core.settings import Settings
 from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service import systemd
@@ -115,7 +115,7 @@ class Daemon:
             archive = Archive(folder.games)
         except OSError as error:
             raise unusable(self.state_dir, error) from error
-        callers = Callers(folder.files, archive, config)
+        self._callers = callers = Callers(folder.files, archive, config)
         keys = Keys(folder.private_key, secret)
         performer = Performer(
             archive, keys, os.urandom, peers=Peers(folder.peers), screen=callers.screen
@@ -176,6 +176,7 @@ class Daemon:
                 self.runner.feed(Stop())
                 with trio.move_on_after(HANG_UP_S, shield=True):
                     await self.runner.until(lambda: not self.runner.station.in_call)
+                self._callers.follow(CallEnded())  # log a call whose modem is slow to hang up
         finally:
             self._scope.cancel()
 

@@ -118,7 +118,7 @@ class Listener:
                     while self._waiting and now - self._waiting[0].arrived >= BUSY_AFTER_S:
                         self._turn_away(self._waiting.pop(0))
                 elif current and not (current.has_spoken() and now - current.opened < GREETING_S):
-                    current.end()
+                    current.give_way()
                 await trio.sleep(POLL_S)
         finally:
             for caller in self._waiting:

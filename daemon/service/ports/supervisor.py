@@ -109,7 +109,7 @@ class PortSupervisor:
                 opened_at = trio.current_time()
                 failure = await self._serve(connection, origin)
                 if self._listener:
-                    self._report_lost(str(failure or f"{self._settings.port} has hung up"))
+                    self._report_lost(str(failure or "this end closed the connection"))
                     continue
                 if failure is None:  # the station asked for it, and may have asked to reconnect
                     continue

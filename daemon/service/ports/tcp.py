@@ -37,7 +37,7 @@ class TcpConnection:
         self._stream = stream
         self._close = close
         self.opened = trio.current_time()
-        self._heard = False
+        self._heard = self._gave_way = False
         with suppress(OSError):  # the peer may be gone already, which the first read will show
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             for option, value in _TCP_OPTIONS.items():
@@ -45,6 +45,8 @@ class TcpConnection:
                     stream.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
 
     def _gone(self) -> PortError:
+        if self._gave_way:
+            return PortError("an idle connection gave way to a new caller")
         return PortError(
             f"the connection on {self._name} has closed: check the other end and the network"
         )
@@ -59,8 +61,9 @@ class TcpConnection:
     def has_spoken(self) -> bool:
         return self._heard
 
-    def end(self) -> None:
-        """Make `read` fail."""
+    def give_way(self) -> None:
+        """Make `read` fail, because another caller wants the line."""
+        self._gave_way = True
         with suppress(OSError):
             self._stream.socket.shutdown(socket.SHUT_RDWR)
 

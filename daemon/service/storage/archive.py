@@ -159,11 +159,11 @@ class Archive:
         if not good.startswith(found or b""):
             log.error("%s was changed by another program", self._disk.where(name))
             return False
-        log.warning("%s has lost entries: writing them again", self._disk.where(name))
         if found == b"":
             self._disk.remove(name)
         kept = len(found or b"")
         self._disk.write(name, kept, good[kept:])
+        log.warning("%s had lost entries, which are written again", self._disk.where(name))
         return True
 
     def _write(self, name: str, kept: bytes, added: bytes, crc: int) -> str | None:

@@ -2,7 +2,6 @@
 
 import codecs
 import logging
-from contextlib import suppress
 
 import msgspec
 
@@ -33,8 +32,10 @@ def decode(data: bytes) -> list[PastCall]:
     """The calls in a file, the newest first, less any damaged line. Raises ValueError."""
     calls = []
     for line in reversed(_lines(data)):
-        with suppress(ValueError, RecursionError, msgspec.MsgspecError):
+        try:
             calls.append(msgspec.json.decode(line, type=PastCall))
+        except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+            log.warning("a line of %s is damaged, and is passed over: %s", CALLS_FILE, error)
     return calls
 
 

@@ -85,6 +85,9 @@ class Folder:
         with suppress(FileNotFoundError):
             self.remove(draft)
         self.write(draft, 0, data)
+        if os.geteuid() == 0:  # under sudo, the file must stay readable by the folder's daemon
+            owner = self._path.stat()
+            os.chown(self._path / draft, owner.st_uid, owner.st_gid, follow_symlinks=False)
         (self._path / draft).replace(self._path / name)
         _sync_directory(self._path)
 

@@ -42,10 +42,13 @@ def test_a_script_can_look_at_everything(lab):
         (first.id, False),
     ]
     assert client.saved_game(first.id).moves == ("K10",)
+    assert client.saved_game(first.id[:12]) == client.saved_game(first.id)
     with refused("no_game"):
         client.saved_game("../station")
     client.hangup()
     assert client.saved_game(second.id).suspended
+    assert lab.run("abandon", second.id[:12].upper(), "--socket", home.socket).returncode == 0
+    assert client.saved_game(second.id).result.reason == "abandoned"
     with refused("timeout"):
         client.wait(timeout=0)
 

@@ -2,6 +2,7 @@
 
 import codecs
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -96,6 +97,12 @@ def test_an_untidy_log_goes_on(folder, change):
     file.write_bytes(change(file.read_bytes()))
     calls.add_call(Folder(folder), CALL)
     assert calls.read_calls(Folder(folder)) == [CALL, CALL]
+
+
+def test_a_damaged_line_is_reported_and_costs_one_call(caplog):
+    line = msgspec.json.encode(CALL) + b"\n"
+    assert calls.decode(calls.HEADER + line.replace(b"61.0", b"n/a") + line) == [CALL]
+    assert "a line of calls.jsonl is damaged" in caplog.text
 
 
 def test_a_later_log_is_left_whole(folder, caplog):

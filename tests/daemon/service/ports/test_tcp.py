@@ -78,7 +78,7 @@ async def test_a_connection_in_no_call_gives_way(line, monkeypatch, chatter, gre
     assert await line.read(len(chatter)) == chatter
     line.dial()
     assert await all_sent_to(idle) == b""
-    await line.lost()
+    assert "gave way" in await line.lost()
     assert await line.next() == OPENED
 
 
