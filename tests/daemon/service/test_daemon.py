@@ -47,10 +47,10 @@ def test_a_script_can_look_at_everything(lab):
         client.saved_game("../station")
     client.hangup()
     assert client.saved_game(second.id).suspended
-    assert lab.run("abandon", second.id[:12].upper(), "--socket", home.socket).returncode == 0
-    assert client.saved_game(second.id).result.reason == "abandoned"
     with refused("timeout"):
         client.wait(timeout=0)
+    assert lab.run("abandon", second.id[:12].upper(), "--socket", home.socket).returncode == 0
+    assert client.saved_game(second.id).result.reason == "abandoned"
 
 
 def test_a_goodbye_delivers_the_chat_which_stays_until_another_station_calls(lab):
