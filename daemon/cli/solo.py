@@ -24,12 +24,13 @@ def solo(
 ) -> None:
     """Play the computer. Games are saved, and an unfinished one goes on next time.
 
-    Control-U takes a move back, Control-A gives a hint, and Control-G lists the keys.
+    GAME is the one offered first. Control-U takes a move back, Control-A gives a hint, and
+    Control-G lists the keys.
 
     \b
     Examples:
       teled solo
-      teled solo laser-chess --level 1
+      teled solo --level 1
     """
     from teled.daemon import terminal
     from teled.daemon.screen.display import Display

@@ -115,6 +115,7 @@ def _steer(model: Model, key: str) -> None:
     if model.move_sent or not model.on_turn:
         chat = " F2 turns to chat." if model.steering else ""
         model.notice = f"It is {model.away}'s turn.{chat}" if chat or not model.move_sent else ""
+        model.stray_typing = len(key) == 1
         return
     try:
         move = model.view.press(key)
@@ -132,11 +133,8 @@ def _steer(model: Model, key: str) -> None:
 def _choose(model: Model, key: str) -> None:
     if model.game is None:
         model.new_game.press(key)
-    elif key in (
-        "up",
-        "down",
-        "tab",
-    ):  # the last board covers the settings, but not the game's name
+    elif key in ("up", "down", "tab"):
+        # The last board covers the settings. Only the game's name shows, in the KEYS box.
         model.new_game.press("up" if key == "up" else "down")
 
 

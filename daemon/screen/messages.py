@@ -65,7 +65,7 @@ def system_message(model: Model, prompt: str) -> Message:
         if model.display.solo:
             question = question.replace(" and hang up", "")
         return Message(_for_the_line(model, f"{question} {after}"), Hue.RED)
-    if model.stray_typing and model.steering:
+    if model.stray_typing and model.steering and model.on_turn:
         return Message("That was not sent: letters steer the board. F2 turns to chat.", Hue.RED)
     if model.notice and model.status:
         return Message(sentence(model.notice), Hue.RED)
@@ -144,7 +144,7 @@ def _in_a_call(model: Model, prompt: str) -> Message:
         return verdict._replace(text=f"{verdict.text} F8 resets the board.")
     if game.disputed:
         why = sentence(game.disputed)
-        return Message(f"The two ends disagree. {why} F8 abandons the game.", Hue.RED)
+        return Message(f"Play cannot go on. {why} F8 abandons the game.", Hue.RED)
     if game.suspended:
         owner = views.player(game.peer.name, "another caller")
         return Message(f"This game waits for {owner}. F3 or F4 starts a new one.")

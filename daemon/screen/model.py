@@ -234,7 +234,7 @@ class Model:
 
     def _set_game(self, game: schema.Game | None) -> None:
         if not (game and self.game and game.moves == self.game.moves):
-            self.wants_hint = False
+            self.wants_hint = self.stray_typing = False
         self.game, self.notice, self.taken_back = game, "", False
         self._reported_at = self.now
         if game:

@@ -45,6 +45,7 @@ class DaemonConnection:
                         async for event in client.events():
                             self._model.now = trio.current_time()
                             self._model.apply(event)
+                            self.wake()
                             self._changed()
             except* (Disconnected, ApiError):
                 self._model.detach()

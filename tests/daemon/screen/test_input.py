@@ -261,6 +261,10 @@ def test_chat_typed_at_the_board_is_never_lost_in_silence():
         assert "That was not sent" in said(playing)
     assert not playing.display.flipped
     assert press(playing, "f2", "h") == [methods.SendChat("h")]
+    waiting = model(game("laser-chess", first="away"))
+    press(waiting, *"off you go?")
+    assert (waiting.display.flipped, waiting.display.pages) == (False, [])
+    assert "F2 turns to chat" in said(waiting)
     alone = model(state="listening", direct=True)
     press(alone, "h")
     assert "nobody to chat with" in said(alone)
