@@ -34,6 +34,10 @@ def becomes(modem, **facts):
     eventually(lambda: facts.items() <= modem.state().items())
 
 
+def lines(modem):
+    return [entry.text for entry in modem.transcript() if entry.kind == "line"]
+
+
 class Client:
     """A pty's path, a connected socket or a descriptor."""
 

@@ -1,4 +1,4 @@
-"""Device paths, on ptys."""
+"""Device paths, on bare ptys and on emulated modems that have control lines."""
 
 import errno
 import os
@@ -10,11 +10,11 @@ import pytest
 import serial
 import trio
 
-from teled.daemon.core.io import PortOpened, SetBaud, SetDtr, Signals, Write
+from teled.daemon.core.io import PortLost, PortOpened, SetBaud, SetDtr, Signals, Write
 from teled.daemon.service.ports import device, supervisor, write_queue
 from tests.daemon.service.ports.rigs import keeping, until
-
-EVERY_BYTE = bytes(range(256))
+from tests.emulator.live import EVERY_BYTE, Client, lines
+from tests.emulator.virtual import NO_CARRIER
 
 
 def speed(pty):
@@ -22,17 +22,22 @@ def speed(pty):
 
 
 @pytest.fixture
-def uart(monkeypatch):
-    """Gives pyserial the modem lines and the output queue that a pty lacks."""
-    uart = SimpleNamespace(cd=False, out_waiting=0, dtr=[], discarded=False)
+def _quick_polls(monkeypatch):
     monkeypatch.setattr(device, "DCD_POLL_S", 0.005)
-    monkeypatch.setattr(serial.Serial, "cd", property(lambda _: uart.cd))
-    monkeypatch.setattr(serial.Serial, "out_waiting", property(lambda _: uart.out_waiting))
-    monkeypatch.setattr(serial.Serial, "_update_dtr_state", lambda port: uart.dtr.append(port.dtr))
-    monkeypatch.setattr(
-        serial.Serial, "reset_output_buffer", lambda _: setattr(uart, "discarded", True)
-    )
-    return uart
+
+
+@pytest.fixture
+def far(modem_pair):
+    """A client of the second emulated modem, which answers by itself."""
+    with Client(modem_pair[1].path) as client:
+        client.command(b"ATS0=1")
+        yield client
+
+
+async def next_signals(port):
+    while not isinstance(item := await port.next(), Signals):
+        assert not isinstance(item, PortLost), item
+    return item
 
 
 async def test_every_byte_crosses_both_ways(pty):
@@ -76,16 +81,45 @@ async def test_speed_zero_stands_in_for_dtr(pty):
             assert speed(pty) == wanted
 
 
-async def test_real_lines(pty, uart):
-    async with keeping(pty.link) as port:
-        assert await port.next() == PortOpened()
-        for level in (True, False):
-            uart.cd = level
-            assert await port.next() == Signals(level)
+@pytest.mark.modems(control_lines=True, baud=115200)
+@pytest.mark.usefixtures("_quick_polls")
+async def test_dcd_is_reported_and_dtr_drops_after_what_was_written(modem_pair, far):
+    modem = modem_pair[0]
+    async with keeping(modem.path) as port:
+        port.put(Write(b"ATDT5550002\r"))
+        assert await next_signals(port) == Signals(True)
+        port.put(Write(bytes(6000)))
         port.put(SetDtr(False))
+        assert await next_signals(port) == Signals(False)
+        assert far.expect(NO_CARRIER).endswith(b"\r\n" + bytes(6000) + NO_CARRIER)
+        with Client(modem.path) as onlooker:
+            assert speed(onlooker) == termios.B2400  # so it was DTR that hung up, and not B0
         port.put(SetDtr(True))
-        await until(lambda: uart.dtr == [True, False, True])
-    await until(lambda: uart.dtr == [True, False, True, False])
+        await until(lambda: lines(modem)[-1] == "DTR on")
+
+
+@pytest.mark.modems(control_lines=True)
+async def test_closing_drops_dtr_though_another_program_has_the_port_open(modem_pair):
+    modem = modem_pair[0]
+    with Client(modem.path):
+        async with keeping(modem.path) as port:
+            assert await port.next() == PortOpened()
+            assert modem.state()["dtr"]
+        await until(lambda: not modem.state()["dtr"])
+
+
+@pytest.mark.modems(control_lines=True)
+@pytest.mark.usefixtures("_quick_polls")
+async def test_a_port_with_lines_is_unplugged_and_comes_back(modem_pair):
+    async with keeping(modem_pair[0].path) as port:
+        assert await port.next() == PortOpened()
+        modem_pair[0].unplug()
+        assert "has gone" in await port.lost()
+        assert "does not exist" in await port.lost()
+        modem_pair[0].plug()
+        assert await port.next() == PortOpened()
+        port.put(Write(b"AT&C0\r"))
+        assert await next_signals(port) == Signals(True)
 
 
 async def test_an_unplugged_port_is_reported_once_for_each_cause_and_reopened(pty, monkeypatch):
@@ -152,21 +186,31 @@ async def test_a_stalled_port_is_given_up_at_the_bound(pty):
         assert await port.next() == PortOpened()
 
 
-async def test_stalled_output_and_a_blocking_close_do_not_hold_up_the_end(pty, uart, monkeypatch):
+@pytest.mark.modems(control_lines=True, baud=300)
+@pytest.mark.usefixtures("_quick_polls", "far")
+async def test_stalled_output_is_discarded_at_the_end(modem_pair):
+    with serial.Serial(modem_pair[0].path) as onlooker:
+        async with keeping(modem_pair[0].path) as port:
+            port.put(Write(b"ATDT5550002\r"))
+            await next_signals(port)
+            port.put(Write(bytes(60_000)))
+            port.put(SetDtr(False))
+            await until(lambda: onlooker.out_waiting > 1000)
+        await until(lambda: onlooker.out_waiting == 0 and not modem_pair[0].state()["dtr"])
+
+
+async def test_a_blocking_close_does_not_hold_up_the_end(pty, monkeypatch):
     release, closed = threading.Event(), threading.Event()
     close = serial.Serial.close
 
-    def blocking_close(port):
+    def blocking_close(port):  # as a USB adapter's can
         release.wait()
         close(port)
         closed.set()
 
     monkeypatch.setattr(serial.Serial, "close", blocking_close)
-    uart.out_waiting = 1
     async with keeping(pty.link) as port:
-        port.put(Write(bytes(60_000)))
-        port.put(SetDtr(False))
+        assert await port.next() == PortOpened()
     assert not closed.is_set()
     release.set()
     await until(closed.is_set)
-    assert uart.discarded
