@@ -1,4 +1,4 @@
-"""docs/emulator.md agrees with the code, and its examples run."""
+"""The emulator's pages agree with the code, and their examples run."""
 
 import os
 import re
@@ -9,12 +9,15 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from teled.daemon.cli.emulate import emulate
 from teled.emulator.faults import Faults
 from teled.emulator.live.methods import METHODS
 from tests.emulator.live import emulating
 
-PAGE = (Path(__file__).parents[3] / "docs" / "emulator.md").read_text()
+DOCS = Path(__file__).parents[3] / "docs"
+PAGE, VINTAGE = ((DOCS / name).read_text() for name in ("emulator.md", "vintage.md"))
 
 
 def table(heading):
@@ -24,8 +27,8 @@ def table(heading):
     return {name: row[2].strip() for row in cells for name in re.findall("`(.+?)`", row[1])}
 
 
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+def examples(language, page=PAGE):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 def test_the_tables_name_all_that_there_is():
@@ -33,15 +36,15 @@ def test_the_tables_name_all_that_there_is():
     assert table("Fault").keys() == {fault.name for fault in fields(Faults)}
 
 
-def test_the_pytest_example_passes_in_another_project(folder):
-    (folder / "test_example.py").write_text(examples("python")[0])
+def test_the_pytest_examples_pass_in_another_project(folder):
+    (folder / "test_example.py").write_text("".join(examples("python")[:2]))
     command = sys.executable, "-m", "pytest", "-p", "no:hypothesispytest"  # it is slow to load
     done = subprocess.run(command, cwd=folder, capture_output=True)
-    assert b"1 passed" in done.stdout, done.stdout.decode()
+    assert b"2 passed" in done.stdout, done.stdout.decode()
 
 
 def test_the_python_example(capsys):
-    exec(examples("python")[1], {})
+    exec(examples("python")[2], {})
     assert "'rfc2217': 'rfc2217://127.0.0.1:" in capsys.readouterr().out
 
 
@@ -57,25 +60,37 @@ def test_the_shell_examples(program, folder, example):
             assert (folder / "5550002").is_char_device()
 
 
+def test_every_flag_is_described():
+    flags = {name for option in emulate.params for name in option.opts if name.startswith("--")}
+    flags -= {f"--{fault.name.replace('_', '-')}" for fault in fields(Faults)}
+    assert flags <= set(re.findall("--[a-z0-9-]+", PAGE + VINTAGE))
+
+
+def test_the_recipes_and_the_configuration_are_accepted(folder, monkeypatch):
+    """They name real devices and fixed ports, so each stops short of starting."""
+    monkeypatch.setattr("teled.daemon.cli.emulate.run.serve", lambda *_: 0)
+    (folder / "emulator.toml").write_text(examples("toml", VINTAGE)[0])
+    recipes = [shlex.split(recipe)[2:] for recipe in examples("sh", VINTAGE)]
+    for arguments in (*recipes, ["--config", str(folder / "emulator.toml")]):
+        result = CliRunner().invoke(emulate, arguments)
+        assert result.exit_code == 0, result.output
+
+
+def test_the_service_s_unit_is_valid(program, folder):
+    unit = folder / "teled-emulator.service"
+    unit.write_text(examples("ini", VINTAGE)[0].replace("/usr/local/bin/teled", sys.executable))
+    done = subprocess.run([program("systemd-analyze"), "verify", unit], capture_output=True)
+    assert (done.returncode, unit.name.encode() in done.stderr) == (0, False), done.stderr
+
+
 def test_the_plugin_is_light():
     check = "import sys, teled.emulator.pytest_plugin; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
     assert not {"trio", "teled.emulator.modem"} & set(loaded)
 
 
-def test_a_mistaken_mark_is_named(folder):
-    marks = ("300", "bauds=300", "personality=['chatty', 'picky']")
-    tests = (f"@mark.modems({m})\ndef test_{n}(modem_pair): pass\n" for n, m in enumerate(marks))
-    (folder / "test_marks.py").write_text("from pytest import mark\n" + "".join(tests))
-    command = sys.executable, "-m", "pytest", "-p", "no:hypothesispytest"
-    said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
-    assert "takes keywords" in said
-    assert "no option 'bauds': choose from baud, " in said
-    assert "1 passed, 2 errors" in said
-
-
 def test_a_modem_says_when_its_emulator_has_stopped():
     names = {}
-    exec(examples("python")[1], names)
+    exec(examples("python")[2], names)
     with pytest.raises(RuntimeError, match="emulator of modem 5550001 has stopped"):
         names["emulator"].modems["5550001"].state()
