@@ -42,6 +42,10 @@ class EmulatorError(Exception):
     """The emulator could not start. The message says why."""
 
 
+class BadSetting(EmulatorError, ValueError):
+    """It could not start because of an alias or a stored file, which another try will not mend."""
+
+
 class Emulator:
     """A context manager. While it runs, the exchange is touched only through `modems`.
 
@@ -125,7 +129,7 @@ class Emulator:
                 except EmulatorError as error:
                     failure = error
                 except ValueError as error:
-                    failure = EmulatorError(str(error))
+                    failure = BadSetting(str(error))
                 except OSError as error:
                     place = error.filename2 or error.filename or "the emulator's ports"
                     failure = EmulatorError(f"cannot make {place}: {error.strerror or error}")

@@ -120,11 +120,9 @@ def emulate(context: click.Context, /, **_: Any) -> None:
 
     try:
         options = gather(context)
-        emulator = _make_emulator(options)
+        raise SystemExit(serve(_make_emulator(options), options["run"]))
     except ValueError as error:
         raise BadInput(str(error)) from None
-    try:
-        raise SystemExit(serve(emulator, options["run"]))
     except EmulatorError as error:
         raise CommandFailed(str(error)) from None
 

@@ -171,6 +171,11 @@ def test_a_mistake_gets_one_line(folder, arguments, words):
     assert words in result.output
 
 
+def test_an_alias_for_nobody_is_a_mistake(lab):
+    result = lab.run("emulate", lab.folder, "--alias", "1=2", "--run", "true")
+    assert (result.returncode, "no modem 2" in result.stderr) == (2, True)
+
+
 def test_a_number_is_not_taken_for_the_folder(lab, monkeypatch):
     monkeypatch.chdir(lab.folder)
     result = lab.run("emulate", "5550001", "5550002", "--run", "true")
