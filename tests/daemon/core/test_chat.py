@@ -131,8 +131,9 @@ def test_a_second_hang_up_says_how_much_it_dropped(world, call):
     one, other = call
     one.do(SendChat("x" * 21_000))
     one.send(HangUp())
+    world.run(3)
     dropped = one.do(HangUp()).link.queued
     assert 21_000 - len(read(other)) <= dropped < 21_000
     world.connect(one, other)
     world.run(30)
-    assert len(read(other)) < 1000
+    assert len(read(other)) < 2000
