@@ -15,6 +15,7 @@ from random import Random
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import AcceptOffer, DeclineOffer, MakeMove, MakeOffer
 from teled.daemon.api.server import jsonrpc
+from teled.daemon.cli.emulate import options
 from teled.daemon.core.game.current import CurrentGame, IdleGame
 from teled.daemon.core.game.state import load, step
 from teled.daemon.core.io import Received
@@ -32,6 +33,10 @@ from teled.daemon.service.storage import journal as journal_file
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.keys import Keys
 from teled.emulator.exchange import Exchange
+from teled.emulator.live.addresses import parse_address
+from teled.emulator.live.protocols.ip232 import Ip232Protocol
+from teled.emulator.live.protocols.rfc2217 import ComPortServer
+from teled.emulator.live.protocols.telnet import TelnetCall, TelnetOrRaw
 from teled.emulator.models import MODEL_NAMES, model_text
 from teled.emulator.models.file import parse_model
 from teled.games import catalog, pgn
@@ -166,6 +171,19 @@ def model(data):
         parse_model(data)
 
 
+def emulator_input(data):
+    """The emulator's configuration, its addresses, and what it reads from the network."""
+    for parse in (options.parse_file, lambda text: parse_address(text.decode())):
+        with suppress(ValueError):
+            parse(data)
+    for make in (ComPortServer, Ip232Protocol, TelnetOrRaw, lambda port: TelnetCall(port, True)):
+        protocol = make(Exchange().add("1"))
+        for piece in data.split(CUT):
+            protocol.receive(piece)
+            list(iter(protocol.next_data, b""))
+            protocol.take()
+
+
 def callers(data):
     """The log of calls, the list of blocked callers, and what names one."""
     for parse in (calls.decode, blocked.decode, lambda text: who.parse(text.decode())):
@@ -232,6 +250,11 @@ CALLERS = [
     b'{"format":"teled-calls","version":1}\n{"started":"1987","seconds":1,"peer":null,'
     b'"origin":"1","reason":"hangup","games":[],"chat":"hi"}\n',
 ]
+EMULATOR_INPUT = [
+    b'version = 1\nfast = true\n[book]\n5551234 = "telnet://127.0.0.1:23"\n',
+    b"[::1]:6400",
+    CUT.join([b"\xff\xfb\0\xff\xfd\x2c", b"\xff\xfa\x2c\5\x08\xff\xf0AT\r\0", b"\xff\1\xff\xff"]),
+]
 PGN = (
     b'[Game "Speed Keryo-Pente"]\n[TimeControl "300+3"]\n[Result "?"]\n\n'
     b"1. K10 {[%clk 0:05:01]} L10 2. K11 (2. A1) $1 *\n"
@@ -259,6 +282,7 @@ TARGETS = {
         ],
     ),
     "model": (model, lambda: [model_text(name).encode()[:4000] for name in MODEL_NAMES]),
+    "emulator": (emulator_input, lambda: EMULATOR_INPUT),
     "callers": (callers, lambda: CALLERS),
     "pgn": (pgn_file, lambda: [PGN]),
     "journal": (journal, lambda: list(_journals())),
