@@ -26,6 +26,7 @@ from teled.emulator.port import Signals
 
 LEFTOVER_BYTES = 128 * 1024  # more than any kernel keeps in a pty
 CLOSING_WAIT_S = 30.0  # as Linux gives a serial port whose output has stalled
+REOPEN_S = 0.005  # a client that closes and at once reopens does so within this
 _INPUT_FLAGS, _OUTPUT_SPEED = 0, 5  # in the list from tcgetattr
 _NEW_PTY_SPEED = termios.B38400
 _BAUDS = {code: int(name[1:]) for name, code in vars(termios).items() if re.match(r"B\d", name)}
@@ -55,6 +56,7 @@ class Pty:
         self._clients = self._breaks = 0
         self._reopened = self._written_since_reopen = self._speed_was_set = False
         self._is_set_up = False  # whether a client has chosen a speed
+        self._was_active = False  # whether a client has written or made an ioctl since a close
         self._typed = bytearray()  # read from the pty, and waiting for room in the modem
         self._uart = Uart(connector, self)
         self._ioctls = None
@@ -103,6 +105,11 @@ class Pty:
                     await checkpoint_if_cancelled()
                     self._arrival = trio.Event()
                     self.check()
+                    with trio.move_on_after(REOPEN_S):
+                        await self._arrival.wait()
+                    await checkpoint_if_cancelled()
+                    if not self._arrival.is_set():
+                        self._allow_parity()
 
     @property
     def needs_quick_polls(self) -> bool:
@@ -114,7 +121,7 @@ class Pty:
         """Notice an open, a close or the speed B0. Only polling shows B0."""
         flags = self._flags()
         if self._session is None:
-            if flags & select.POLLIN or not flags & select.POLLHUP:
+            if self._typed or flags & select.POLLIN or not flags & select.POLLHUP:
                 self._arrival.set()
         elif flags & select.POLLHUP:
             self._clients = 0
@@ -186,6 +193,7 @@ class Pty:
                 self._modem.set_port_baud(_BAUDS.get(speed), flow_control=obeys)
             if not self._speed_was_set:
                 self._set_speed(True)
+        self._was_active = True
         self._allow_parity()
 
     def _allow_parity(self) -> None:
@@ -193,6 +201,7 @@ class Pty:
 
         A pty drops parity, and tcsetattr fails if it could change nothing. Serial programs set
         CLOCAL, a pty ignores it, and it can be cleared without a race over the other settings.
+        Clearing it in the midst of a client's tcsetattr would cause that same failure.
         """
         with suppress(AttributeError, OSError):  # only Linux has the request
             fcntl.ioctl(self._master, termios.TIOCSSOFTCAR, bytes(4))
@@ -206,7 +215,9 @@ class Pty:
                 self._clients += 1
             elif event & CLOSE:
                 self._clients = max(0, self._clients - 1)
-                self._allow_parity()
+                if not self._was_active:  # else `run` does it, unless the pty is opened at once
+                    self._allow_parity()
+                self._was_active = False
             elif event & WRITE:
                 self._written_since_reopen = True
         if events != [WRITE]:
@@ -215,7 +226,6 @@ class Pty:
     async def _serve_session(self, relay: Relay) -> None:
         self._watcher.poll()  # the open that began this session must not look like the next one's
         self._reopened = False
-        self._typed.clear()
         self._uart.reset()
         try:
             async with trio.open_nursery() as nursery:
@@ -229,14 +239,29 @@ class Pty:
         finally:
             self._session = None
         await checkpoint_if_cancelled()
-        self._watcher.poll()
-        # What the last client left is still sent, unless the next one's bytes are mixed with it.
-        if self._flags() & select.POLLHUP or (self._reopened and not self._written_since_reopen):
-            self._read_leftovers()
+        for_next_session = self._read_after_close()
         if relay.wrote:
             self._forget_unread()
         relay.discard_output()
         await _send_leftovers(relay, self._typed)
+        self._typed += for_next_session
+
+    def _read_after_close(self) -> bytes:
+        """Read what the last client left, unless the next one's bytes are mixed with it.
+
+        If the next one writes during the reading, return all that was read, for its session.
+        """
+        self._watcher.poll()
+        if not self._flags() & select.POLLHUP and (
+            self._written_since_reopen or not self._reopened
+        ):
+            return b""
+        start, self._written_since_reopen = len(self._typed), False
+        self._read_leftovers()
+        self._watcher.poll()
+        mixed = bytes(self._typed[start:]) if self._written_since_reopen else b""
+        del self._typed[len(self._typed) - len(mixed) :]
+        return mixed
 
     async def _follow_client(self, relay: Relay) -> None:
         """Pass on the client's bytes until it closes. B0 drops DTR after what came before it."""

@@ -197,7 +197,7 @@ def test_a_file_in_the_way_is_kept(folder, name):
 
 
 def test_a_pty_opens_again_and_again_at_7e1(modem_pair):
-    for _ in range(3):
+    for _ in range(20):
         with serial.Serial(modem_pair[0].path, 2400, 7, "E", timeout=PATIENCE_S) as port:
             port.write(b"AT\r")
             assert port.read_until(OK).endswith(OK)
