@@ -67,10 +67,11 @@ def test_every_flag_is_described():
 
 
 def test_the_recipes_and_the_configuration_are_accepted(folder, monkeypatch):
-    """They name real devices and fixed ports, so each stops short of starting."""
+    """They name other programs and fixed ports, so each stops short of starting."""
     monkeypatch.setattr("teled.daemon.cli.emulate.run.serve", lambda *_: 0)
-    (folder / "emulator.toml").write_text(examples("toml", VINTAGE)[0])
-    recipes = [shlex.split(recipe)[2:] for recipe in examples("sh", VINTAGE)]
+    page = VINTAGE.replace("/dev/tty", f"{folder}/tty")
+    (folder / "emulator.toml").write_text(examples("toml", page)[0])
+    recipes = [shlex.split(recipe)[2:] for recipe in examples("sh", page)]
     for arguments in (*recipes, ["--config", str(folder / "emulator.toml")]):
         result = CliRunner().invoke(emulate, arguments)
         assert result.exit_code == 0, result.output
