@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import Struct, json, msgpack
 
 from teled.daemon.core.effects import Effect, Perform, ResultT
-from teled.daemon.core.io import CallBegan, CallEnded, Input, Log, Output
+from teled.daemon.core.io import CallBegan, CallEnded, Concealed, Input, Log, Output, Received
 from teled.daemon.core.settings import Settings
 from teled.daemon.core.station import IdleState, Station
 from teled.daemon.replay.recording.encoder import Encoder, Note, note_answer, note_input
@@ -45,6 +45,41 @@ class _Step(Struct, frozen=True):
     outputs: list[Output]
 
 
+class _Censor:
+    """Takes a guest's password out of the steps, as the station's `Concealed` outputs direct."""
+
+    def __init__(self) -> None:
+        self._is_concealing = False
+        self._unjudged = b""  # received, and still held by the modem's driver
+        self._public = b""  # to be recorded with the next bytes that are received
+
+    def clean(self, step: _Step) -> _Step | None:
+        """None if nothing is left, since the count of steps would give a password's length away."""
+        verdicts = [output for output in step.outputs if isinstance(output, Concealed)]
+        if not (verdicts or self._is_concealing or self._public):
+            return step
+        item = step.item
+        outputs: list[Output] = [o for o in step.outputs if not isinstance(o, Concealed)]
+        if isinstance(item, Received):
+            self._unjudged += item.data
+        for verdict in verdicts:
+            self._obey(verdict)
+        if not self._is_concealing:
+            rest = self._unjudged if isinstance(item, Received) else b""
+            self._public, self._unjudged = self._public + rest, b""
+        if isinstance(item, Received):
+            item, self._public = Received(self._public), b""
+            if not (item.data or step.answers or outputs):
+                return None
+        return _Step(step.now, item, step.answers, outputs)
+
+    def _obey(self, verdict: Concealed) -> None:
+        self._is_concealing = verdict.more
+        if verdict.received:
+            before, found, self._unjudged = self._unjudged.partition(verdict.received)
+            self._public += (before if found else b"") + verdict.public
+
+
 class Recorder:
     """Stands between a shell and its station. Raises OSError if the folder is of no use."""
 
@@ -56,6 +91,7 @@ class Recorder:
         self._settings = settings
         self._release = version("teled")
         self._answers: list[tuple[Effect[Any], Any]] = []
+        self._censor = _Censor()
         self._in_call = False
         self._file: _RecordingFile | None = None  # in a call, unless its recording has failed
         self._idle: IdleState | str = (
@@ -82,9 +118,12 @@ class Recorder:
         try:
             outputs = station.feed(item, now)
         except Exception:
-            self._keep(_Step(now, item, self._answers, []))  # so that a replay crashes alike
+            may_be_password = self._settings.guests and station.state != "connected"
+            if not (may_be_password and isinstance(item, Received)):
+                self._keep(_Step(now, item, self._answers, []))  # so that a replay crashes alike
             raise
-        return outputs + self._keep(_Step(now, item, self._answers, outputs))
+        step = self._censor.clean(_Step(now, item, self._answers, outputs))
+        return outputs + (self._keep(step) if step else [])
 
     def close(self) -> None:
         """Stop recording the present call, if there is one."""

@@ -1,0 +1,1 @@
+"""Callers who have a terminal and no teled."""

@@ -1,0 +1,63 @@
+"""Finds out what a terminal can do, by asking it where its cursor is.
+
+The first question shows whether it speaks ANSI at all. If it answers, two more show its character
+set and its size.
+
+A client that sends whole lines, as telnet does until told otherwise, holds the first answer back
+and sends it in front of the next line. If that line ends in CR LF the client is telnet, and if it
+ends in LF it is a program such as netcat.
+"""
+
+from teled.daemon.core.guest.terminal.charsets import ASCII, CP437, UTF8
+from teled.daemon.core.guest.terminal.keys import CursorReport
+from teled.daemon.screen.layout import SMALLEST
+
+QUESTION = b"\x1b[6n"
+ANSWER_S = 1.0  # with ANSWER_BYTES, how long the first answer is waited for
+ANSWER_BYTES = 16
+HELD_LINE_S = 0.2  # with HELD_LINE_BYTES, how soon after a held answer its line has ended
+HELD_LINE_BYTES = 40
+
+# These five bytes take two cells in UTF-8, five in CP437, and three in Latin-1 or seven bits.
+_SAMPLE = "é─".encode()
+_CHARSETS = {3: UTF8, 6: CP437}  # by the cursor's column after the sample
+_TO_THE_CORNER = b"\x1b[s\x1b[255B\x1b[255C"
+_BACK_AND_ERASE = b"\x1b[u\r\x1b[K"
+_NARROWEST = 20  # a terminal that reports fewer columns did not go to its corner
+
+
+class Probe:
+    """What the answers have shown so far."""
+
+    def __init__(self, byte_time: float) -> None:
+        self.speaks_ansi = False
+        self.is_large_enough = True
+        self.charset: str | None = None  # until the terminal has shown it
+        self.awaited_until = 0.0  # the time up to which an answer to the first question is prompt
+        self.held_until = 0.0  # a line that ends before this time was held back with the answer
+        self._byte_time = byte_time
+        self._questions_open: int | None = None  # of the later two, once they are asked
+
+    def ask(self, sent_at: float) -> bytes:
+        self.awaited_until = sent_at + ANSWER_S + ANSWER_BYTES * self._byte_time
+        return QUESTION
+
+    def ask_more(self, *, seven_bits: bool) -> bytes:
+        """The later questions, if they are due. The cursor must be on an empty line."""
+        if not self.speaks_ansi or self._questions_open is not None:
+            return b""
+        self._questions_open = 2
+        sample = b"" if seven_bits else _SAMPLE
+        return b"\r" + sample + QUESTION + b"\r" + _TO_THE_CORNER + QUESTION + _BACK_AND_ERASE
+
+    def hear(self, report: CursorReport, now: float) -> None:
+        if not self.speaks_ansi:
+            self.speaks_ansi = True
+            if now > self.awaited_until:
+                self.held_until = now + HELD_LINE_S + HELD_LINE_BYTES * self._byte_time
+        elif self._questions_open == 2:
+            self._questions_open, self.charset = 1, _CHARSETS.get(report.column, ASCII)
+        elif self._questions_open == 1:
+            self._questions_open = 0
+            if report.column >= _NARROWEST:
+                self.is_large_enough = report.column >= SMALLEST[0] and report.row >= SMALLEST[1]
