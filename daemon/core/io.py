@@ -109,6 +109,20 @@ class GuestActed(Struct, frozen=True, tag=True):
     command: Command
 
 
+class Concealed(Struct, frozen=True, tag=True):
+    """A guest's password or secret is in these bytes, so a recording must hold `public` instead.
+
+    While `more` is set, it holds no received byte for which one of these has yet to come.
+    """
+
+    received: bytes
+    public: bytes
+    more: bool = False
+
+    def __repr__(self) -> str:
+        return "Concealed(...)"
+
+
 class CallBegan(Struct, frozen=True, tag=True):
     """A dial, a ring or, on a cable, a greeting."""
 
@@ -119,5 +133,5 @@ class CallEnded(Struct, frozen=True, tag=True):
 
 Input: TypeAlias = PortInput | Tick | Request | Stop
 Output: TypeAlias = (
-    PortOutput | AnyEvent | Reply | Refusal | Log | GuestActed | CallBegan | CallEnded
+    PortOutput | AnyEvent | Reply | Refusal | Log | GuestActed | Concealed | CallBegan | CallEnded
 )

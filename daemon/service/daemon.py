@@ -31,6 +31,7 @@ from teled.daemon.service.runner import Runner
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.blocked import BlockListError
 from teled.daemon.service.storage.folder import GAMES_FOLDER, StateError, holding, unusable
+from teled.daemon.service.storage.guests import Guests
 from teled.daemon.service.storage.keys import BadKeyFile, Keys, read_secret
 from teled.daemon.service.storage.peers import Peers
 from teled.games import catalog
@@ -118,7 +119,12 @@ class Daemon:
         self._callers = callers = Callers(folder.files, archive, config)
         keys = Keys(folder.private_key, secret)
         performer = Performer(
-            archive, keys, os.urandom, peers=Peers(folder.peers), screen=callers.screen
+            archive,
+            keys,
+            os.urandom,
+            peers=Peers(folder.peers),
+            screen=callers.screen,
+            guests=Guests(folder.guests),
         )
         self.runner = runner = _make_runner(config, performer, stack)
         runner.followers += [callers.follow, _log_state]

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, cast
 
 from teled.daemon.core import effects
 from teled.daemon.core.effects import Effect, ResultT
+from teled.daemon.core.guest.effects import CheckSecret, SignIn
 from teled.daemon.service.storage.archive import Archive
+from teled.daemon.service.storage.guests import Guests
 from teled.daemon.service.storage.keys import Keys
 from teled.daemon.service.storage.peers import Peers
 
@@ -30,6 +33,7 @@ class Performer:
     date: Callable[[], str] = today
     peers: Peers = field(default_factory=Peers)
     screen: Callable[[str | None, str | None], str | None] = _admit_all
+    guests: Guests = field(default_factory=Guests)
 
     def __call__(self, effect: Effect[ResultT], /) -> ResultT:
         fields = (getattr(effect, name) for name in effect.__struct_fields__)
@@ -52,4 +56,6 @@ class Performer:
             effects.KeepGreeting: self.peers.keep_greeting,
             effects.LoadChat: self.peers.chat,
             effects.KeepChat: self.peers.keep_chat,
+            SignIn: self.guests.sign_in,
+            CheckSecret: partial(self.guests.check_secret, self.keys.is_secret),
         }

@@ -25,6 +25,7 @@ from teled.daemon.core.settings import Settings
 from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service.performer import Performer
 from teled.daemon.service.storage.archive import Archive
+from teled.daemon.service.storage.guests import Guests, HashCost
 from teled.daemon.service.storage.keys import Keys
 from teled.daemon.service.storage.peers import Peers
 from teled.emulator.cable import Cable
@@ -33,6 +34,7 @@ from teled.wire.digests import station_id
 from tests.simulation.disk import MemoryDisk, PowerCut
 
 GAMES = {"pente": 1, "laser-chess": 1}
+QUICK_HASH = HashCost(1, 8192)
 PATIENCE_S = 900
 MAX_STEPS_AT_ONCE = 10_000  # more at one instant is a station that spins
 
@@ -56,6 +58,7 @@ class Host:
         self.world, self.name, self.port, self.has_dcd = world, name, port, has_dcd
         self.random = Random(f"{world.seed}/{len(world.hosts)}")
         self.disk, self.peers_disk = MemoryDisk(), MemoryDisk()
+        self.guests_disk = MemoryDisk()
         self.keys = Keys(self.random.randbytes(32), secret)
         defaults = {"games": GAMES, "baud": world.baud, "direct": world.direct, "port": url}
         self.settings = Settings(
@@ -82,6 +85,7 @@ class Host:
             lambda: "1987",
             Peers(self.peers_disk),
             self._screen,
+            Guests(self.guests_disk, QUICK_HASH),
         )
         idle = IdleState(game=IdleGame(self.archive.newest()))
         self.station = Station(self.settings, self.performer, idle)

@@ -20,6 +20,7 @@ from teled.daemon.core.call.line import (
 )
 from teled.daemon.core.call.phone import PhoneLine
 from teled.daemon.core.call.states import CallState, Trigger, transition
+from teled.daemon.core.guest.reception import open_session
 from teled.daemon.core.io import (
     CallBegan,
     CallEnded,
@@ -35,7 +36,6 @@ from teled.daemon.core.modem import Data
 from teled.daemon.core.session import endings
 from teled.daemon.core.session.base import Carrier, Context, Session, Stage
 from teled.daemon.core.session.endings import Ending
-from teled.daemon.core.session.session import WireSession
 
 HASTY_GOODBYE_S = 1.0  # when stopping, or when told twice to hang up
 MAX_HELD = 64  # commands that wait for the line to come free
@@ -216,7 +216,7 @@ class Call:
                     if event is Trigger.RING:  # auto-answer may end that state in the same step
                         self._announce()
                 case Carrier():
-                    self.session = WireSession(self._context, event, now)
+                    self.session = open_session(self._context, event, now)
                     self._incoming = event.incoming
                 case Broken(ending):
                     session = self._drop(ending)

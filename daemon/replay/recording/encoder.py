@@ -142,6 +142,8 @@ class Encoder:
                 return "network", "reconnect"
             case io.GuestActed(command):
                 return "guest", {"ticket": 0, **to_builtins(command)}
+            case io.Concealed():
+                raise AssertionError("a recording never holds this")
             case io.CallBegan():
                 return "call", "began"
             case io.CallEnded():

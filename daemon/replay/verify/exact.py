@@ -8,7 +8,7 @@ from msgspec import MsgspecError, Struct, convert, json
 
 from teled.daemon.api import schema
 from teled.daemon.core.effects import Effect, ResultT
-from teled.daemon.core.io import CallEnded, Output
+from teled.daemon.core.io import CallEnded, Concealed, Output
 from teled.daemon.core.station import Station
 from teled.daemon.replay.recording.encoder import Encoder, read_input
 from teled.daemon.replay.recording.format import INPUTS, Header, spell, unspell
@@ -154,6 +154,8 @@ class _Rerun:
         except Exception as error:  # this may be the very fault that the file was kept for
             raise Mismatch("that the station takes this input", repr(error), line) from error
         for output in outputs:
+            if isinstance(output, Concealed):
+                continue
             self._count(output)
             self._got(*self._encoder.note(output))
             if isinstance(output, CallEnded):

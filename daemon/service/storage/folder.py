@@ -17,6 +17,7 @@ from teled.daemon.service.storage.keys import KEY_FILE, load_private_key
 
 GAMES_FOLDER = "games"
 PEERS_FOLDER = "peers"
+GUESTS_FOLDER = "guests"
 LOCK_FILE = "lock"
 KEY_FILE_BYTES = 4096  # more than any key file has
 
@@ -44,6 +45,7 @@ class StateFolder:
         self.files = Folder(path, check=self._check)
         self.games = Folder(path / GAMES_FOLDER, check=self._check)
         self.peers = Folder(path / PEERS_FOLDER, check=self._check)
+        self.guests = Folder(path / GUESTS_FOLDER, check=self._check)
 
     def _check(self) -> None:
         """Raise OSError unless the folder has this station's key. A copy is locked anew."""

@@ -91,15 +91,15 @@ def test_hanging_up_evicts_a_connection_that_is_no_call(world):
     assert kinds(said) == [io.Disconnect]
 
 
-@pytest.mark.parametrize(("sent", "dropped"), [(b"", []), (b"\x01\x93\xfe", [io.Disconnect])])
-def test_a_caller_that_talks_and_never_greets_is_dropped(world, sent, dropped):
+@pytest.mark.parametrize("sent", [b"", b"\x01\x93\xfe"])
+def test_a_caller_that_never_greets_is_dropped(world, sent):
     host = world.add("host", url="listen://127.0.0.1:6400")
     said = outputs(host)
     world.line.ends[1].write(sent)
     world.run(1)
     assert not host.station.engaged
     world.run(29)
-    assert kinds(said) == dropped
+    assert kinds(said) == [io.Disconnect]
     assert "cable" not in host.station.status().message
 
 

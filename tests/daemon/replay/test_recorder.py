@@ -60,7 +60,7 @@ def warnings(host):
     return heard
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_calls_full_of_faults_replay(tapes, seed):
     simulate(seed)
     assert sum(verdict.moves for verdict in replayed(tapes)) > 0
