@@ -15,8 +15,6 @@ from teled.daemon.screen.new_game import NewGame
 from teled.games.protocol import GameError
 from teled.games.view import View
 
-__all__ = ["CALLING", "ON_HOOK", "Display", "Model", "to_move"]
-
 ARRIVAL_BEEPS = 3
 MOST_COMMANDS = 256  # waiting for the daemon
 LONGEST_CHAT = 8000  # characters in one request

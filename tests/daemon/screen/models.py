@@ -2,8 +2,9 @@
 
 from teled.daemon.api import schema
 from teled.daemon.screen import layout
+from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press as press_key
-from teled.daemon.screen.model import Display, Model
+from teled.daemon.screen.model import Model
 from teled.games import catalog
 from teled.games.view import Look
 
