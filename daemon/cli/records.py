@@ -116,6 +116,8 @@ def _print(game: Game, as_json: bool) -> None:
     if as_json:
         show_json(msgspec.to_builtins(game))
         return
+    if _started(game) is None:
+        game = msgspec.structs.replace(game, started=None)
     try:
         write(to_pgn(game).encode())  # UTF-8, whatever the locale
     except GameError as error:
@@ -200,4 +202,8 @@ def _open(state_dir: Path) -> "SavedGames":
 
 
 def _started(game: Game) -> datetime | None:
-    return datetime.fromisoformat(game.started) if game.started else None
+    """When a game began, if its journal gives a date."""
+    try:
+        return datetime.fromisoformat(game.started or "")
+    except ValueError:
+        return None
