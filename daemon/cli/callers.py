@@ -63,7 +63,7 @@ def _describe(call: PastCall) -> Iterator[str]:
     except (ValueError, OverflowError):
         when = call.started
     minutes, seconds = divmod(round(call.seconds), 60)
-    who = "nobody who greeted"
+    who = "an unknown caller"
     if call.peer:
         who = f"{call.peer.name} ({'guest' if call.peer.guest else 'station'} {call.peer.id})"
     origin = f" from {call.origin}" if call.origin else ""

@@ -18,12 +18,10 @@ MAX_EVENTS = 4096  # waiting for each reader
 MAX_LINE = 1000  # characters of a caller's unfinished line: the first ones
 RESTART_S = 1.0
 
-HINT = "Say help for what else I can do.\n"
-HELP = """Say one of these on a line of its own:
-level 1, 2 or 3  how well I play
-results          the callers' table
-"""
-MESSAGE_HELP = "message TEXT     a note for the owner\n"
+# Short lines, which a guest's 40 columns do not break.
+HINT = "Say help for the bot's words.\n"
+HELP = "level 1, 2 or 3: my strength\nresults: the callers' table\n"
+MESSAGE_HELP = "message TEXT: for the owner\n"
 
 log = logging.getLogger(__name__)
 

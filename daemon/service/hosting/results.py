@@ -8,7 +8,7 @@ from teled.daemon.api.schema import Game, Peer, Side
 
 MAX_GAMES = 500  # the newest
 MAX_ROWS = 10
-NAME_COLUMNS = 16  # so that a row fits in 40
+NAME_COLUMNS = 12  # so that a row fits in 40 columns behind the speaker's name
 
 
 class _Finished(NamedTuple):
@@ -39,10 +39,10 @@ class Results:
         ranked = sorted(
             names, key=lambda id: (-counts[id, "away"], -counts[id, None], counts[id, "home"])
         )
-        lines = [f"{'':3} {'Caller':{NAME_COLUMNS}}  Won Drew Lost"]
+        lines = [f"{'No':2} {'Caller':{NAME_COLUMNS}}   W   D   L"]
         lines += [
-            f"{place:3} {names[id]:{NAME_COLUMNS}.{NAME_COLUMNS}}"
-            + "".join(f"{counts[id, winner]:5}" for winner in ("away", None, "home"))
+            f"{place:<2} {names[id]:{NAME_COLUMNS}.{NAME_COLUMNS}}"
+            + "".join(f"{counts[id, winner]:4}" for winner in ("away", None, "home"))
             for place, id in enumerate(ranked, 1)
             if place <= MAX_ROWS or id == caller
         ]

@@ -45,7 +45,7 @@ def test_a_caller_plays_the_bot_and_the_owner_reads_of_it_and_blocks_it(lab, add
     assert away.client.wait().ply == 2
     away.client.resign()
     home.event(GameEnded)
-    ask(away, "results", "  1 away                0    0    1\n")
+    ask(away, "results", "1  away           0   0   1\n")
     ask(away, "message hello \u202eowner", "Thank you")
     with refused("wrong_state", "too many games"):
         away.client.start("pente")

@@ -141,7 +141,7 @@ def test_the_table_has_the_leaders_and_the_caller():
     others = [game("a", 0, None), game("b", 0, "home"), game("c", 0, None, "abandoned"), a_game()]
     lines = Results(wins + others).table("0").splitlines()
     assert lines[:2] == [
-        "    Caller            Won Drew Lost",
-        "  1 Caller 11 with a   11    0    0",
+        "No Caller         W   D   L",
+        "1  Caller 11 wi  11   0   0",
     ]
-    assert lines[11:] == [" 12 Caller 0 with a     0    1    1"]
+    assert lines[11:] == ["12 Caller 0 wit   0   1   1"]
