@@ -2,10 +2,11 @@
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.guest.mode import ModeChoice
-from teled.daemon.core.guest.terminal.charsets import ASCII, CP437, UTF8
+from teled.daemon.core.guest.mode import FAST_BAUD, ModeChoice
+from teled.daemon.core.guest.terminal.charsets import ASCII
 from teled.daemon.core.guest.terminal.device import GuestTerminal
 from teled.daemon.core.guest.terminal.painter import COLUMNS, ROWS, Painter
+from teled.daemon.core.guest.terminal.pens import Palette
 from teled.daemon.core.guest.visit import Visit
 from teled.daemon.screen import layout
 from teled.daemon.screen.chat import CARET
@@ -16,28 +17,27 @@ from teled.games.view import Look
 
 REDRAW_KEY, LINE_MODE_KEY = "ctrl l", "ctrl z"
 TICK_LATE_S = 0.001  # so that a clock has surely reached its next second
-FAST_BAUD = 9600
 FIRST_SCREEN_BYTES = 2200  # on a slower line; at 2400 baud, with a modem's pauses, under 10 s
 
 
 def affordable(visit: Visit, choice: ModeChoice, baud: int) -> ModeChoice:
-    """The choice, or a plainer one if its first screen would be slow, as a board in colour is."""
-    for each in (choice, choice._replace(colour=False)):
-        if baud >= FAST_BAUD or _first_screen_bytes(visit, each, baud) <= FIRST_SCREEN_BYTES:
+    """The choice, or a plainer one if its first screen would be slow, as a board can be."""
+    for each in (choice, choice._replace(palette=Palette.MONO)):
+        if baud >= FAST_BAUD or _first_screen_bytes(visit, each) <= FIRST_SCREEN_BYTES:
             return each
-    return ModeChoice(True, ASCII, colour=False)
+    return ModeChoice(True, ASCII, Palette.MONO)
 
 
-def _first_screen_bytes(visit: Visit, choice: ModeChoice, baud: int) -> int:
-    painter = Painter(choice.charset, colour=choice.colour)
-    painter.show(layout.screen(_model(visit, choice, baud, 0), COLUMNS, ROWS, lit=True), CARET)
+def _first_screen_bytes(visit: Visit, choice: ModeChoice) -> int:
+    painter = Painter(choice.charset, choice.palette)
+    painter.show(layout.screen(_model(visit, choice, 0), COLUMNS, ROWS, lit=True), CARET)
     return len(painter.paint(FIRST_SCREEN_BYTES + 1).encode(choice.charset, "replace"))
 
 
-def _model(visit: Visit, choice: ModeChoice, baud: int, now: float) -> Model:
-    # A drawn board takes three bytes a cell in UTF-8. CP437 has no hollow stone, so needs colour.
-    drawn = {UTF8: baud >= FAST_BAUD, CP437: choice.colour, ASCII: False}[choice.charset]
-    model = Model(Display(Look(unicode=drawn, colour=choice.colour), guest=True))
+def _model(visit: Visit, choice: ModeChoice, now: float) -> Model:
+    in_colour = choice.palette is Palette.FULL
+    look = Look(unicode=in_colour and choice.charset != ASCII, colour=in_colour)
+    model = Model(Display(look, guest=True))
     model.now = now
     model.attach(visit.snapshot())
     return model
@@ -51,8 +51,8 @@ class FullScreen:
     ) -> None:
         self.wanted: ModeChoice | None = None
         self._visit, self._terminal = visit, terminal
-        self._painter = Painter(choice.charset, colour=choice.colour)
-        self._model = _model(visit, choice, terminal.baud, now)
+        self._painter = Painter(choice.charset, choice.palette)
+        self._model = _model(visit, choice, now)
         self._has_changed = True  # since the painter was last given a screen
         self._tick_at: float | None = None  # when a clock on the screen changes
         self._last_key = ""
@@ -82,7 +82,7 @@ class FullScreen:
         if key == REDRAW_KEY:
             self._painter.start_afresh()
         elif key == LINE_MODE_KEY and repeated:
-            self.wanted = ModeChoice(False, self._terminal.charset, False)
+            self.wanted = ModeChoice(False, self._terminal.charset, Palette.MONO)
         elif key == LINE_MODE_KEY:
             self._model.asking, self._model.notice = "", "Press ^Z again for line mode."
         else:

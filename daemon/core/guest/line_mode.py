@@ -6,9 +6,10 @@ from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core.game.actions import as_api_errors
 from teled.daemon.core.guest import line_commands
-from teled.daemon.core.guest.mode import ModeChoice
+from teled.daemon.core.guest.mode import ModeChoice, usual_palette
 from teled.daemon.core.guest.terminal.charsets import ASCII, CP437, UTF8
 from teled.daemon.core.guest.terminal.device import GuestTerminal
+from teled.daemon.core.guest.terminal.pens import Palette
 from teled.daemon.core.guest.terminal.printer import Printer
 from teled.daemon.core.guest.visit import Visit
 from teled.daemon.screen import views
@@ -21,7 +22,7 @@ CHAT_PAUSE_S = 5.0  # the host's unfinished line is printed after a pause this l
 MAX_CHAT_LINE = 400  # characters; a longer one is printed in pieces
 
 _CHARSETS = {"ascii": ASCII, "cp437": CP437, "utf8": UTF8, "utf-8": UTF8}
-_SHADES = {"colour": True, "color": True, "mono": False}
+_SHADES = {"colour": Palette.FULL, "color": Palette.FULL, "mono": Palette.MONO}
 _OFFERS = {"draw": "offers a draw", "takeback": "asks to take a move back"}
 
 
@@ -111,8 +112,9 @@ class LineMode:
             raise ApiError("bad_option", why)
         found = self._terminal.probe.charset or self._terminal.charset
         charset = next((_CHARSETS[word] for word in words if word in _CHARSETS), found)
-        colour = next((_SHADES[word] for word in words if word in _SHADES), charset != ASCII)
-        return ModeChoice(True, charset, colour)
+        usual = usual_palette(charset, self._terminal.baud)
+        palette = next((_SHADES[word] for word in words if word in _SHADES), usual)
+        return ModeChoice(True, charset, palette)
 
     # What the guest is told
 

@@ -3,12 +3,22 @@
 from typing import NamedTuple, Protocol
 
 from teled.daemon.api.schema import Event
+from teled.daemon.core.guest.terminal.charsets import ASCII
+from teled.daemon.core.guest.terminal.pens import Palette
+
+FAST_BAUD = 9600
 
 
 class ModeChoice(NamedTuple):
     full_screen: bool
     charset: str
-    colour: bool
+    palette: Palette
+
+
+def usual_palette(charset: str, baud: int) -> Palette:
+    if charset == ASCII:  # such as a VT100, which would show a coloured board as blank
+        return Palette.MONO
+    return Palette.FULL if baud >= FAST_BAUD else Palette.FRAME
 
 
 class Mode(Protocol):

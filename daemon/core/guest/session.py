@@ -8,7 +8,7 @@ from teled.daemon.core.game.state import GameState
 from teled.daemon.core.guest.full_screen import FullScreen, affordable
 from teled.daemon.core.guest.line_mode import LineMode
 from teled.daemon.core.guest.login import Login
-from teled.daemon.core.guest.mode import Mode, ModeChoice
+from teled.daemon.core.guest.mode import Mode, ModeChoice, usual_palette
 from teled.daemon.core.guest.terminal.charsets import ASCII
 from teled.daemon.core.guest.terminal.device import GuestTerminal
 from teled.daemon.core.guest.terminal.printer import Printer
@@ -237,9 +237,10 @@ class GuestSession:
 
     def _suit_the_terminal(self, now: float) -> None:
         """Choose the mode, and choose again if an answer of the terminal's comes late."""
-        probe = self._terminal.probe
-        charset = probe.charset or ASCII
-        choice = ModeChoice(self._terminal.suits_full_screen, charset, charset != ASCII)
+        terminal = self._terminal
+        charset = terminal.probe.charset or ASCII
+        palette = usual_palette(charset, terminal.baud)
+        choice = ModeChoice(terminal.suits_full_screen, charset, palette)
         if choice != self._suited:
             self._suited = choice
             if choice.full_screen and self._visit:

@@ -2,58 +2,24 @@
 
 It remembers what the terminal shows and what it should show. Nothing is queued, so a screen that is
 replaced before it is complete is never finished. It sends only sequences that a VT100 and DOS's
-ANSI.SYS both have, apart from one that is kept for UTF-8 terminals.
+ANSI.SYS both have, apart from two that are kept for UTF-8 terminals.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import wcwidth
 
 from teled.daemon.core.guest.terminal.charsets import UTF8, nearest
+from teled.daemon.core.guest.terminal.pens import Palette, Pen, change_pen, pen_of
 from teled.daemon.screen.layout import SMALLEST
 from teled.daemon.screen.rows import width
-from teled.games.view import Hue, Row, Span
+from teled.games.view import Row, Span
 
 COLUMNS, ROWS = SMALLEST
 FEW_CELLS = 64  # a change of no more cells is drawn before anything older
 MAX_REWRITTEN = 3  # cells that are written again, where that is shorter than moving over them
 ERASE_FROM = 4  # blank cells at a row's end, for which erasing is shorter than writing
-
-BLACK, RED, GREEN, BROWN, BLUE, MAGENTA, CYAN, GREY = range(8)
-# Hue -> (its ink, whether that is bright, its paper)
-_COLOURS = {
-    Hue.SCREEN: (BLACK, False, BLACK),
-    Hue.TEXT: (GREY, False, GREY),
-    Hue.DIM: (GREY, False, GREY),
-    Hue.FAINT: (CYAN, False, BLUE),
-    Hue.WHITE: (GREY, True, GREY),
-    Hue.BLACK: (BLACK, False, BLACK),
-    Hue.RED: (RED, True, RED),
-    Hue.YELLOW: (BROWN, True, BROWN),
-    Hue.GREEN: (GREEN, True, GREEN),
-    Hue.CYAN: (CYAN, True, CYAN),
-    Hue.BLUE: (BLUE, True, BLUE),
-    Hue.MAGENTA: (MAGENTA, True, MAGENTA),
-    Hue.BAR: (BLUE, False, BLUE),
-    Hue.WOOD: (CYAN, False, CYAN),
-    Hue.GRAIN: (BLUE, False, BLUE),
-    Hue.LIGHT_SQUARE: (BLUE, False, BLUE),
-    Hue.DARK_SQUARE: (BLACK, False, BLACK),
-    Hue.DEEP_RED: (RED, False, RED),
-    Hue.DEEP_YELLOW: (BROWN, False, BROWN),
-    Hue.DEEP_GREEN: (GREEN, False, GREEN),
-    Hue.DEEP_BLUE: (BLUE, False, MAGENTA),
-}
-_REVERSED_PAPERS = {Hue.BAR, Hue.BLUE, Hue.DEEP_YELLOW}  # what must stand out without colour too
-
-
-class Pen(NamedTuple):
-    ink: int = GREY
-    paper: int = BLACK
-    bold: bool = False
-    reverse: bool = False
 
 
 class ScreenCell(NamedTuple):
@@ -71,13 +37,12 @@ _CORNER = (ROWS - 1, COLUMNS - 1)  # writing there scrolls many terminals
 
 
 class Painter:
-    def __init__(self, charset: str, *, colour: bool) -> None:
-        self._charset, self._colour = charset, colour
-        # A terminal of today may be black on white, and knows how to end bold without a reset.
-        self._modern = colour and charset == UTF8
+    def __init__(self, charset: str, palette: Palette) -> None:
+        self._charset, self._palette = charset, palette
+        self._modern = palette is not Palette.MONO and charset == UTF8
         self._wanted = [[_BLANK] * COLUMNS for _ in range(ROWS)]
         self._rows: Sequence[Row] = [()] * ROWS  # what `_wanted` was made from
-        self._caret: tuple[Place, Pen] | None = None
+        self._caret: Place | None = None
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -98,7 +63,7 @@ class Painter:
         changed: list[Place] = []
         for y, row in enumerate(rows):
             if row != self._rows[y]:
-                if self._caret and self._caret[0][0] == y:
+                if self._caret and self._caret[0] == y:
                     self._caret = None
                 cells = self._cells(y, row, caret)
                 changed += [(y, x) for x in range(COLUMNS) if cells[x] != self._wanted[y][x]]
@@ -117,18 +82,18 @@ class Painter:
                 return text
         self.is_done = True
         if self._caret:
-            text += self._move(self._caret[0]) + self._take_pen(self._caret[1])
+            # With the usual paper, the next character that is typed needs only its ink.
+            text += self._move(self._caret) + self._take_pen(self._pen_for(_BLANK))
         return text
 
     def _cells(self, y: int, row: Row, caret: Span) -> list[ScreenCell]:
         cells: list[ScreenCell] = []
-        pen = Pen()
         for span in row:
             if (span.text, span.ink, span.bold) == (caret.text, caret.ink, caret.bold):
-                self._caret = (y, len(cells)), pen
+                self._caret = y, len(cells)
                 cells.append(_BLANK)
                 continue
-            pen = _pen(span.ink, span.paper, span.bold, self._colour)
+            pen = pen_of(span.ink, span.paper, span.bold, self._palette)
             space = ScreenCell(" ", Pen(paper=pen.paper, reverse=pen.reverse))
             text = nearest(span.text, self._charset)
             for cluster in text if text.isascii() else wcwidth.iter_graphemes(text):
@@ -154,7 +119,7 @@ class Painter:
         if x and self._differs((y, x - 1)):
             return COLUMNS, place
         pen = self._pen_for(self._wanted[y][x])
-        return len(self._path(place)) + len(_change(self._pen, pen, self._modern)), place
+        return len(self._path(place)) + len(change_pen(self._pen, pen, self._modern)), place
 
     def _draw(self, place: Place) -> str:
         y, x = place
@@ -190,7 +155,7 @@ class Painter:
         return self._pen if cell.text == " " and is_alike else cell.pen
 
     def _take_pen(self, pen: Pen) -> str:
-        text, self._pen = _change(self._pen, pen, self._modern), pen
+        text, self._pen = change_pen(self._pen, pen, self._modern), pen
         return text
 
     def _move(self, place: Place) -> str:
@@ -218,34 +183,3 @@ class Painter:
 def _step(count: int, letters: str) -> str:
     """Move the cursor. The first letter is for a positive count, and the second for a negative."""
     return f"\x1b[{abs(count) if abs(count) > 1 else ''}{letters[count < 0]}" if count else ""
-
-
-@cache
-def _pen(ink: Hue, paper: Hue, bold: bool, colour: bool) -> Pen:
-    if not colour:
-        return Pen(bold=bold, reverse=ink == Hue.BLACK or paper in _REVERSED_PAPERS)
-    number, bright, _ = _COLOURS[ink]
-    return Pen(number, _COLOURS[paper][2], (bold or bright) and ink != Hue.BLACK)  # not grey
-
-
-@cache
-def _change(old: Pen, new: Pen, modern: bool) -> str:
-    """The shortest sequence that changes one pen into another."""
-    if old == new:
-        return ""
-    if modern:
-        return _select(["22"] * (old.bold > new.bold) + _additions(old, new))
-    ways = [_select(["0", *_additions(Pen(), new)])]
-    if new.bold >= old.bold and new.reverse >= old.reverse:
-        ways.append(_select(_additions(old, new)))
-    return min(ways, key=len)
-
-
-def _additions(old: Pen, new: Pen) -> list[str]:
-    codes = ["1"] * (new.bold > old.bold) + ["7"] * (new.reverse > old.reverse)
-    codes += [f"3{new.ink}"] * (new.ink != old.ink)
-    return codes + [f"4{new.paper}"] * (new.paper != old.paper)
-
-
-def _select(codes: list[str]) -> str:
-    return f"\x1b[{';'.join(codes)}m"

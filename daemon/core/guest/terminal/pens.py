@@ -1,0 +1,86 @@
+"""The screen's hues in ANSI's eight colours, and the sequences that change between them."""
+
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
+
+from teled.games.view import Hue
+
+BLACK, RED, GREEN, BROWN, BLUE, MAGENTA, CYAN, GREY = range(8)
+# Hue -> (its ink, whether that is bright, its paper)
+_COLOURS = {
+    Hue.SCREEN: (BLACK, False, BLACK),
+    Hue.TEXT: (GREY, False, GREY),
+    Hue.DIM: (GREY, False, GREY),
+    Hue.FAINT: (CYAN, False, BLUE),
+    Hue.WHITE: (GREY, True, GREY),
+    Hue.BLACK: (BLACK, False, BLACK),
+    Hue.RED: (RED, True, RED),
+    Hue.YELLOW: (BROWN, True, BROWN),
+    Hue.GREEN: (GREEN, True, GREEN),
+    Hue.CYAN: (CYAN, True, CYAN),
+    Hue.BLUE: (BLUE, True, BLUE),
+    Hue.MAGENTA: (MAGENTA, True, MAGENTA),
+    Hue.BAR: (BLUE, False, BLUE),
+    Hue.WOOD: (CYAN, False, CYAN),
+    Hue.GRAIN: (BLUE, False, BLUE),
+    Hue.LIGHT_SQUARE: (BLUE, False, BLUE),
+    Hue.DARK_SQUARE: (BLACK, False, BLACK),
+    Hue.DEEP_RED: (RED, False, RED),
+    Hue.DEEP_YELLOW: (BROWN, False, BROWN),
+    Hue.DEEP_GREEN: (GREEN, False, GREEN),
+    Hue.DEEP_BLUE: (BLUE, False, MAGENTA),
+}
+_REVERSED_PAPERS = {Hue.BAR, Hue.BLUE, Hue.DEEP_YELLOW}  # what must stand out without colour too
+_FRAME_INKS = {Hue.FAINT, Hue.CYAN, Hue.YELLOW, Hue.GREEN, Hue.RED, Hue.MAGENTA}
+
+
+class Palette(Enum):
+    """Each change of colour costs five to ten bytes, and a move on a coloured board makes many."""
+
+    MONO = auto()
+    FRAME = auto()  # the boxes, bars and messages are in colour, and the board is not
+    FULL = auto()
+
+
+class Pen(NamedTuple):
+    ink: int = GREY
+    paper: int = BLACK
+    bold: bool = False
+    reverse: bool = False
+
+
+@cache
+def pen_of(ink: Hue, paper: Hue, bold: bool, palette: Palette) -> Pen:
+    is_frame = paper == Hue.BAR or (paper == Hue.SCREEN and ink in _FRAME_INKS)
+    if palette is Palette.MONO or (palette is Palette.FRAME and not is_frame):
+        return Pen(bold=bold, reverse=ink == Hue.BLACK or paper in _REVERSED_PAPERS)
+    number, bright, _ = _COLOURS[ink]
+    return Pen(number, _COLOURS[paper][2], (bold or bright) and ink != Hue.BLACK)  # not grey
+
+
+@cache
+def change_pen(old: Pen, new: Pen, modern: bool) -> str:
+    """The shortest sequence that changes one pen into another.
+
+    A `modern` terminal may be black on white, so it is never reset to its own colours.
+    """
+    if old == new:
+        return ""
+    if modern:
+        endings = ["22"] * (old.bold > new.bold) + ["27"] * (old.reverse > new.reverse)
+        return _select(endings + _additions(old, new))
+    ways = [_select(["0", *_additions(Pen(), new)])]
+    if new.bold >= old.bold and new.reverse >= old.reverse:
+        ways.append(_select(_additions(old, new)))
+    return min(ways, key=len)
+
+
+def _additions(old: Pen, new: Pen) -> list[str]:
+    codes = ["1"] * (new.bold > old.bold) + ["7"] * (new.reverse > old.reverse)
+    codes += [f"3{new.ink}"] * (new.ink != old.ink)
+    return codes + [f"4{new.paper}"] * (new.paper != old.paper)
+
+
+def _select(codes: list[str]) -> str:
+    return f"\x1b[{';'.join(codes)}m"
