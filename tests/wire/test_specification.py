@@ -1,15 +1,21 @@
 """docs/wire.md against the code: its example frames, and a peer written from its words alone."""
 
+import binascii
 import re
 import zlib
 from pathlib import Path
 
 import pytest
 
+from teled.games import catalog
+from teled.wire import digests, messages
 from teled.wire.events import Aborted, Established, Message, Stream
-from teled.wire.link import Link, frames
+from teled.wire.greeting import Greeting
+from teled.wire.link import Link, frames, framing, repair
 from teled.wire.link.frames import Frame, Kind
+from teled.wire.link.reed_solomon import Faults
 from teled.wire.link.stuffing import FULL
+from teled.wire.tap import Seen, Tap
 from tests.wire.line import Call
 
 PAGE = (Path(__file__).parents[2] / "docs" / "wire.md").read_text()
@@ -46,6 +52,92 @@ def test_a_link_reads_the_examples_as_a_call():
         heard[link] += link.receive(line, now + 0.5)
     assert b"".join(event.data for event in heard[b] if isinstance(event, Stream)) == b"+++ATgo"
     assert heard[a] == [Established(B), Message(b"\1\2\3\4"), Aborted(1)]
+
+
+def examples_of_format_2():
+    section = PAGE.split("### Examples of format 2")[1].split("\n## ")[0]
+    for row in re.findall(r"^\| [AB] \|.*", section, re.MULTILINE):
+        sender, form, kind, seq, ack, *data = (cell.strip(" `") for cell in row.split("|")[1:-1])
+        payload, line = map(bytes.fromhex, data)
+        yield sender, form, Frame(Kind[kind], int(seq or 0), int(ack), payload), line
+
+
+def test_each_example_of_format_2_is_what_the_code_builds():
+    rows = list(examples_of_format_2())
+    assert len(rows) == 9
+    for sender, form, frame, line in rows:
+        context = framing.Context(frames.crc_seed(*((A, B) if sender == "A" else (B, A))))
+        built = {
+            "plain": framing.plain(frame, context),
+            "short": framing.short(frame, context, omit_flag=True),
+            "parity 4": framing.protected(frame, context, 4, Faults(3, 1, 2)),
+        }
+        assert built[form] == line.removeprefix(b"~")
+    assert rows[-1][2].payload == repair.build(rows[-2][3][:-1], 4)
+
+
+def test_the_examples_of_format_2_read_as_a_call_even_when_damaged():
+    tap, items = Tap("AB"), []
+    for sender, _, frame, line in examples_of_format_2():
+        damaged = line.replace(frame.payload, b"??") if frame.payload in (b"go", b"on") else line
+        items += tap.feed(sender, damaged)
+    assert [item for item in items if isinstance(item, Message | Stream)] == [
+        Message(b"\xd1\x4a"),
+        Stream(b"1++2"),
+        Stream(b"go"),
+        Stream(b"on"),
+    ]
+    assert [item.mended for item in items if isinstance(item, Seen) and item.mended] == [2, 2]
+
+
+def unescaped(line):
+    return re.sub(b"\x7d(.)", lambda found: bytes([found[1][0] ^ 0x20]), line, flags=re.DOTALL)
+
+
+def is_codeword(block, strength):
+    """Whether the page's roots are roots of this block, with none of teled's or reedsolo's code."""
+    for power in range(strength):
+        value = 0
+        for byte in block:
+            for _ in range(power):
+                value = value << 1 ^ (0x11D if value & 0x80 else 0)
+            value ^= byte
+        if value:
+            return False
+    return True
+
+
+@pytest.mark.parametrize(("strength", "name"), [(2, 0x82), (12, 0xB8), (48, 0xF6)])
+@pytest.mark.parametrize("size", [2, 240, 700])
+def test_a_protected_frame_can_be_read_from_the_pages_words(strength, name, size):
+    payload = bytes(count * 37 % 256 for count in range(size))
+    context = framing.Context(frames.crc_seed(A, B))
+    line = framing.protected(Frame(Kind.STREAM, 1, 1, payload), context, strength, Faults(3, 1, 2))
+    assert line[-2:] == bytes([name, 0x7E])
+    units, blocks = re.findall(b"\x7d?.", line[:-2], re.DOTALL), 1
+    while len(body := b"".join(units[: -blocks * strength])) > blocks * (255 - strength):
+        blocks += 1
+    parity = unescaped(line[len(body) : -2])
+    assert all(is_codeword(body[n::blocks] + parity[n::blocks], strength) for n in range(blocks))
+    frame = b"\x40\x81" + payload
+    fields = frame + zlib.crc32(A + B + frame).to_bytes(4, "little") + b"\x03\x12"
+    assert unescaped(body) == fields + binascii.crc_hqx(fields, 0xFFFF).to_bytes(2)
+
+
+def test_the_examples_of_newer_messages_are_what_the_code_sends():
+    pente = catalog.load("pente")
+    board, move, game = pente.board(), pente.parse("K10"), digests.game_id(A, B, 0)
+    board.push(move)
+    check = digests.position_check(game, 1, board.digest())
+    greeting = messages.encode(Greeting("Home", None, (("pente", 1),)))
+    sent = [
+        messages.ShortGreeting(digests.greeting_digest(greeting)),
+        messages.ShortMove(check, pente.encode(move)),
+        messages.TimedMove(check & 0x7FFF, pente.encode(move), 300_000),
+        messages.Offer(bytes.fromhex(game), "draw", 1),
+    ]
+    rows = re.findall(r"^\| (\w+) \| .* \| `(.*)` \|$", PAGE.split("Example messages")[1], re.M)
+    assert rows == [(type(each).__name__, messages.encode(each).hex(" ").upper()) for each in sent]
 
 
 class SmallestPeer:
@@ -85,7 +177,7 @@ class SmallestPeer:
         *pieces, self.run = self.run.split(b"\x7e")
         events = []
         for piece in pieces:
-            frame = re.sub(b"\x7d(.)", lambda m: bytes([m[1][0] ^ 0x20]), piece, flags=re.DOTALL)
+            frame = unescaped(piece)
             body, crc = frame[:-4], int.from_bytes(frame[-4:], "little")
             if body[:5] == b"\xc0\0tl\1" and zlib.crc32(body) == crc:
                 self.peer = body[5:13]
