@@ -79,7 +79,8 @@ class Tap:
                 items.append(item)
                 continue
             frame = item.frame
-            if item.context is not way.decoder.contexts[0]:  # the first is the call in progress
+            # The first context is that of the call in progress.
+            if item.context is not way.decoder.contexts[0] and not frame.kind.is_hello:
                 sender = next(
                     nonce for nonce, offer in way.offers.values() if offer is item.context
                 )
@@ -116,7 +117,7 @@ def _note_hello(name: Hashable, way: _Direction, back: _Direction, hello: Hello 
         current = each.decoder.contexts[0]
         others = {offer.seed: offer for _, offer in each.offers.values()}
         others.pop(current.seed, None)
-        each.decoder.contexts = [current, *others.values()]
+        each.decoder.contexts = [current, *others.values(), Context()]  # the last is for hellos
 
 
 def _hand_over(way: _Direction, frame: Frame, items: list[TapItem]) -> None:

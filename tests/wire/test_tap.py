@@ -49,6 +49,19 @@ def test_it_follows_a_restart():
     assert only(Message, items[call.b]) == [Message(b"first"), Message(b"second")]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_it_follows_a_change_of_format_through_heavy_noise(seed):
+    call = Call(seed, formats=(1, 1))
+    items = tapped(call)
+    call.connect()
+    call.set(ber=1e-2)
+    call.a.link, call.b.link = call.new_link(), call.new_link()
+    call.a.link.send(b"second")
+    call.drain()
+    assert only(Message, items[call.b])[1:] == [Message(b"second")]
+    assert len(only(Established, items[call.b])) == 2
+
+
 def test_a_frame_that_repeats_or_fills_a_gap_is_a_resend(tap):
     line = b"".join(from_away(Kind.STREAM, seq, payload=b"x") for seq in (0, 0, 2, 1, 3))
     resends = [seen.resend for seen in only(Seen, tap.feed("in", line))]

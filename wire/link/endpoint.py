@@ -4,7 +4,6 @@ It does no I/O. Its owner feeds it bytes and the time, and after every call pull
 looks at `deadline`. docs/wire.md specifies what crosses the line.
 """
 
-import math
 from collections.abc import Iterator
 
 from teled.wire.events import Aborted, Delivered, Ending, LinkEvent, Silent, Violation
@@ -17,14 +16,13 @@ from teled.wire.link.noise import Noise
 from teled.wire.link.pacing import ACK_DELAY_BYTES, JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
 from teled.wire.link.receiver import Receiver
 from teled.wire.link.reed_solomon import NO_FAULTS
+from teled.wire.link.replies import NEVER, Replies
 from teled.wire.link.sender import Sender
 from teled.wire.link.stats import Heard, Monitor, Stats
 from teled.wire.link.stuffing import FLAG
 from teled.wire.link.timers import Timers
 
 ABORT_COPIES = 3
-
-_NEVER = math.inf
 
 
 class Link:
@@ -44,6 +42,7 @@ class Link:
         self._sender = Sender(self._noise)
         self._pacer = Pacer(baud, now)
         self._encoder = Encoder(self._noise, self._pacer)
+        self._replies = Replies()
         self._timers = Timers(now)
         self._monitor = Monitor()
         self._now = now
@@ -51,14 +50,8 @@ class Link:
         self._closing = False  # the owner is waiting for `quiet`
         self._aborts: list[Frame] = []
 
-        self._ack_at = _NEVER
-        self._report: Frame | None = None  # an acknowledgement that needs a frame of its own
         self._may_nak = False  # one NAK for each good frame, or two ends could trade them for ever
         self._data_next = False  # data alternates with our replies, so a peer cannot starve it
-        self._poll_owed = False
-        self._polls: dict[bytes, Flight] = {}  # by their one-byte tokens
-        self._token = 0
-
         self._byte_at = now  # when the last byte came in
         self._peer_faults = NO_FAULTS  # the running counts that the peer last reported
         self._sizes = (0, 0)  # of the peer's last frame and the one before
@@ -74,8 +67,8 @@ class Link:
     def flush(self) -> None:
         """Send any owed acknowledgement without its usual delay."""
         self._closing = True
-        if self._ack_at != _NEVER:
-            self._ack_at = self._now
+        if self._replies.due != NEVER:
+            self._replies.acknowledge_by(self._now)
 
     def abort(self, reason: int) -> None:
         """End the link and tell the peer why, without acknowledging anything more."""
@@ -115,7 +108,7 @@ class Link:
             if self._sender.unacknowledged and not self._timers.timeouts:
                 self._sender.probe(noisy=self._encoder.damaged_lately(now))
             self._timers.timeouts += 1
-            self._poll_owed = True
+            self._replies.poll_owed = True
         return []
 
     def transmit(self, now: float) -> bytes:
@@ -134,7 +127,7 @@ class Link:
             times += [self._poll_at(), self._timers.give_up_at(self._sender.unacknowledged)]
         if (self._closing or self._over) and self._pacer.idle_at > self._now:
             times.append(self._pacer.idle_at)
-        return None if min(times) == _NEVER else min(times)
+        return None if min(times) == NEVER else min(times)
 
     @property
     def format(self) -> int:
@@ -163,7 +156,7 @@ class Link:
 
     def quiet(self, now: float) -> bool:
         """Whether hanging up now would cut off nothing that the peer is owed."""
-        owed = self._aborts if self._over else self._ack_at != _NEVER
+        owed = self._aborts if self._over else self._replies.due != NEVER
         return not owed and now >= self._pacer.idle_at
 
     @property
@@ -197,7 +190,7 @@ class Link:
             yield from self._read_hello(frame, now)
             return
         if not self._hellos.established:
-            self._ack_at = now
+            self._replies.acknowledge_by(now)
             yield from self._hellos.establish()
         self._timers.heard(now)
         self._may_nak = True
@@ -207,9 +200,10 @@ class Link:
             yield from self._read_acknowledgement(frame, now)
         if frame.kind is Kind.POLL:
             self._encoder.poll_was_protected = item.strength > 0
-            self._owe_report(Kind.ANSWER, now, frames.first_byte(frame))
+            self._replies.owe_report(Kind.ANSWER, now, frames.first_byte(frame))
         elif frame.kind is Kind.REPAIR:
-            self._owe_report(Kind.NAK, now)  # if the repaired frame comes next, this becomes an ACK
+            # If the repaired frame comes next, it replaces this with an ACK.
+            self._replies.owe_report(Kind.NAK, now)
         elif frame.kind.sequenced:
             yield from self._read_data(item, now)
 
@@ -231,7 +225,7 @@ class Link:
             self._encoder.heard_junk = True
         if self._may_nak:
             self._may_nak = False
-            self._owe_report(Kind.NAK, now)
+            self._replies.owe_report(Kind.NAK, now)
 
     def _read_hello(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
         hello = frames.decode_hello(frame.payload)
@@ -247,13 +241,13 @@ class Link:
         if self._hellos.established and not was_established:
             self._timers.heard(now)
         if self._hellos.needs_only_a_frame(hello):
-            self._ack_at = now
+            self._replies.acknowledge_by(now)
 
     def _read_acknowledgement(self, frame: Frame, now: float) -> Iterator[LinkEvent]:
         sender = self._sender
         payload, poll = frame.payload, None
         if frame.kind is Kind.ANSWER:
-            payload, poll = payload[1:], self._polls.pop(frames.first_byte(frame), None)
+            payload, poll = payload[1:], self._replies.polls.pop(frames.first_byte(frame), None)
         held = frames.decode_held(payload) if frame.kind.has_map else None
         arrived, delivered = sender.arrived, sender.delivered
         flight = sender.acknowledge(frame.ack, held, poll)
@@ -280,20 +274,15 @@ class Link:
         # The peer's pacer goes by a frame's size on the line, to which parity adds.
         size = item.size - OVERHEAD if item.strength else len(frame.payload)
         if receiver.held or item.late:
-            self._owe_report(Kind.ACK, now)
+            self._replies.owe_report(Kind.ACK, now)
         elif expected and size < PROMPT_PAYLOAD:
-            self._ack_at = min(self._ack_at, now + ACK_DELAY_BYTES * self._pacer.byte_time)
+            self._replies.acknowledge_by(now + ACK_DELAY_BYTES * self._pacer.byte_time)
         else:
-            self._ack_at = now
-
-    def _owe_report(self, kind: Kind, now: float, token: bytes = b"") -> None:
-        if self._report is None or self._report.kind is not Kind.ANSWER or kind is Kind.ANSWER:
-            self._report = Frame(kind, payload=token)
-        self._ack_at = now
+            self._replies.acknowledge_by(now)
 
     def _poll_at(self) -> float:
-        if self._poll_owed or self._sender.ready:
-            return _NEVER  # what is about to be sent will be acknowledged
+        if self._replies.poll_owed or self._sender.ready:
+            return NEVER  # what is about to be sent will be acknowledged
         if not self._sender.unacknowledged:
             return self._timers.keepalive_at
         byte_time = self._pacer.byte_time
@@ -305,35 +294,35 @@ class Link:
     def _send_at(self) -> float:
         """When there is next a frame to send, whether or not the line is free then."""
         if self._over:
-            return self._now if self._aborts else _NEVER
-        if self._hellos.established and (self._poll_owed or self._sender.ready):
+            return self._now if self._aborts else NEVER
+        if self._hellos.established and (self._replies.poll_owed or self._sender.ready):
             return self._now
-        return min(self._hellos.due, self._ack_at)
+        return min(self._hellos.due, self._replies.due)
 
     def _put_next(self, now: float) -> bytes:
         if self._over:
             return self._put(self._aborts.pop(), now)[0]
         hello_due = self._hellos.due <= now
-        urgent = hello_due or self._report is not None
+        urgent = hello_due or self._replies.report is not None
         if self._hellos.established and self._sender.ready and (self._data_next or not urgent):
             data, flight, strength = self._put(self._data_frame(), now)
             self._sender.sent(flight, data, strength)
             self._timers.asked(flight.left)
             return data
         self._data_next = True
-        frame = self._hellos.frame() if hello_due else self._control_frame()
+        ack, held = self._receiver.ack, self._receiver.held
+        frame = self._hellos.frame() if hello_due else self._replies.take(ack, held)
         data, flight, _ = self._put(frame, now)
         if hello_due:
             self._hellos.sent(flight.left)
         elif frame.kind is Kind.POLL:
-            self._polls[frame.payload] = flight
+            self._replies.polls[frame.payload] = flight
             self._timers.asked(flight.left)
         return data
 
     def _data_frame(self) -> Frame:
         self._data_next = False
-        if self._report is None:
-            self._ack_at = _NEVER
+        self._replies.data_sent()
         if not self._sender.unacknowledged:
             self._timers.advanced(self._now)
         resends = self._sender.resends
@@ -341,16 +330,6 @@ class Link:
         if self._sender.resends > resends:
             self._encoder.resend(self._now)
         return frame
-
-    def _control_frame(self) -> Frame:
-        report, self._report, self._ack_at = self._report, None, _NEVER
-        ack = self._receiver.ack
-        if report is None and self._poll_owed:
-            self._poll_owed = False
-            self._token = (self._token + 1) % 256
-            return Frame(Kind.POLL, ack=ack, payload=bytes([self._token]))
-        report = report or Frame(Kind.ACK)
-        return Frame(report.kind, 0, ack, report.payload + frames.encode_held(self._receiver.held))
 
     def _put(self, frame: Frame, now: float) -> tuple[bytes, Flight, int]:
         """The frame's bytes, their flight, and the strength of their parity."""

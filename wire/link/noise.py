@@ -1,8 +1,8 @@
 """Estimates a line's noise, and from that the best size and the best parity for a frame.
 
-A line may have scattered errors, each in one byte, and also one other kind of fault: slips, bursts
-or breaks. Each calls for different frames, and a lost frame does not say which it met. So the
-estimate is a probability for each line in a table of possible ones. Bayes' rule updates it from
+A line may have scattered errors, each in one byte, and also one other kind of trouble: slips,
+bursts or breaks. Each calls for different frames, and a lost frame does not say which it met. So
+the estimate is a probability for each line in a table of possible ones. Bayes' rule updates it from
 what arrived, what was lost and what the peer had to mend, and each choice is the one that costs
 least on average.
 """
@@ -30,14 +30,14 @@ class Line(NamedTuple):
     """One possible line. Rates are for each byte."""
 
     error_rate: float
-    fault: Trouble
-    fault_rate: float
+    trouble: Trouble
+    trouble_rate: float
 
 
 BURST_BYTES = {Trouble.BURST: 8, Trouble.LONG_BURST: 32}
 CHANCE_OF_MENDING = 0.96  # a slip or a burst that is within the parity's power; it may hit a flag
 
-# How likely each rate is on a line that has not been tried.
+# How likely each rate, and each kind of trouble, is on a line that has not been tried.
 ERROR_RATES = {
     0: 0.75,
     2e-4: 0.05,
@@ -50,26 +50,35 @@ ERROR_RATES = {
     0.075: 0.008,
     0.14: 0.004,
 }
-FAULT_RATES = {2e-4: 0.4, 8e-4: 0.4, 3e-3: 0.16, 0.012: 0.04}
-TROUBLES = {Trouble.BURST: 0.08, Trouble.SLIP: 0.04, Trouble.LONG_BURST: 0.03, Trouble.BREAK: 0.01}
-STRAY_RATE = 1e-6  # of the kinds of fault that a line is not supposed to have
+TROUBLE_RATES = {2e-4: 0.35, 6e-4: 0.3, 1.5e-3: 0.2, 4e-3: 0.11, 0.012: 0.04}
+TROUBLE_CHANCES = {
+    Trouble.BURST: 0.08,
+    Trouble.SLIP: 0.04,
+    Trouble.LONG_BURST: 0.03,
+    Trouble.BREAK: 0.01,
+}
+STRAY_RATE = 1e-6  # of the kinds of trouble that a line is not supposed to have
 MEMORY_BYTES = 80_000  # a line is expected to change its nature about once in so many bytes
 
 # From 224 on, a whole number of blocks holds each of these with ordinary parity.
 PAYLOADS = (896, 672, 448, 224, 160, 128, 96, 64, 32, 16, 8)
+# Two slips in one frame are beyond mending, so the longest frames wait for a run without loss.
+CAUTIOUS_PAYLOAD, CAUTIOUS_BYTES = 448, 3000
 REPAIR_OVERHEAD = 40  # bytes: its fields, its own parity, and some waiting
 # Frames without parity cannot show that parity would help, so after so many losses it is tried.
 TRIAL_LOSSES, TRIAL_STRENGTH = 6, 8
-UNTROUBLED_PAYLOAD = 128  # until there is noise, nothing shorter is cut or protected
+LONG_PAYLOAD = 128  # until there is noise, nothing shorter is cut or protected
 
-_FAULTS = {
-    (fault, rate): TROUBLES[fault] * FAULT_RATES[rate] for fault in Trouble for rate in FAULT_RATES
+_TROUBLES = {
+    (trouble, rate): TROUBLE_CHANCES[trouble] * TROUBLE_RATES[rate]
+    for trouble in Trouble
+    for rate in TROUBLE_RATES
 }
-_FAULTS[Trouble.BREAK, 0] = 1 - sum(_FAULTS.values())
-_LINES = [Line(error_rate, *fault) for error_rate in ERROR_RATES for fault in _FAULTS]
-_PRIOR = [ERROR_RATES[line.error_rate] * _FAULTS[line[1:]] for line in _LINES]
+_TROUBLES[Trouble.BREAK, 0] = 1 - sum(_TROUBLES.values())
+_LINES = [Line(error_rate, *trouble) for error_rate in ERROR_RATES for trouble in _TROUBLES]
+_PRIOR = [ERROR_RATES[line.error_rate] * _TROUBLES[line[1:]] for line in _LINES]
 _HAS_TROUBLE = [
-    [line.fault is fault and line.fault_rate > 0 for line in _LINES] for fault in Trouble
+    [line.trouble is trouble and line.trouble_rate > 0 for line in _LINES] for trouble in Trouble
 ]
 
 
@@ -82,6 +91,7 @@ class Noise:
         self._mended = NO_FAULTS  # by the peer, in frames not yet known to have arrived
         self._clean = 0  # bytes that arrived unharmed and are not yet in the weights, to save time
         self._plain_losses = 0  # since a protected frame last met noise
+        self._since_loss = 0  # bytes that have arrived
         self.can_mend = False  # whether the call's format has parity
 
     def peer_mended(self, faults: Faults) -> None:
@@ -90,11 +100,12 @@ class Noise:
     def arrived(self, payloads: list[int]) -> None:
         """Frames with payloads of these sizes have reached the peer."""
         if payloads:
+            self._since_loss += sum(payloads)
             mended, self._mended = self._mended, NO_FAULTS
             self._count(sum(payloads) + OVERHEAD * len(payloads), mended)
 
     def lost(self, payload: int, strength: int) -> None:
-        self._seen = True
+        self._seen, self._since_loss = True, 0
         self._plain_losses = 0 if strength else self._plain_losses + 1
         self._catch_up()
         chances = [1 - chance for chance in _survival(_rounded(payload), strength)]
@@ -106,8 +117,10 @@ class Noise:
 
     def best_payload(self, most: int) -> int:
         """The size of frame that moves data fastest, when `most` bytes could go in one."""
-        if most <= PAYLOADS[-1] or (most < UNTROUBLED_PAYLOAD and not self._seen):
+        if most <= PAYLOADS[-1] or (most < LONG_PAYLOAD and not self._seen):
             return most
+        if self._since_loss < CAUTIOUS_BYTES:
+            most = min(most, CAUTIOUS_PAYLOAD)
         weights = self._hopeful_weights()
         best, least = most, math.inf  # line bytes for each byte of payload
         for payload in (most, *(size for size in PAYLOADS if size < most)):
@@ -118,11 +131,18 @@ class Noise:
 
     def best_strength(self, payload: int, penalty: float) -> int:
         """The parity for a frame whose loss would waste `penalty` byte times beyond its own."""
-        if payload < UNTROUBLED_PAYLOAD and not self._seen:
+        if payload < LONG_PAYLOAD and not self._seen:
             return 0
         _, best = self._cheapest(self._hopeful_weights(), payload, penalty)
         trial = self._plain_losses >= TRIAL_LOSSES and payload >= SEGMENT_SIZE
         return best or (TRIAL_STRENGTH if trial else 0)
+
+    def is_worth_repairing(self, payload: int, strength: int) -> bool:
+        """Whether a REPAIR should be tried if this frame is lost."""
+        if not (self.can_mend and repair.strength_for(payload, strength)):
+            return False
+        resending, repairing = self._costs(self._hopeful_weights(), payload, strength, 0)
+        return not strength or repairing < resending  # a plain frame's REPAIR also shows the noise
 
     def _hopeful_weights(self) -> list[float]:
         """The weights, as if the likeliest kind of trouble were the only one.
@@ -132,11 +152,12 @@ class Noise:
         self._catch_up()
         if not self._seen:
             return self._weights
-        shares = [sum(compress(self._weights, lines)) for lines in _HAS_TROUBLE]
+        weights = self._weights
+        shares = [sum(compress(weights, lines)) for lines in _HAS_TROUBLE]
         likeliest, scale = _HAS_TROUBLE[shares.index(max(shares))], sum(shares) / max(shares)
         return [
-            weight * (scale * kept if line.fault_rate else 1)
-            for weight, kept, line in zip(self._weights, likeliest, _LINES, strict=True)
+            weight * (scale * kept if line.trouble_rate else 1)
+            for weight, kept, line in zip(weights, likeliest, _LINES, strict=True)
         ]
 
     def _cheapest(
@@ -148,13 +169,20 @@ class Noise:
             size = _line_size(payload, strength)
             if size >= min(below, best[0]):
                 break
-            at_once = in_the_end = _mean_survival(weights, payload, strength)
-            after_loss = penalty
-            if self.can_mend and (second := repair.strength_for(payload, strength)):
-                in_the_end = max(at_once, _mean_survival(weights, payload, second))
-                after_loss += second * blocks(size, second) + REPAIR_OVERHEAD
-            best = min(best, ((size + (1 - at_once) * after_loss) / in_the_end, strength))
+            best = min(best, (min(self._costs(weights, payload, strength, penalty)), strength))
         return best
+
+    def _costs(
+        self, weights: list[float], payload: int, strength: int, penalty: float
+    ) -> tuple[float, float]:
+        """The byte times to expect if a lost frame is resent, and if a REPAIR is tried first."""
+        size, at_once = _line_size(payload, strength), _mean_survival(weights, payload, strength)
+        resending = (size + (1 - at_once) * penalty) / at_once
+        if not self.can_mend or not (second := repair.strength_for(payload, strength)):
+            return resending, math.inf
+        after_loss = penalty + second * blocks(size, second) + REPAIR_OVERHEAD
+        in_the_end = max(at_once, _mean_survival(weights, payload, second))
+        return resending, (size + (1 - at_once) * after_loss) / in_the_end
 
     def _count(self, size: int, faults: Faults) -> None:
         if any(faults):
@@ -199,13 +227,13 @@ def _chances(size: int, faults: Faults) -> list[float]:
     """For each line, the relative chance that `size` bytes arrive with so many faults."""
     errors, slips, bursts = faults
     by_error = [rate**errors * (1 - rate) ** max(size - errors, 0) for rate in ERROR_RATES]
-    by_fault = [
-        (rate if fault is Trouble.SLIP else STRAY_RATE) ** slips
-        * (rate if fault in BURST_BYTES else STRAY_RATE) ** bursts
+    by_trouble = [
+        (rate if trouble is Trouble.SLIP else STRAY_RATE) ** slips
+        * (rate if trouble in BURST_BYTES else STRAY_RATE) ** bursts
         * (1 - rate) ** size
-        for fault, rate in _FAULTS
+        for trouble, rate in _TROUBLES
     ]
-    return [one * other for one in by_error for other in by_fault]
+    return [one * other for one in by_error for other in by_trouble]
 
 
 @cache
@@ -231,11 +259,11 @@ def _survival(payload: int, strength: int) -> list[float]:
     def chance(line: Line) -> float:
         # For no faults, one, two and so on: how many errors a block could still take.
         rooms = [strength // 2]
-        if line.fault is Trouble.SLIP:
+        if line.trouble is Trouble.SLIP:
             rooms.append(0)
-        elif line.fault in BURST_BYTES:
-            rooms = list(range(strength // 2, -1, -BURST_BYTES[line.fault] // count))
-        mean = line.fault_rate * size
+        elif line.trouble in BURST_BYTES:
+            rooms = list(range(strength // 2, -1, -BURST_BYTES[line.trouble] // count))
+        mean = line.trouble_rate * size
         return math.exp(-mean) * sum(
             (CHANCE_OF_MENDING * mean) ** faults
             / math.factorial(faults)

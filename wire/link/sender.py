@@ -121,7 +121,7 @@ class Sender:
         if self._repair_strength:
             form = _Form(payload, self._repair_strength)
         else:
-            repairable = self._noise.can_mend and repair.strength_for(payload, strength)
+            repairable = self._noise.is_worth_repairing(payload, strength)
             form = _Form(payload, strength, line.strip(FLAG) if repairable else b"")
         for slot in self._in_last_frame:
             slot.first, slot.last, slot.form = slot.first or flight, flight, form
