@@ -9,9 +9,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from subprocess import CalledProcessError
 
-from benchmarks import cost, delay, throughput
+from benchmarks import chart, cost, delay, throughput, virtual
 from benchmarks.rig import BenchError, Row, stop_everything
 from teled.daemon.client import ApiError
 
@@ -20,11 +21,15 @@ GROUPS: dict[str, Callable[[Sequence[int]], Iterator[Row]]] = {
     "share": delay.own_share,
     "typing": delay.typing,
     "overtake": delay.move_during_paste,
+    "opening": virtual.opening,
     "paste": throughput.paste,
+    "guest": virtual.guest_screen,
     "quiet": cost.quiet_call,
     "memory": cost.many_games,
     "status": cost.status_command,
+    "listing": cost.listing,
     "emulator": cost.emulator_pacing,
+    "idle": cost.idle_emulator,
     "rules": cost.rules,
     "replay": cost.replay,
 }
@@ -40,7 +45,13 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(GROUPS)}")
     parser.add_argument("--seeds", type=int, default=5, metavar="N", help="default 5")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the paste rows, as SVG")
+    parser.add_argument("--alone", action="store_true", help="leave out ZMODEM and Kermit")
     options = parser.parse_args()
+    if options.chart and options.rows and "paste" not in options.rows:
+        parser.error("--chart needs the paste rows")
+    if options.chart and not options.chart.parent.is_dir():
+        parser.error(f"there is no folder {options.chart.parent} for the chart")
     if unknown := [name for name in options.rows if name not in GROUPS]:
         parser.error(f"no row is called {unknown[0]!r}; choose from {', '.join(GROUPS)}")
     if not 1 <= options.seeds <= 20:
@@ -64,6 +75,8 @@ def print_table(rows: list[Row]) -> None:
 
 def main() -> int:
     options = arguments()
+    if options.alone:
+        GROUPS["paste"] = throughput.paste_alone
     names = options.rows or list(GROUPS)
     print(
         f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, "
@@ -80,6 +93,8 @@ def main() -> int:
         print(json.dumps([asdict(row) for row in rows], indent=2))
     else:
         print_table(rows)
+    if options.chart and any(row.shares for row in rows):
+        options.chart.write_text(chart.draw(rows))
     return 0 if all(row.met for row in rows) else 1
 
 

@@ -22,6 +22,9 @@ from benchmarks.rig import (
     scratch_lab,
     side_by_side,
 )
+from teled.daemon.api.schema import Peer
+from teled.daemon.core.game import facts
+from teled.daemon.service.storage import journal, saved
 from teled.games import catalog
 from tests.daemon.replay.taping import long_call
 from tests.support.processes import TELED
@@ -100,6 +103,50 @@ def emulator_pacing(_seeds: Sequence[int]) -> Iterator[Row]:
         "1%, one core",
         abs(load.error) <= 0.01,
     )
+
+
+def idle_emulator(_seeds: Sequence[int]) -> Iterator[Row]:
+    cpu = emulator.idle()
+    yield Row("An emulator with nothing to do", f"{cpu:.2%} of a core", "0.2%", cpu <= 0.002)
+
+
+def _save_games(state: Path, count: int) -> None:
+    (state / "games").mkdir(parents=True)
+    moves = (facts.Agreed(), *map(facts.Moved, SHORTEST_GAME))
+    for serial in range(1, count + 1):
+        opening = facts.Opening(
+            id=f"{serial:016x}",
+            game=GAME,
+            rules=1,
+            options={},
+            position="",
+            first="home",
+            peer=Peer(f"{serial % 50:024x}", "Away"),
+            name="Home",
+            started="1987-01-01T00:00:00Z",
+        )
+        file = state / "games" / saved.file_name(serial, facts.Journal(opening, moves))
+        file.write_bytes(journal.HEADER + journal.encode((opening, *moves), 0)[0])
+
+
+def listing(_seeds: Sequence[int]) -> Iterator[Row]:
+    """`games.list` page by page, and `teled export --all` with no daemon."""
+    paging, exports = [], []
+    for count in (GAMES, 10 * GAMES):
+        with scratch_lab() as lab:
+            _save_games(lab.folder / "home.state", count)
+            exports.append(_run("export", "--all", "--state-dir", lab.folder / "home.state")[0])
+            home = lab.daemon("home", lab.emulate()[0])
+            home.reach("idle")
+            began, listed = time.monotonic(), 0
+            while page := home.client.request("games.list", {"offset": listed, "limit": 100}):
+                listed += len(page)
+            paging.append(time.monotonic() - began)
+            if listed != count:
+                raise BenchError(f"{listed} of {count} games were listed")
+    names = (f"Listing {GAMES:,} and {10 * GAMES:,} saved games", "Exporting them, with no daemon")
+    for name, (few, many) in zip(names, (paging, exports), strict=True):
+        yield Row(name, f"{few:.2f} s, {many:.2f} s", "12 times as long", many <= 12 * few)
 
 
 def rules(seeds: Sequence[int]) -> Iterator[Row]:

@@ -9,8 +9,16 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from benchmarks.rig import UNPACED, BenchError, Call, Row, call, game_moves, side_by_side
-from benchmarks.throughput import random_text
+from benchmarks.rig import (
+    UNPACED,
+    BenchError,
+    Call,
+    Row,
+    call,
+    game_moves,
+    random_text,
+    side_by_side,
+)
 from teled.daemon.api.schema import ChatText
 from teled.daemon.client import BlockingClient
 from tests.support.processes import Daemon
@@ -27,8 +35,8 @@ def move(seeds: Sequence[int]) -> Iterator[Row]:
     yield Row(
         "A Pente move, client to client, 300 baud",
         f"median {delay * 1000:.0f} ms",
-        "450 ms",
-        delay <= 0.45,
+        "300 ms",
+        delay <= 0.3,
         "two bare bytes: 67 ms",
     )
 
@@ -60,17 +68,20 @@ def _fsync_time() -> float:
 
 
 def typing(seeds: Sequence[int]) -> Iterator[Row]:
-    def figures(baud: int, ber: float) -> tuple[float, float, str]:
-        runs = side_by_side((call(baud, seed, ber) for seed in seeds), _both_type)
+    def figures(runs: list[list[float]]) -> tuple[float, float, str]:
         middle = median(median(run) for run in runs)
         p99 = median(statistics.quantiles(run, n=100)[-1] for run in runs)
         return middle, p99, f"median {middle:.2f} s, p99 {p99:.2f} s"
 
-    middle, p99, result = figures(300, 0)
-    met = middle <= 0.65 and p99 <= 1.0
+    lines = ((300, 0), (2400, 1e-3))
+    runs = side_by_side(
+        (call(baud, seed, ber) for baud, ber in lines for seed in seeds), _both_type
+    )
+    middle, p99, result = figures(runs[: len(seeds)])
+    met = middle <= 0.35 and p99 <= 1.0
     name = f"Both sides typing {KEYS_PER_SECOND} characters a second, 300 baud"
-    yield Row(name, result, "0.65 s, 1.0 s", met, "one bare byte: 33 ms")
-    _, p99, result = figures(2400, 1e-3)
+    yield Row(name, result, "0.35 s, 1.0 s", met, "one bare byte: 33 ms")
+    _, p99, result = figures(runs[len(seeds) :])
     yield Row("The same at 2400 baud, bit error rate 1e-3", result, "p99 0.6 s", p99 <= 0.6)
 
 

@@ -61,6 +61,17 @@ def load(calls: int = 50, baud: int = 2400, seconds: float = 10) -> Pacing:
     return Pacing(max(errors, key=abs), cpu)
 
 
+def idle(seconds: float = 10) -> float:
+    """The share of a core that two modems take while no program has them open."""
+    with scratch_lab() as lab:
+        emulator = lab.spawn([*TELED, "emulate", lab.folder], stdout=subprocess.PIPE)
+        emulator.stdout.readline()
+        time.sleep(1)
+        before = cpu_seconds(emulator.pid)
+        time.sleep(seconds)
+        return (cpu_seconds(emulator.pid) - before) / seconds
+
+
 @contextmanager
 def _connected(calls: int, baud: int) -> Iterator[tuple[int, list[int]]]:
     """The emulator's pid, and open ptys in which each even one is in a call with the next."""

@@ -1,12 +1,13 @@
 """What the measurements run on: an emulator and two daemons, as processes in a scratch folder."""
 
+import base64
 import random
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -35,6 +36,16 @@ class Row:
     target: str
     met: bool
     beside: str = ""
+    ber: float | None = None  # for a point on the chart,
+    shares: dict[str, float] = field(default_factory=dict)  # and each program's share there
+
+
+def spell_rate(rate: float) -> str:
+    return f"{rate:.0e}".replace("e-0", "e-")
+
+
+def random_text(seed: float, size: int) -> str:
+    return base64.b64encode(random.Random(seed).randbytes(size)).decode()[:size]
 
 
 @contextmanager
@@ -49,16 +60,26 @@ def stop_everything() -> None:
         lab.terminate()
 
 
-def emulate(lab: Lab, baud: int, seed: int) -> tuple[Path, Path]:
-    return lab.emulate("--seed", seed, "--baud", baud or 115200, *([] if baud else ["--unpaced"]))
-
-
 @dataclass(frozen=True)
 class Call:
     lab: Lab
     seed: int
     home: Daemon
     away: Daemon
+
+    def dial(self) -> None:
+        self.home.reach("idle")
+        self.away.reach("idle")
+        self.home.client.dial(AWAY)
+        self.away.reach("connected")
+
+    def redial(self) -> None:
+        self.home.client.hangup()
+        self.dial()
+        time.sleep(0.2)  # for the last acknowledgement of the greeting
+
+    def set_faults(self, faults: dict[str, float]) -> None:
+        self.lab.control("line.faults", number=HOME, **faults)
 
     def start_game(self) -> None:
         self.home.client.start(GAME)
@@ -82,15 +103,13 @@ def call(baud: int, seed: int, ber: float = 0) -> Iterator[Call]:
     """Two connected daemons. The noise starts once they have greeted, as it does for the peers."""
     speed = ("--baud", baud or 115200)
     with scratch_lab() as lab:
-        ports = emulate(lab, baud, seed)
+        ports = lab.emulate("--seed", seed, *speed, *([] if baud else ["--unpaced"]))
         home = lab.daemon("home", ports[0], *speed)
         away = lab.daemon("away", ports[1], *speed, "--auto-answer")
-        home.reach("idle")
-        away.reach("idle")
-        home.client.dial(AWAY)
-        away.reach("connected")
-        lab.control("line.noise", number=HOME, ber=ber)
-        yield Call(lab, seed, home, away)
+        both = Call(lab, seed, home, away)
+        both.dial()
+        both.set_faults({"ber": ber})
+        yield both
 
 
 def side_by_side(rigs: Iterable[AbstractContextManager[T]], measure: Callable[[T], R]) -> list[R]:
