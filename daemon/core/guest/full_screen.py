@@ -1,5 +1,8 @@
 """The full screen: the model, keys and layout of `teled play`, painted on a guest's terminal."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core.guest.mode import FAST_BAUD, ModeChoice
@@ -30,17 +33,16 @@ def affordable(visit: Visit, choice: ModeChoice, baud: int) -> ModeChoice:
 
 def _first_screen_bytes(visit: Visit, choice: ModeChoice) -> int:
     painter = Painter(choice.charset, choice.palette)
-    painter.show(layout.screen(_model(visit, choice, 0), COLUMNS, ROWS, lit=True), CARET)
+    with suppress(Exception):  # a view's bug is reported when the screen is really drawn
+        (model := _model(choice)).attach(visit.snapshot())
+        painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
     return len(painter.paint(FIRST_SCREEN_BYTES + 1).encode(choice.charset, "replace"))
 
 
-def _model(visit: Visit, choice: ModeChoice, now: float) -> Model:
+def _model(choice: ModeChoice) -> Model:
     in_colour = choice.palette is Palette.FULL
     look = Look(unicode=in_colour and choice.charset != ASCII, colour=in_colour)
-    model = Model(Display(look, guest=True))
-    model.now = now
-    model.attach(visit.snapshot())
-    return model
+    return Model(Display(look, guest=True))
 
 
 class FullScreen:
@@ -52,7 +54,10 @@ class FullScreen:
         self.wanted: ModeChoice | None = None
         self._visit, self._terminal = visit, terminal
         self._painter = Painter(choice.charset, choice.palette)
-        self._model = _model(visit, choice, now)
+        self._model = _model(choice)
+        self._model.now = now
+        with self._guarding():
+            self._model.attach(visit.snapshot())
         self._has_changed = True  # since the painter was last given a screen
         self._tick_at: float | None = None  # when a clock on the screen changes
         self._last_key = ""
@@ -82,11 +87,24 @@ class FullScreen:
         if key == REDRAW_KEY:
             self._painter.start_afresh()
         elif key == LINE_MODE_KEY and repeated:
-            self.wanted = ModeChoice(False, self._terminal.charset, Palette.MONO)
+            self._want_line_mode()
         elif key == LINE_MODE_KEY:
             self._model.asking, self._model.notice = "", "Press ^Z again for line mode."
         else:
-            press(self._model, key)
+            with self._guarding():
+                press(self._model, key)
+
+    def _want_line_mode(self) -> None:
+        self.wanted = ModeChoice(False, self._terminal.charset, Palette.MONO)
+
+    @contextmanager
+    def _guarding(self) -> Iterator[None]:
+        """A plug-in's view runs inside the daemon here, and its bug must not stop that."""
+        try:
+            yield
+        except Exception as error:
+            self._visit.warn(f"a guest's screen failed, so it gets line mode: {error!r:.200}")
+            self._want_line_mode()
 
     def _obey(self, now: float) -> None:
         model = self._model
@@ -95,19 +113,22 @@ class FullScreen:
             try:
                 self._visit.do(command)
             except ApiError as error:
-                model.refused(command, error.message)
+                with self._guarding():
+                    model.refused(command, error.message)
             for event in self._visit.news():
                 self.show(event, now)
 
     def show(self, event: schema.Event, now: float) -> None:
         self._model.now, self._has_changed = now, True
-        self._model.apply(event)
+        with self._guarding():
+            self._model.apply(event)
 
     def write(self, now: float) -> None:
         model = self._model
         if self._has_changed or (self._tick_at is not None and now >= self._tick_at):
             model.now, self._has_changed = now, False
-            self._painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
+            with self._guarding():
+                self._painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
             turn = model.game.turn if model.game and model.playing else None
             left = model.seconds_left(turn) if turn else None
             self._tick_at = now + (left % 1 or 1) + TICK_LATE_S if left else None

@@ -4,7 +4,6 @@ import math
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.game.actions import as_api_errors
 from teled.daemon.core.guest import line_commands
 from teled.daemon.core.guest.mode import ModeChoice, usual_palette
 from teled.daemon.core.guest.terminal.charsets import ASCII, CP437, UTF8
@@ -14,7 +13,6 @@ from teled.daemon.core.guest.terminal.printer import Printer
 from teled.daemon.core.guest.visit import Visit
 from teled.daemon.screen import views
 from teled.daemon.screen.rows import sentence
-from teled.games.boards import board_of
 from teled.games.text import apply_backspaces
 
 PROMPT = "> "
@@ -157,7 +155,8 @@ class LineMode:
 
     def _print_chat(self, line: str) -> None:
         """No chat begins a printed line, where it could pass for a move or for NO CARRIER."""
-        self._printer.say(f"{self._host}: {line}", indent="  ")
+        for start in range(0, len(line), MAX_CHAT_LINE):  # wrapping one long word is slow
+            self._printer.say(f"{self._host}: {line[start : start + MAX_CHAT_LINE]}", indent="  ")
 
     def _describe(self, game: schema.Game) -> None:
         title = views.title(game.game, game.options)
@@ -185,9 +184,7 @@ class LineMode:
         elif game.moves:
             self._printer.say("Your move.")
         else:
-            rules, board = board_of(game)
-            example = next((rules.format(move) for move in board.legal_moves()), "")
-            self._printer.say(f"Your move. Type it, as in {example}")
+            self._printer.say(f"Your move. Type it, as in {self._visit.legal_move()}")
 
     def _clocks(self, clock: schema.Clock) -> str:
         home, away = (
@@ -196,9 +193,9 @@ class LineMode:
         return f"Time: you {home}, {self._host} {away}"
 
     def _print_board(self, game: schema.Game) -> None:
-        with as_api_errors():
-            _, board = board_of(game)
-            self._printer.print(getattr(board, "small_diagram", board.diagram)().splitlines())
+        self._printer.print(self._visit.diagram().splitlines())
+        if game.last:
+            self._printer.say(f"Last move: {game.last.move}")
         place = "first" if game.first == "home" else "second"
         self._printer.say(f"You play {place}. Taken: {game.captures.home}-{game.captures.away}.")
         if game.clock:

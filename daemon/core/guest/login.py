@@ -25,7 +25,7 @@ _WIPE = "\r" + " " * 12 + "\r"
 _ERASE_LINE_ABOVE = "\x1b[A\r\x1b[K"
 
 _REFUSALS: dict[Refused, str] = {
-    "wrong": "That name is taken, and that is not its password.",
+    "wrong": "That name is taken: wrong password.",
     "too_many_guesses": "Too many wrong guesses. Call again in ten minutes.",
     "unreadable": "That name cannot be checked now. Take another, or tell the owner.",
 }
@@ -70,13 +70,14 @@ class Login:
     def advance(self, now: float) -> None:
         probe = self._terminal.probe
         if probe.speaks_ansi or now >= probe.awaited_until:
-            self.stop_waiting()
+            self.begin(has_typed=False)
 
-    def stop_waiting(self) -> None:
-        """Ask the first question, unless that is done."""
+    def begin(self, *, has_typed: bool) -> None:
+        """Ask the first question, unless that is done. The guest may be answering it already."""
         if self._question is None:
             self._terminal.write(("" if self._terminal.probe.speaks_ansi else _WIPE) + "\r\n")
-            self._ask(Question.SECRET if self._context.settings.has_secret else Question.NAME)
+            first = Question.SECRET if self._context.settings.has_secret else Question.NAME
+            self._ask(first, probing=not has_typed)
 
     def press(self, key: str, now: float) -> None:
         if self._question is None or (line := self._printer.press(key, now)) is None:
@@ -92,11 +93,12 @@ class Login:
         elif has_hidden_text:
             self._check_secret(Hidden.of(line), now)
 
-    def _ask(self, question: Question) -> None:
+    def _ask(self, question: Question, *, probing: bool = True) -> None:
         if question is Question.PASSWORD and not self._tries:
             self._printer.say("A password keeps your name and your game. Return alone sets none.")
         self._question = question
-        self._terminal.ask_more()
+        if probing:
+            self._terminal.ask_more()
         self._printer.ask(question.value, hiding=question is not Question.NAME)
         self._printer.show_prompt()
 
@@ -115,9 +117,9 @@ class Login:
             self._try_again(Question.NAME, outcome, _REFUSALS[outcome])
             return
         self._printer.stop_asking()
-        self.peer = Peer(outcome.id, outcome.name, guest=True)
+        self.peer = Peer(outcome.id, clean_line(outcome.name), guest=True)
         self.is_kept = outcome.standing in ("known", "newly_kept")
-        self.greeting = _STANDINGS[outcome.standing].format(outcome.name)
+        self.greeting = _STANDINGS[outcome.standing].format(self.peer.name)
 
     def _try_again(self, question: Question, refused: Refused, why: str) -> None:
         self._printer.say(why)

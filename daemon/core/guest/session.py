@@ -23,6 +23,7 @@ LOGIN_S = 60.0  # from the first Return until the guest is known
 LEAVING_S = 45.0  # the longest that last words may take
 LAST_BYTE_S = 0.2  # for the farewell to get through the modems
 MAX_CHAT_WAITING = 64 << 10  # bytes; home's chat is refused while more wait for the line
+CHAT_LINE_BYTES = 20  # what line mode adds to each line of chat
 STAND_IN = b"*"  # what a recording has in place of a whole password
 
 GUEST_LEFT = Ending("peer_hangup", "the guest hung up")
@@ -111,7 +112,7 @@ class GuestSession:
         if terminal.took_text and not hidden:
             terminal.note_single_key(now)
         self._press(keys + terminal.due_keys(now), now)
-        if hidden or self._concealing:
+        if hidden or self._concealing or self._may_hide:
             self._concealing = self._may_hide
             self._context.out.append(Concealed(data, bytes(recorded), self._concealing))
 
@@ -119,7 +120,7 @@ class GuestSession:
         """Give the login its keys, and take those from the list."""
         login = self._login
         if self._terminal.took_text and not self.ending:
-            login.stop_waiting()
+            login.begin(has_typed=True)
         while keys and self.peer is None:
             key = keys.pop(0)
             if self.ending is None:
@@ -155,8 +156,8 @@ class GuestSession:
         self._mode.press(keys, now)
         if self._visit.has_hung_up:
             self._end(GUEST_LEFT, now)
-        elif self._mode.wanted:
-            self._switch(self._mode.wanted, now)
+        else:
+            self._follow_wish(now)
 
     # The course of the call
 
@@ -201,6 +202,7 @@ class GuestSession:
         mode = self._mode
         if mode and not (self.ending and mode.is_up_to_date):
             mode.write(now)
+            self._follow_wish(now)
         if self._farewell is not None and not self._terminal.output.waiting:
             if mode:
                 mode.close()
@@ -247,6 +249,10 @@ class GuestSession:
                 choice = affordable(self._visit, choice, self._terminal.baud)
             self._switch(choice, now)
 
+    def _follow_wish(self, now: float) -> None:
+        if self._mode and self._mode.wanted and self.ending is None:
+            self._switch(self._mode.wanted, now)
+
     def _switch(self, choice: ModeChoice, now: float) -> None:
         assert self._visit
         self._pass_on_news(now)
@@ -261,7 +267,8 @@ class GuestSession:
     # What home does. The guest is shown it through the station's events.
 
     def chat(self, text: str, now: float) -> None:
-        if self._terminal.output.waiting + len(text) > MAX_CHAT_WAITING:
+        size = len(text) + CHAT_LINE_BYTES * text.count("\n")
+        if self._terminal.output.waiting + size > MAX_CHAT_WAITING:
             why = f"nothing was queued: at most {MAX_CHAT_WAITING} bytes can wait for the line"
             raise ApiError("too_large", why)
         self.active_at = now

@@ -3,6 +3,7 @@
 Everything that a mode gives or gets here is mirrored, so that "home" means the guest.
 """
 
+from contextlib import suppress
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from teled.daemon.core.session.base import Carrier, Context
 from teled.daemon.core.session.chat import clean_chat
 from teled.daemon.screen import chat
 from teled.games import catalog
+from teled.games.protocol import GameError
 
 GAME_ID_BYTES = 8
 
@@ -57,6 +59,21 @@ class Visit:
     def game(self) -> schema.Game | None:
         game = self._context.game.view()
         return game and mirror_game(game)
+
+    def diagram(self) -> str:
+        """The board, in its narrow form if the game has one. Raises ApiError."""
+        state = self._context.game.shown()
+        with actions.as_api_errors():
+            board = state.board
+            return str(getattr(board, "small_diagram", board.diagram)())
+
+    def legal_move(self) -> str:
+        """An example of a move, or nothing if the game fails to give one."""
+        state = self._context.game.state
+        with suppress(GameError):
+            if state:
+                return next(map(state.rules.format, state.board.legal_moves()), "")
+        return ""
 
     def snapshot(self) -> schema.Snapshot:
         settings = self._context.settings
@@ -107,6 +124,9 @@ class Visit:
         if answer := actions.guest_answer(state, fact):
             self._context.game.record(answer, state)
 
+    def warn(self, text: str) -> None:
+        self._context.out.append(Log("warning", text))
+
     def is_informed(self) -> None:
         """The guest has seen all that has happened, so the guest's clock may run."""
         if self._undelivered:
@@ -129,7 +149,7 @@ class Visit:
             self._obey(command)
         except ApiError as error:
             if error.name in _FOR_THE_GUEST:
-                out.append(Log("warning", error.message))
+                self.warn(error.message)
             raise ApiError(error.name, _FOR_THE_GUEST.get(error.name, error.message)) from error
         out.insert(place, GuestActed(command))
 

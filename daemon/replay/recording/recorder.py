@@ -60,8 +60,11 @@ class _Censor:
             return step
         item = step.item
         outputs: list[Output] = [o for o in step.outputs if not isinstance(o, Concealed)]
-        if isinstance(item, Received):
+        is_in_doubt = self._is_concealing or any(verdict.received for verdict in verdicts)
+        if isinstance(item, Received) and is_in_doubt:
             self._unjudged += item.data
+        elif isinstance(item, Received):
+            self._public += item.data
         for verdict in verdicts:
             self._obey(verdict)
         if not self._is_concealing:
@@ -75,9 +78,15 @@ class _Censor:
 
     def _obey(self, verdict: Concealed) -> None:
         self._is_concealing = verdict.more
-        if verdict.received:
-            before, found, self._unjudged = self._unjudged.partition(verdict.received)
-            self._public += (before if found else b"") + verdict.public
+        if not verdict.received:
+            return
+        before, found, self._unjudged = self._unjudged.partition(verdict.received)
+        if found:
+            self._public += before + verdict.public
+        elif verdict.public == verdict.received:
+            self._public += before
+        else:  # its first bytes were recorded while the driver held them
+            self._public += verdict.public[max(0, len(verdict.received) - len(before)) :]
 
 
 class Recorder:

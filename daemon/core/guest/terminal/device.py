@@ -131,7 +131,7 @@ class GuestTerminal:
     def _hear(self, report: CursorReport, now: float) -> None:
         known = self.probe.charset
         self.probe.hear(report, now)
-        if now <= self.probe.awaited_until:
+        if now < self.probe.awaited_until:
             self._sends_lines = False
         if self.probe.charset and not known:
             self.set_charset(self.probe.charset)

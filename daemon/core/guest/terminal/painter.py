@@ -81,9 +81,11 @@ class Painter:
             if len(text) >= size:
                 return text
         self.is_done = True
-        if self._caret:
-            # With the usual paper, the next character that is typed needs only its ink.
-            text += self._move(self._caret) + self._take_pen(self._pen_for(_BLANK))
+        if self._caret and self._caret != self._cursor:
+            # With this pen, the next character that is typed needs only a short change.
+            pen = self._pen_for(_BLANK)
+            pen = pen._replace(bold=False) if self._modern else pen
+            text += self._move(self._caret) + self._take_pen(pen)
         return text
 
     def _cells(self, y: int, row: Row, caret: Span) -> list[ScreenCell]:

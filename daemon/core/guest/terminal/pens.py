@@ -54,7 +54,8 @@ class Pen(NamedTuple):
 def pen_of(ink: Hue, paper: Hue, bold: bool, palette: Palette) -> Pen:
     is_frame = paper == Hue.BAR or (paper == Hue.SCREEN and ink in _FRAME_INKS)
     if palette is Palette.MONO or (palette is Palette.FRAME and not is_frame):
-        return Pen(bold=bold, reverse=ink == Hue.BLACK or paper in _REVERSED_PAPERS)
+        reverse = ink == Hue.BLACK or paper in _REVERSED_PAPERS
+        return Pen(bold=bold and not reverse, reverse=reverse)
     number, bright, _ = _COLOURS[ink]
     return Pen(number, _COLOURS[paper][2], (bold or bright) and ink != Hue.BLACK)  # not grey
 

@@ -17,6 +17,7 @@ ANSWER_S = 1.0  # with ANSWER_BYTES, how long the first answer is waited for
 ANSWER_BYTES = 16
 HELD_LINE_S = 0.2  # with HELD_LINE_BYTES, how soon after a held answer its line has ended
 HELD_LINE_BYTES = 40
+SAME_READ_S = 1e-6  # an answer in good time was held only if its line came with it
 
 # These five bytes take two cells in UTF-8, five in CP437, and three in Latin-1 or seven bits.
 _SAMPLE = "é─".encode()
@@ -53,8 +54,8 @@ class Probe:
     def hear(self, report: CursorReport, now: float) -> None:
         if not self.speaks_ansi:
             self.speaks_ansi = True
-            if now > self.awaited_until:
-                self.held_until = now + HELD_LINE_S + HELD_LINE_BYTES * self._byte_time
+            line_s = HELD_LINE_S + HELD_LINE_BYTES * self._byte_time
+            self.held_until = now + (line_s if now >= self.awaited_until else SAME_READ_S)
         elif self._questions_open == 2:
             self._questions_open, self.charset = 1, _CHARSETS.get(report.column, ASCII)
         elif self._questions_open == 1:

@@ -5,6 +5,9 @@ import pyte
 from teled.daemon.core.io import PortLost, PortOpened
 from tests.simulation.world import World
 
+QUIET_S = 0.95
+PATIENCE_S = 60
+SEVEN_BITS = bytes(range(128)) * 2
 KEYS = {"up": b"\x1b[A", "down": b"\x1b[B", "right": b"\x1b[C", "left": b"\x1b[D"}
 KEYS |= {"f1": b"\x1bOP", "f3": b"\x1bOR", "f4": b"\x1bOS", "f6": b"\x1b[17~"}
 
@@ -17,6 +20,7 @@ class Teletype:
     def __init__(self, world, port, *, enter=b"\r", parity=None):
         self.world, self.port, self.enter, self.parity = world, port, enter, parity
         self.received = b""
+        self.text = ""  # the same, without parity
         self.received_at = 0.0
         self._read = 0
         world.hosts.append(self)
@@ -24,6 +28,7 @@ class Teletype:
     def poll(self):
         if data := self.port.read():
             self.received += data
+            self.text += data.translate(SEVEN_BITS).decode()
             self.received_at = self.world.now
             self.show(data)
         return bool(data)
@@ -31,13 +36,13 @@ class Teletype:
     def show(self, data):
         pass
 
-    @property
-    def text(self):
-        return bytes(byte & 0x7F for byte in self.received).decode()
-
     def type(self, text):
         data = text if isinstance(text, bytes) else text.encode()
         self.port.write(data.translate(self.parity))
+
+    def type_keys(self, *keys):
+        for key in keys:
+            self.type(KEYS.get(key, key))
 
     def expect(self, words, seconds=60):
         """Wait for these words. Gives all that came since the last such wait."""
@@ -48,8 +53,11 @@ class Teletype:
 
     def settle(self):
         """Wait until nothing has come for a while, and give what came since the last wait."""
-        while self.world.run(0.8, lambda n=len(self.received): len(self.received) > n):  # noqa: B008
-            pass
+        began = self.world.now
+        while (left := max(began, self.received_at) + QUIET_S - self.world.now) > 1e-6:
+            self.world.run(left)
+            if self.world.now > began + PATIENCE_S:
+                break  # a clock on the screen never stops
         start, self._read = self._read, len(self.received)
         return self.text[start:]
 
@@ -59,6 +67,7 @@ class Teletype:
     def command(self, text):
         self.settle()
         self.line(text)
+        self.world.run((len(text) + 25) * 10 / self.world.baud)
         return self.settle()
 
     def dial(self, host):
@@ -76,10 +85,14 @@ class Teletype:
         for prompt, answer in (questions | {"Name:": name, "Password:": password}).items():
             self.expect(prompt)
             self.line(answer)
+        self.world.run(40 * 10 / self.world.baud)
         return self.settle()
 
 
-class _Screen(pyte.Screen):
+class Screen(pyte.Screen):
+    def feed(self, text):
+        pyte.Stream(self).feed(text)
+
     def report_device_status(self, mode, **private):
         self.answer(b"\x1b[%d;%dR" % (self.cursor.y + 1, min(self.cursor.x + 1, self.columns)))
 
@@ -87,14 +100,14 @@ class _Screen(pyte.Screen):
 class AnsiTerminal(Teletype):
     def __init__(self, world, port, *, charset="utf-8", size=(80, 24), **options):
         super().__init__(world, port, **options)
-        self.screen = _Screen(*size)
+        self.screen = Screen(*size)
         self.screen.answer = self.type
         self._stream = pyte.ByteStream(self.screen)
         self._charset = charset
 
     def show(self, data):
         if self._charset == "ascii":
-            data = bytes(byte & 0x7F for byte in data)
+            data = data.translate(SEVEN_BITS)
         self._stream.feed(data.decode("cp437").encode() if self._charset == "cp437" else data)
 
     @property
@@ -104,8 +117,7 @@ class AnsiTerminal(Teletype):
     def press(self, *keys):
         """Gives how many bytes the keys caused."""
         before = len(self.received)
-        for key in keys:
-            self.type(KEYS.get(key, key))
+        self.type_keys(*keys)
         self.settle()
         return len(self.received) - before
 
@@ -124,9 +136,9 @@ def called(kind=Teletype, *, medium="modem", baud=2400, station=None, **options)
     """A station that takes guests, and a terminal that has just reached it."""
     line = {"direct": True} if medium != "modem" else {"fast": True}
     world = World(baud=baud, tick=0.01, paced=medium != "listen", **line)
-    settings = {"guests": True} | (station or {})
+    settings = {"name": "Home", "guests": True} | (station or {})
     url = "listen://127.0.0.1:6400" if medium == "listen" else ""
-    home = world.add("Home", url=url, **settings)
+    home = world.add(url=url, **settings)
     if medium == "listen":
         reconnect(home)
     return home, add_terminal(world, kind, **options).dial(home)
