@@ -28,6 +28,7 @@ _METHODS: dict[str, Any] = {
     "position": str,
     "digest": bytes,
     "diagram": str,
+    "small_diagram": str,
     "format": str,
     "encode": bytes,
 }
@@ -108,6 +109,9 @@ class _Board(_Guard):
     def legal_moves(self) -> list[object]:
         moves: list[object] = self._ask("legal_moves()", lambda: list(self._call("legal_moves")))
         return moves
+
+    def small_diagram(self) -> object:
+        return self._call("small_diagram" if hasattr(self._inner, "small_diagram") else "diagram")
 
     def push(self, move: object) -> None:
         self._call("push", move)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Remake docs/pente.svg and docs/laser-chess.svg from `teled play` itself.
+"""Remake docs/pente.svg and docs/laser-chess.svg from `teled play` itself, and docs/guest.svg.
 
     python scripts/pictures.py [FOLDER]
 
@@ -16,11 +16,14 @@ from pathlib import Path
 from typing import TypeAlias
 
 import urwid
-from pyte.screens import Char
+from pyte.screens import Char, Screen
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
+from teled.daemon.api.methods import MakeMove, SendChat  # noqa: E402
+from tests.daemon.core.guest.callers import AnsiTerminal, called  # noqa: E402
+from tests.daemon.core.guest.figures import aim  # noqa: E402
 from tests.daemon.terminal.window import Window  # noqa: E402
 from tests.support.processes import AWAY, TELED, Daemon, Lab  # noqa: E402
 
@@ -34,6 +37,16 @@ LASER_CHESS = """
     d2e3a1@E h9i7f8@SE f2f3d1@E b9c7b8@SW f3f4a2@S h8h7a9@SE b2c3a1@N f8e7c8@W f4f5b1@W e7d6i8@E
     h1i3h2@NE e8d7g8@E c3c4c2@S c7a6d8@SE d1d2e3@NE d8e7g9@W e3f4c1@E d6c5a9@E d2d3g2@W f9f8g8@W
 """
+PC_COLOURS = {  # plain and bright
+    "black": ("000000", "555555"),
+    "red": ("aa0000", "ff5555"),
+    "green": ("00aa00", "55ff55"),
+    "brown": ("aa5500", "ffff55"),
+    "blue": ("0000aa", "5555ff"),
+    "magenta": ("aa00aa", "ff55ff"),
+    "cyan": ("00aaaa", "55ffff"),
+    "white": ("aaaaaa", "ffffff"),
+}
 
 
 def pente(window: Window, home: Daemon, away: Daemon) -> Ready:
@@ -68,9 +81,34 @@ def play_out(home: Daemon, away: Daemon, game: str, moves: str) -> None:
         mover.move(move)
 
 
-def svg(window: Window) -> str:
-    screen = window.screen
-    rows = [[window.cell(x, y) for x in range(screen.columns)] for y in range(screen.lines)]
+def guest() -> Screen:
+    """A DOS terminal program's screen, in a call on virtual time."""
+    home, caller = called(AnsiTerminal, charset="cp437", baud=9600, station={"name": "Attic"})
+    caller.sign_in("Garage")
+    caller.press("f3")
+    for ply, move in enumerate(PENTE.split()):
+        if ply % 2:
+            home.do(MakeMove(move))
+        else:
+            caller.press(*aim(move), "f1")
+    home.do(SendChat("what are you calling from?\nmind your pairs :)"))
+    caller.press("a 286 and a terminal program\rno teled here", *["down", "right"] * 4)
+    return in_pc_colours(caller.screen)
+
+
+def in_pc_colours(screen: Screen) -> Screen:
+    for y in range(screen.lines):
+        for x in range(screen.columns):
+            cell = screen.buffer[y][x]
+            ink = PC_COLOURS[cell.fg.replace("default", "white")][cell.bold]
+            paper = PC_COLOURS[cell.bg.replace("default", "black")][False]
+            ink, paper = (paper, ink) if cell.reverse else (ink, paper)
+            screen.buffer[y][x] = cell._replace(fg=ink, bg=paper, bold=False)
+    return screen
+
+
+def svg(screen: Screen) -> str:
+    rows = [[screen.buffer[y][x] for x in range(screen.columns)] for y in range(screen.lines)]
     canvas = urwid.TextCanvas(
         ["".join(cell.data for cell in row).encode() for row in rows],
         [[(style(cell), len(cell.data.encode())) for cell in row] for row in rows],
@@ -100,8 +138,10 @@ def main() -> None:
                 window.hear("on the line")
                 ready = scene(window, home, away)
                 window.until(lambda ready=ready: window.settled() and ready())
-                (folder / f"{name}.svg").write_text(svg(window), encoding="utf-8")
+                (folder / f"{name}.svg").write_text(svg(window.screen), encoding="utf-8")
         print(folder / f"{name}.svg")
+    (folder / "guest.svg").write_text(svg(guest()), encoding="utf-8")
+    print(folder / "guest.svg")
 
 
 if __name__ == "__main__":

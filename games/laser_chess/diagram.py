@@ -16,7 +16,13 @@ LEGEND = (
     r"Mirror pawn: M\ NE  M/ SE  \M SW  /M NW   Rook: R- N  R\ NE  R| E  R/ SE",
     f"( ) last turn  {BEAM} beam  {DESTROYED} destroyed",
 )
+SMALL_LEGEND = (
+    "1 White, 2 Black. Facing: ^N >E VS <W",
+    r"Mirror pawn: M\ NE, M/ SE, \M SW, /M NW",
+    r"Rook: R- N, R\ NE, R! E, R/ SE",
+)
 
+_FOR_A_TELETYPE = str.maketrans("| ", "!=")
 _ARROWS = {Facing.N: "{}^", Facing.E: "{}>", Facing.S: "{}v", Facing.W: "{}<"}
 # A stroke is the mirror itself. A mirror pawn's letter stands behind it.
 _SHAPES = {
@@ -62,6 +68,22 @@ def draw(cells: Cells, last: Turn, shot: Shot | None) -> str:
         rank = " " if y % LINES_A_SQUARE else SIZE - y // LINES_A_SQUARE
         lines.append(f"{rank} {''.join(drawn)} {rank}".rstrip())
     return "\n".join([heading, *lines, heading, *LEGEND])
+
+
+def draw_small(cells: Cells) -> str:
+    """The board in 39 columns, for a terminal with only capitals. A digit gives the side."""
+
+    def square(code: int) -> str:
+        if not code:
+            return " . "
+        piece = PIECES[code]
+        return glyph(piece).upper().translate(_FOR_A_TELETYPE) + str(piece.seat + 1)
+
+    lines = [
+        f"{rank + 1} " + " ".join(map(square, cells[rank * SIZE : (rank + 1) * SIZE]))
+        for rank in reversed(range(SIZE))
+    ]
+    return "\n".join([*map(str.rstrip, lines), "   " + "   ".join(FILES), *SMALL_LEGEND])
 
 
 def _place(square: Square) -> tuple[int, int]:

@@ -136,6 +136,9 @@ class Board:
     def diagram(self) -> str:
         return diagram.draw(self.cells, self.moves[-1] if self.moves else (), self._states[-1].shot)
 
+    def small_diagram(self) -> str:
+        return diagram.draw_small(self.cells)
+
     def _judge(self) -> Outcome | None:
         state = self._states[-1]
         alive = [seat for seat in Seat if KINGS[seat] in state.cells]

@@ -44,3 +44,13 @@ def diagram(cells: Sequence[int], last: Point | None, won: Sequence[str]) -> str
                 drawn[2 * column : 2 * column + 3] = "(", symbol, ")"
         lines.append(f"{row + 1:2}{''.join(drawn)}{row + 1}")
     return "\n".join([*lines, heading])
+
+
+def small_diagram(cells: Sequence[int]) -> str:
+    """The board in 39 columns."""
+    heading = "  " + " ".join(COLUMNS)
+    lines = (
+        f"{row + 1:<2}" + " ".join(SYMBOLS[cells[point_at(column, row)]] for column in range(SIZE))
+        for row in reversed(range(SIZE))
+    )
+    return "\n".join([heading, *lines, heading])

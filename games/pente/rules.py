@@ -131,6 +131,9 @@ class Board:
         last = self.moves[-1] if self.moves else None
         return notation.diagram(self.cells, last, self.outcome.row if self.outcome else ())
 
+    def small_diagram(self) -> str:
+        return notation.small_diagram(self.cells)
+
     def _opening_objection(self, point: Point) -> str | None:
         if self.ply == 0 and point != CENTRE:
             return "the first move must be the centre, K10"

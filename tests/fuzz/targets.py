@@ -47,6 +47,7 @@ from teled.wire.link import Link, frames, protection
 from teled.wire.link.reed_solomon import Faults
 from teled.wire.link.stuffing import FLAG, FULL
 from teled.wire.tap import Tap
+from tests.daemon.core.guest import fuzzing
 from tests.simulation.disk import MemoryDisk
 from tests.simulation.world import GAMES
 
@@ -284,6 +285,8 @@ TARGETS = {
     "model": (model, lambda: [model_text(name).encode()[:4000] for name in MODEL_NAMES]),
     "emulator": (emulator_input, lambda: EMULATOR_INPUT),
     "callers": (callers, lambda: CALLERS),
+    "guest": (fuzzing.guest_input, lambda: fuzzing.GUEST_INPUT),
+    "guest_file": (fuzzing.guest_file, lambda: fuzzing.GUEST_FILES),
     "pgn": (pgn_file, lambda: [PGN]),
     "journal": (journal, lambda: list(_journals())),
     "recording": (recording, _recordings),

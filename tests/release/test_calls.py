@@ -25,7 +25,7 @@ def ends(lab, release):
     """An old daemon and a new one, on hook. Both record."""
     ports = lab.emulate("--unpaced", "--baud", 115200)
     old = lab.daemon("old", ports[0], *FAST, "--record", lab.folder / "calls", env=release)
-    new = lab.daemon("new", ports[1], *FAST, "--record", lab.folder / "calls")
+    new = lab.daemon("new", ports[1], *FAST, "--record", lab.folder / "calls", "--guests")
     old.reach("idle")
     new.reach("idle")
     return old, new

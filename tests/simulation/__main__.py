@@ -12,7 +12,7 @@ from functools import partial
 import click
 
 from tests.simulation.planted import BUGS
-from tests.simulation.scenario import simulate
+from tests.simulation.seeds import simulate
 
 FAILURES_SHOWN = 3
 

@@ -1,22 +1,17 @@
 """One seed: two players at odds with everything, then calm."""
 
 from collections import Counter
-from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 
 from teled.daemon.api import methods, schema
 from teled.daemon.core.io import Stop
-from teled.daemon.replay import files, report
 from teled.emulator.faults import PERFECT
 from teled.emulator.models import MODEL_NAMES
-from tests.daemon.replay.taping import taping
 from tests.simulation import liveness
 from tests.simulation.safety import Safety
 from tests.simulation.world import GAMES, World
 
 ACTIONS = 50
-RECORDED_EVERY = 20  # seeds
 BAUDS = (300, 1200, 2400, 9600, 115200)
 QUIRKS = ("plain", "numeric", "double-ok", "picky", "chatty", "junk", "no-dtr", "no-guard", "v34")
 CLOCKS = (None, None, None, "0.1+1", "1+0", "30+5")
@@ -205,26 +200,3 @@ class Scenario:
 
     def fill_disk(self, host):
         host.disk.full = True
-
-
-def _run_and_replay(seed):
-    """Whatever happens in a call, its recording must replay in both modes."""
-    with TemporaryDirectory() as folder:
-        with taping(Path(folder)):
-            tally = Scenario(seed).run()
-        for path in files.find(Path(folder)):
-            for verdict in (files.replay(path), files.replay(path, exact=True)):
-                assert verdict.outcome == "ok", report.describe(verdict)
-            tally["recordings"] += 1
-    return tally
-
-
-def simulate(seed):
-    """Run one seed. Whatever it raises says which."""
-    try:
-        if seed % RECORDED_EVERY:
-            return Scenario(seed).run()
-        return _run_and_replay(seed)
-    except Exception as error:
-        error.add_note(f"seed {seed}: repeat it with `scripts/simulate --first {seed} 1`")
-        raise

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tests.simulation.planted import BUGS
-from tests.simulation.scenario import simulate
+from tests.simulation.seeds import simulate
 
 SEEDS = 200
 BATCH = 20

@@ -25,7 +25,7 @@ from teled.games import catalog
 from teled.wire import messages
 from tests.daemon.replay.copies import Copy
 from tests.daemon.replay.taping import connected, long_call, play, taping
-from tests.simulation.scenario import simulate
+from tests.simulation.seeds import simulate
 from tests.simulation.world import World
 
 SLOW = {"baud": 300, "paced": True}
