@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from heapq import merge
 from itertools import chain, count, islice
 from pathlib import Path
@@ -25,7 +24,7 @@ from teled.daemon.cli.connecting import (
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.stations import daemon_or_folders, own_state_folders, state_dir_option
 from teled.daemon.client import ApiError, BlockingClient
-from teled.daemon.client.wording import describe_standing, printable
+from teled.daemon.client.wording import describe_standing, printable, start_time
 
 if TYPE_CHECKING:
     from teled.daemon.service.storage.saved import SavedGames
@@ -64,7 +63,7 @@ def games(limit: int | None, socket: str | None, state_dir: Path | None, as_json
 
 
 def _row(game: Game) -> tuple[str, ...]:
-    started = _started(game)
+    started = start_time(game)
     when = f"{started.astimezone():%Y-%m-%d %H:%M}" if started else "-"
     return game.id, when, game.game, str(game.ply), describe_standing(game), game.peer.name
 
@@ -116,8 +115,6 @@ def _print(game: Game, as_json: bool) -> None:
     if as_json:
         show_json(msgspec.to_builtins(game))
         return
-    if _started(game) is None:
-        game = msgspec.structs.replace(game, started=None)
     try:
         write(to_pgn(game).encode())  # UTF-8, whatever the locale
     except GameError as error:
@@ -199,11 +196,3 @@ def _open(state_dir: Path) -> "SavedGames":
     from teled.daemon.service.storage.saved import SavedGames
 
     return SavedGames(Folder(state_dir / GAMES_FOLDER, create=False))
-
-
-def _started(game: Game) -> datetime | None:
-    """When a game began, if its journal gives a date."""
-    try:
-        return datetime.fromisoformat(game.started or "")
-    except ValueError:
-        return None

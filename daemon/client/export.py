@@ -1,9 +1,7 @@
 """A daemon's game as PGN."""
 
-from datetime import datetime
-
 from teled.daemon.api.schema import Game
-from teled.daemon.client.wording import printable
+from teled.daemon.client.wording import printable, start_time
 from teled.games import catalog, pgn
 from teled.games.protocol import Seat
 
@@ -16,7 +14,7 @@ def to_pgn(game: Game) -> str:
         catalog.load(game.game, game.rules_version),
         game.moves,
         players=names if game.first == "home" else names[::-1],
-        started=datetime.fromisoformat(game.started) if game.started else None,
+        started=start_time(game),
         position=game.start,
         options=game.options,
         winner=None if winner is None else Seat(winner != game.first),

@@ -1,5 +1,6 @@
 """States, games and events as lines for people."""
 
+from datetime import datetime
 from math import ceil
 
 from teled.daemon.api import schema
@@ -124,3 +125,11 @@ def _describe_change(event: schema.Event, game: Game) -> str:
             return f"{game.game} resumed, {standing}"
         case _:
             return f"{event.__struct_config__.tag}: {standing}"
+
+
+def start_time(game: Game) -> datetime | None:
+    """When a game began, if its journal gives a date."""
+    try:
+        return datetime.fromisoformat(game.started or "")
+    except ValueError:
+        return None

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import wcwidth
 
@@ -10,6 +11,7 @@ from teled.games.text import is_printable
 from teled.games.view import Hue, Row, Span
 
 _ASCII = str.maketrans("─│╭╮╰╯├┤·●○►◄…█▀▄‘’“”–—", '-|++++++.*o><~#".\'\'""--')
+_LONGEST_CACHED = 80  # characters
 _LONGEST_CLUSTER = 12  # code points: enough for any emoji, too few to pile accents off the line
 
 
@@ -31,17 +33,27 @@ def width(text: str) -> int:
 
 
 def row_width(row: Row) -> int:
-    return sum(width(printable(span.text)) for span in row)
+    return sum([_measured(span.text)[1] for span in row])
+
+
+def _measured(text: str) -> tuple[str, int]:
+    """The printable text and its width. A board repeats a few short spans, so those are cached."""
+    return _measure(text) if len(text) <= _LONGEST_CACHED else _measure.__wrapped__(text)
+
+
+@lru_cache(maxsize=1024)
+def _measure(text: str) -> tuple[str, int]:
+    return (text := printable(text)), width(text)
 
 
 def fit(row: Row, columns: int, paper: Hue = Hue.SCREEN) -> list[Span]:
     """The row made printable, and cut or padded to exactly that width."""
     fitted = []
     for span in row:
-        text = printable(span.text)
-        if width(text) > columns:
-            text = wcwidth.clip(text, 0, columns)
-        columns -= width(text)
+        text, taken = _measured(span.text)
+        if taken > columns:
+            taken = width(text := wcwidth.clip(text, 0, columns))
+        columns -= taken
         if text:
             fitted.append(span if text == span.text else replace(span, text=text))
     return [*fitted, Span(" " * columns, paper=paper)] if columns else fitted

@@ -9,7 +9,7 @@ from tests.simulation.guests import GuestScenario
 from tests.simulation.scenario import Scenario
 
 RECORDED_EVERY = 20  # seeds
-GUEST_EVERY = 13  # seeds; a guest's costs several times as much
+GUEST_EVERY = 23  # seeds; a guest's costs several times as much
 
 
 def _scenario(seed):

@@ -113,7 +113,7 @@ def test_the_specifications_examples_are_what_the_code_sends():
         m.Proof(b"", b""),
         m.Standing(b"", 0, 0, b""),
         m.Settled(),
-        m.Start("pente", True, opening, (("tournament", False),), ""),
+        m.Start("pente", True, opening, (), ""),
         m.Move(digests.position_check(game.hex(), 1, board.digest()), pente.encode(move)),
         m.Resign(game),
         m.Goodbye(m.Parting.HANGUP),

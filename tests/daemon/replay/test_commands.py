@@ -126,7 +126,7 @@ def test_another_releases_file_gets_the_ordinary_replay(folder):
         ("missing.jsonl", None, "No such file"),
         ("text.jsonl", b"hello\n", "not a recording"),
         ("photo.png", b"\x89PNG\r\n\x00\xff", "a recording"),
-        ("later.jsonl", b'{"teled":"recording","version":2}\n', "a later teled made it"),
+        ("later.jsonl", b'{"teled":"recording","version":3}\n', "a later teled made it"),
     ],
 )
 def test_an_unreadable_file_exits_2_with_one_line(folder, command, name, data, why):

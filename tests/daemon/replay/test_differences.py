@@ -45,7 +45,7 @@ def test_a_changed_capture_rule_is_caught_at_the_first_capture(monkeypatch, exac
 
 
 def test_a_changed_winning_count_is_caught_at_the_move_that_now_wins(monkeypatch):
-    monkeypatch.setattr(pente, "PAIRS_TO_WIN", 4)
+    monkeypatch.setattr(pente.Variant, "goal", property(lambda _: 4))
     moves = Copy("pente-captures").moves()
     number = next(n for n, e in moves if max(e["game"].get("captures", {0: 0}).values()) >= 4)
     found = difference(CURRENT / "pente-captures.jsonl")

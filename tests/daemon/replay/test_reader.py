@@ -76,7 +76,7 @@ def test_a_last_line_may_be_torn_within_a_character():
         (b"", "not a recording: it is empty"),
         (b"\x89PNG\r\n", "not a recording: its first line"),
         (b'{"format":"teled-journal","version":1}\n', "not a recording: its first line"),
-        (b'{"teled":"recording","version":2}\n', "a later teled made it: its format is version 2"),
+        (b'{"teled":"recording","version":3}\n', "a later teled made it: its format is version 3"),
         (b'{"teled":"recording","version":1}\n', "its header is damaged"),
         (HEADER + b'{"t":1,"in"\n{"t":1,"tick":null}\n', "line 2 is damaged"),
         (HEADER + b'\n{"t":1,"in":7}\n', "line 3 is damaged: Expected `str`"),
@@ -113,7 +113,7 @@ def test_the_ordinary_replay_needs_only_the_frozen_part(folder):
 def test_damaged_bytes_raise_only_a_recording_error(at, lost, gained):
     with suppress(RecordingError):
         header, _ = parse(CHAT[:at] + gained + CHAT[at + lost :])
-        assert header.version == 1
+        assert header.version in (1, 2)
 
 
 def places(value):

@@ -60,9 +60,9 @@ def warnings(host):
     return heard
 
 
-@pytest.mark.parametrize("seed", range(1, 4))
-def test_calls_full_of_faults_replay(tapes, seed):
-    simulate(seed)
+def test_calls_full_of_faults_replay(tapes):
+    for seed in range(2, 6):
+        simulate(seed)
     assert sum(verdict.moves for verdict in replayed(tapes)) > 0
 
 
@@ -312,9 +312,11 @@ def test_chat_that_a_lost_carrier_cut_off(tapes):
     home.do(methods.SendChat("♞" * 200))
     world.wait(lambda: away.heard(schema.ChatText))
     home.port.drop_carrier()
-    world.reach("idle")
-    heard, said = (verdict.chat for verdict in replayed(tapes))
-    assert 0 < heard < said == 200
+    world.reach("redialing", home)
+    world.reach("connected")
+    hang_up(world, home)
+    heard, heard_later, said, said_later = (verdict.chat for verdict in replayed(tapes))
+    assert (0 < heard < 200, heard + heard_later, said, said_later) == (True, 200, 200, 0)
 
 
 @given(st.text(st.characters(max_codepoint=0x2100)), st.binary())

@@ -140,7 +140,7 @@ def test_bad_usage_gets_one_line(lab, arguments, words):
 
 
 def test_no_arguments_give_the_help_unless_there_is_a_configuration_file(lab):
-    assert "Commands:" in lab.run().stderr
+    assert "Play:" in lab.run().stderr
     (lab.folder / "teled").mkdir()
     (lab.folder / "teled" / "teled.toml").write_text("baud = 50")
     assert "teled.toml: baud" in lab.run().stderr
