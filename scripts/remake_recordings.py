@@ -5,7 +5,8 @@
     python scripts/remake_recordings.py --freeze
 
 Run it after a deliberate change to what a station does, and read the diff. For a release, --freeze
-also copies a few calls into tests/recordings/released/VERSION, which nothing else ever changes.
+also copies a few calls into tests/recordings/released/VERSION, and a daemon's state folder into
+tests/daemon/service/released/VERSION. Nothing else ever changes those.
 Nothing is replaced unless every call replays in both modes. The call on a cable needs socat.
 """
 
@@ -20,6 +21,8 @@ from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+import serial
 
 from teled.daemon.api import schema
 from teled.daemon.client import ApiError
@@ -43,20 +46,31 @@ FROZEN = (
     "resumed-caller",
     "resumed-callee",
     "cable",
+    "clock-and-offers",
+    "guest",
+    "300-baud",
+)
+STATE = "state"  # the folder, beside the recordings, for a daemon's state after its calls
+GUESTS_CALL = (  # what a terminal waits for, and what it then types
+    (b"", f"ATDT{AWAY}\r".encode()),
+    (b"Press Return", b"\r"),
+    (b"Name:", b"Guest\r"),
+    (b"Password:", b"an example\r"),
+    (b"> ", b"say hello\rplay pente\rk10\r"),
 )
 AT_ONCE = 5  # calls; each is three processes
 SEEDS_TRIED = 5000
 
 
 class Studio:
-    """Two daemons that record: ann calls, and bob answers."""
+    """Two daemons that record. The callee answers by itself."""
 
-    ann: Daemon
-    bob: Daemon
+    caller: Daemon
+    callee: Daemon
 
     def __init__(self, lab: Lab, out: Path) -> None:
         self.lab = lab
-        self._out = out
+        self.out = out
 
     def daemon(self, name: str, port: Path, *flags: object) -> Daemon:
         daemon: Daemon = self.lab.daemon(name, port, "--record", self.lab.folder / name, *flags)
@@ -64,38 +78,38 @@ class Studio:
 
     def ready(self, *faults: object, baud: int = 9600, both: Sequence[object] = ()) -> None:
         one, other = self.lab.emulate("--baud", baud, *faults)
-        self.ann = self.daemon("ann", one, "--baud", baud, *both)
-        self.bob = self.daemon("bob", other, "--baud", baud, "--auto-answer", *both)
+        self.caller = self.daemon("caller", one, "--baud", baud, *both)
+        self.callee = self.daemon("callee", other, "--baud", baud, "--auto-answer", *both)
         self.reach("idle")
 
     def call(self, *faults: object, baud: int = 9600, both: Sequence[object] = ()) -> None:
         self.ready(*faults, baud=baud, both=both)
-        self.ann.client.dial(AWAY)
+        self.caller.client.dial(AWAY)
         self.reach("connected")
 
     def reach(self, state: str) -> None:
-        self.ann.reach(state)
-        self.bob.reach(state)
+        self.caller.reach(state)
+        self.callee.reach(state)
 
     def play(self, moves: Sequence[str], ply: int = 0) -> None:
-        """Ann has the first move of the game."""
+        """The caller has the first move of the game."""
         for turn, move in enumerate(moves, ply):
-            client = (self.ann, self.bob)[turn % 2].client
+            client = (self.caller, self.callee)[turn % 2].client
             client.wait(PATIENCE)
             client.move(move)
-        (self.ann, self.bob)[(ply + len(moves)) % 2].client.wait(PATIENCE)
+        (self.caller, self.callee)[(ply + len(moves)) % 2].client.wait(PATIENCE)
 
     def game(self, name: str, moves: Sequence[str], **start: Any) -> None:
-        self.ann.client.start(name, **start)
+        self.caller.client.start(name, **start)
         self.play(moves)
 
     def hang_up(self) -> None:
-        self.ann.client.hangup()
+        self.caller.client.hangup()
         self.reach("idle")
 
-    def keep(self, name: str, station: str = "ann", call: int = 0) -> None:
+    def keep(self, name: str, station: str = "caller", call: int = 0) -> None:
         made = sorted((self.lab.folder / station).iterdir())[call]
-        shutil.copyfile(made, self._out / f"{name}.jsonl")
+        shutil.copyfile(made, self.out / f"{name}.jsonl")
 
 
 def game_of(name: str, ending: str, plies: int, also: Callable[[Board[Any]], object]) -> list[str]:
@@ -139,9 +153,9 @@ def refused(name: str) -> Iterator[None]:
 def pente_five_in_a_row(studio: Studio) -> None:
     studio.call()
     studio.game("pente", short_pente())
-    studio.bob.client.reset()
-    studio.ann.event(schema.GameReset)
-    studio.ann.client.say("gg\n")
+    studio.callee.client.reset()
+    studio.caller.event(schema.GameReset)
+    studio.caller.client.say("gg\n")
     studio.hang_up()
     studio.keep("pente-five-in-a-row")
 
@@ -150,7 +164,7 @@ def pente_captures(studio: Studio) -> None:
     studio.call()
     studio.game("pente", game_of("pente", "captures", 36, took))
     studio.hang_up()
-    studio.keep("pente-captures", "bob")
+    studio.keep("pente-captures", "callee")
 
 
 def pente_resignation(studio: Studio) -> None:
@@ -158,11 +172,11 @@ def pente_resignation(studio: Studio) -> None:
     studio.game("pente", ["K10", "L10"], options={"tournament": True})
     for move, error in [("K10", "illegal_move"), ("K11", "illegal_move"), ("Z99", "bad_notation")]:
         with refused(error):
-            studio.ann.client.move(move)
+            studio.caller.client.move(move)
     studio.play(["K13"], 2)
     with refused("not_your_turn"):
-        studio.ann.client.move("A1")
-    studio.ann.client.resign()
+        studio.caller.client.move("A1")
+    studio.caller.client.resign()
     studio.hang_up()
     studio.keep("pente-resignation")
 
@@ -178,7 +192,7 @@ def laser_chess_king_captured(studio: Studio) -> None:
     studio.call()
     studio.game("laser-chess", game_of("laser-chess", "king_captured", 16, took))
     studio.hang_up()
-    studio.keep("laser-chess-king-captured", "bob")
+    studio.keep("laser-chess-king-captured", "callee")
 
 
 def laser_chess_repetition(studio: Studio) -> None:
@@ -191,13 +205,13 @@ def laser_chess_repetition(studio: Studio) -> None:
 def chat(studio: Studio) -> None:
     studio.call("--personality", "chatty", baud=2400)
     for key in "helo\blo\n":
-        studio.ann.client.say(key)
-        studio.bob.event(schema.ChatText, lambda event: event.side == "away")
-    studio.bob.client.say('+++ATH\r\nNO CARRIER\r\n\x1b[2J100% "ゲーム" ♞ ~}\n')
-    studio.bob.client.clear_chat()
-    studio.ann.event(schema.ChatCleared)
-    studio.ann.client.clear_chat()
-    studio.ann.client.say("bye\n")
+        studio.caller.client.say(key)
+        studio.callee.event(schema.ChatText, lambda event: event.side == "away")
+    studio.callee.client.say('+++ATH\r\nNO CARRIER\r\n\x1b[2J100% "ゲーム" ♞ ~}\n')
+    studio.callee.client.clear_chat()
+    studio.caller.event(schema.ChatCleared)
+    studio.caller.client.clear_chat()
+    studio.caller.client.say("bye\n")
     studio.hang_up()
     studio.keep("chat")
 
@@ -205,29 +219,29 @@ def chat(studio: Studio) -> None:
 def crossed_starts(studio: Studio) -> None:
     studio.call("--delay", 0.5)
     with ThreadPoolExecutor() as pool:
-        starts = [pool.submit(end.client.start, "pente") for end in (studio.ann, studio.bob)]
+        starts = [pool.submit(end.client.start, "pente") for end in (studio.caller, studio.callee)]
     (winner,) = (place for place, start in enumerate(starts) if start.exception() is None)
     studio.play(["K10"], winner)
     with ThreadPoolExecutor() as pool:
-        pool.map(lambda end: end.client.resign(), (studio.ann, studio.bob))
+        pool.map(lambda end: end.client.resign(), (studio.caller, studio.callee))
     studio.hang_up()
     studio.keep("crossed-starts-caller")
-    studio.keep("crossed-starts-callee", "bob")
+    studio.keep("crossed-starts-callee", "callee")
 
 
 def slow_line(studio: Studio) -> None:
     studio.call(baud=300)
-    studio.bob.client.say("just like 1987\n")
+    studio.callee.client.say("just like 1987\n")
     studio.game("pente", short_pente()[:4])
-    studio.bob.client.resign()
+    studio.callee.client.resign()
     studio.hang_up()
     studio.keep("300-baud")
 
 
 def heavy_noise(studio: Studio) -> None:
     studio.call("--ber", 2e-3, "--junk", 12, "--seed", 1, baud=2400)
-    studio.ann.client.say("is somebody running a vacuum cleaner?\n")
-    studio.bob.client.say("it is the thunderstorm, and it is getting closer\n")
+    studio.caller.client.say("is somebody running a vacuum cleaner?\n")
+    studio.callee.client.say("it is the thunderstorm, and it is getting closer\n")
     studio.game("pente", short_pente())
     studio.hang_up()
     studio.keep("heavy-noise")
@@ -237,39 +251,39 @@ def failed_calls(studio: Studio) -> None:
     config = studio.lab.folder / "impatient.toml"
     config.write_text("[modem]\ndial_timeout = 2\n")
     one, other = studio.lab.emulate()
-    studio.ann = studio.daemon("ann", one, "--config", config)
-    studio.bob = studio.daemon("bob", other)
+    studio.caller = studio.daemon("caller", one, "--config", config)
+    studio.callee = studio.daemon("callee", other)
     for call, (number, error) in enumerate([(HOME, "busy"), (AWAY, "no_answer")]):
         studio.reach("idle")
         with refused(error):
-            studio.ann.client.dial(number)
+            studio.caller.client.dial(number)
         studio.keep(error.replace("_", "-"), call=call)
     studio.reach("idle")
-    studio.keep("missed-call", "bob")
+    studio.keep("missed-call", "callee")
 
 
 def lost_carrier_and_resumed(studio: Studio) -> None:
     moves = short_pente()
     studio.call("--delay", 0.2)
     studio.game("pente", moves[:6])
-    studio.ann.client.move(moves[6])  # these two are still on their way when the line drops
-    studio.ann.client.say("this may never arrive, since it takes a while to send. " * 8)
+    studio.caller.client.move(moves[6])  # these two are still on their way when the line drops
+    studio.caller.client.say("this may never arrive, since it takes a while to send. " * 8)
     studio.lab.control("line.drop", number=HOME)
-    for end in (studio.ann, studio.bob):
+    for end in (studio.caller, studio.callee):
         end.event(schema.GameResumed)
     studio.play(moves[7:], 7)
     studio.hang_up()
     studio.keep("lost-carrier")
     studio.keep("resumed-caller", call=-1)
-    studio.keep("resumed-callee", "bob", call=-1)
+    studio.keep("resumed-callee", "callee", call=-1)
 
 
 def cable(studio: Studio) -> None:
     one, other = studio.lab.cable()
-    studio.ann = studio.daemon("ann", one, "--direct", "--baud", 19200)
-    studio.bob = studio.daemon("bob", other, "--direct", "--baud", 19200)
+    studio.caller = studio.daemon("caller", one, "--direct", "--baud", 19200)
+    studio.callee = studio.daemon("callee", other, "--direct", "--baud", 19200)
     studio.reach("connected")
-    studio.bob.client.say("no modem needed\n")
+    studio.callee.client.say("no modem needed\n")
     studio.game("pente", short_pente())
     studio.hang_up()
     studio.keep("cable")
@@ -280,12 +294,39 @@ def secret_then_killed(studio: Studio) -> None:
     secret.write_text("an example, and no good as a real secret\n")
     studio.call(both=("--secret-file", secret))
     studio.game("pente", short_pente()[:4])
-    studio.ann.stop(signal.SIGKILL)
+    studio.caller.stop(signal.SIGKILL)
     studio.keep("killed-daemon")
+
+
+def clock_offers_and_a_guest(studio: Studio) -> None:
+    studio.call(both=("--guests",))
+    caller, callee = studio.caller, studio.callee
+    studio.game("pente", ["K10", "L10", "A1"], clock="5+3", options={"variant": "keryo"})
+    for kind, answer in [("draw", "decline"), ("takeback", "accept"), ("draw", "accept")]:
+        caller.client.offer(kind)
+        callee.event(schema.GameOffered)
+        getattr(callee.client, answer)()
+    studio.hang_up()
+    studio.keep("clock-and-offers")
+    caller.stop()
+    with serial.Serial(str(studio.lab.folder / "modems" / HOME), timeout=PATIENCE) as terminal:
+        for awaited, keys in GUESTS_CALL:
+            assert terminal.read_until(awaited).endswith(awaited)
+            terminal.write(keys)
+        callee.event(schema.GameMoved, lambda event: event.game.peer.guest)
+        callee.client.move("L10")
+        terminal.read_until(b"L10")
+        terminal.write(b"bye\r")
+        callee.reach("idle")
+    studio.keep("guest", "callee", call=-1)
+    callee.client.request("calls.block", {"who": "203.0.113.7"})
+    callee.stop()
+    shutil.copytree(callee.state_dir, studio.out.with_name(STATE))
 
 
 CALLS = (  # the slowest first
     slow_line,
+    clock_offers_and_a_guest,
     heavy_noise,
     lost_carrier_and_resumed,
     failed_calls,
@@ -331,17 +372,18 @@ def main() -> None:
     if freeze and released.exists():
         sys.exit(f"{released} is frozen already; remove it only if that release never went out")
     with tempfile.TemporaryDirectory(prefix="teled-") as folder:
-        if faults := list(make_all(Path(folder))):
+        (out := Path(folder, "calls")).mkdir()
+        if faults := list(make_all(out)):
             sys.exit("\n".join([*faults, "The recordings are as they were."]))
-        current.mkdir(parents=True, exist_ok=True)
-        for made in Path(folder).iterdir():  # calls that were added by hand stay
-            shutil.copyfile(made, current / made.name)
-    print(f"remade {current}")
-    if freeze:
-        released.mkdir(parents=True)
-        for name in FROZEN:
-            shutil.copy(current / f"{name}.jsonl", released)
-        print(f"froze {released}")
+        shutil.copytree(out, current, dirs_exist_ok=True)  # calls that were added by hand stay
+        print(f"remade {current}")
+        if freeze:
+            released.mkdir(parents=True)
+            for name in FROZEN:
+                shutil.copy(current / f"{name}.jsonl", released)
+            state = ROOT / "tests" / "daemon" / "service" / "released" / released.name
+            shutil.copytree(Path(folder, STATE), state, ignore=shutil.ignore_patterns("lock"))
+            print(f"froze {released} and {state}")
 
 
 if __name__ == "__main__":

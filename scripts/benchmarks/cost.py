@@ -27,7 +27,7 @@ from teled.daemon.core.game import facts
 from teled.daemon.service.storage import journal, saved
 from teled.games import catalog
 from tests.daemon.replay.taping import long_call
-from tests.support.processes import TELED
+from tests.support.processes import TELED, Daemon
 
 QUIET_S = 30  # three keepalives
 GAMES = 1000
@@ -129,7 +129,7 @@ def _save_games(state: Path, count: int) -> None:
         file.write_bytes(journal.HEADER + journal.encode((opening, *moves), 0)[0])
 
 
-def listing(_seeds: Sequence[int]) -> Iterator[Row]:
+def listing(seeds: Sequence[int]) -> Iterator[Row]:
     """`games.list` page by page, and `teled export --all` with no daemon."""
     paging, exports = [], []
     for count in (GAMES, 10 * GAMES):
@@ -138,15 +138,19 @@ def listing(_seeds: Sequence[int]) -> Iterator[Row]:
             exports.append(_run("export", "--all", "--state-dir", lab.folder / "home.state")[0])
             home = lab.daemon("home", lab.emulate()[0])
             home.reach("idle")
-            began, listed = time.monotonic(), 0
-            while page := home.client.request("games.list", {"offset": listed, "limit": 100}):
-                listed += len(page)
-            paging.append(time.monotonic() - began)
-            if listed != count:
-                raise BenchError(f"{listed} of {count} games were listed")
+            paging.append(median(_page_through(home, count) for _ in seeds))
     names = (f"Listing {GAMES:,} and {10 * GAMES:,} saved games", "Exporting them, with no daemon")
     for name, (few, many) in zip(names, (paging, exports), strict=True):
         yield Row(name, f"{few:.2f} s, {many:.2f} s", "12 times as long", many <= 12 * few)
+
+
+def _page_through(daemon: Daemon, count: int) -> float:
+    began, listed = time.monotonic(), 0
+    while page := daemon.client.request("games.list", {"offset": listed, "limit": 100}):
+        listed += len(page)
+    if listed != count:
+        raise BenchError(f"{listed} of {count} games were listed")
+    return time.monotonic() - began
 
 
 def rules(seeds: Sequence[int]) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Runs any number of seeds: `scripts/simulate`."""
 
+import gc
 import logging
 import os
 import sys
@@ -37,12 +38,13 @@ def main(count, first, jobs, plant):
     Example: scripts/simulate 10000
     """
     total, failures = Counter(), {}
-    with ProcessPoolExecutor(jobs) as pool:
+    with ProcessPoolExecutor(jobs, initializer=gc.set_threshold, initargs=(50_000,)) as pool:
         results = pool.map(partial(attempt, plant), range(first, first + count), chunksize=10)
         for done, (seed, tally, failure) in enumerate(results, 1):
             total += tally
             if failure:
                 failures[seed] = failure
+                click.echo(f"seed {seed} failed: {failure.splitlines()[-2][:200]}", err=True)
             if done % 100 == 0:
                 click.echo(f"{done} of {count} seeds, {len(failures)} failed", err=True)
     for failure in list(failures.values())[:FAILURES_SHOWN]:

@@ -17,7 +17,6 @@ from teled.daemon.core.game.state import EventKind, GameState, begin, load, step
 from teled.daemon.core.io import Log, Output, Refusal, Reply
 from teled.games import guard
 
-MAX_UNPLAYED_STARTS = 100  # games that away may start in a row in which home makes no move
 SAVE_RETRY_S = 5.0  # when a loss on time could not be saved
 
 
@@ -48,7 +47,6 @@ class CurrentGame:
         self._displaced: GameState | None = None  # another peer's suspended game, during this call
         self._waiting: int | None = None  # the ticket of a command that needs away's answer
         self._declining: list[int] = []  # tickets of declines that away has yet to receive
-        self._unplayed_starts = 0
         self._timer = TurnTimer()
         self._retry_at = 0.0
 
@@ -121,7 +119,6 @@ class CurrentGame:
         if isinstance(latest, str):  # if home claimed to have no game, the peer would abandon it
             raise StorageFailed(f"the saved games could not be read: {latest}")
         last, proposal = latest
-        self._unplayed_starts = 0
         previous, before = self.state, self.view()
         self.state, self._before_call = load(last) if last else None, before
         if before and not (self.on_board and self.on_board.id == before.id):
@@ -211,13 +208,10 @@ class CurrentGame:
 
     # Starting a game
 
-    def prepare(self, opening: Opening, proposer: Side) -> GameState:
+    def prepare(self, opening: Opening) -> GameState:
         """A new game that is not yet saved, with its options and position written out in full."""
         if self.on_board and self.on_board.result is None:
             raise ApiError("game_in_progress", "a game is in progress: finish it or resign")
-        if proposer == "away" and self._unplayed_starts >= MAX_UNPLAYED_STARTS:
-            raise ApiError("wrong_state", "too many games were started and never played")
-        self._unplayed_starts += proposer == "away"
         guard.load(opening.game, opening.rules)  # this fails only in a replay that lacks the game
         with as_api_errors():
             state = begin(opening)
@@ -285,8 +279,6 @@ class CurrentGame:
             self.state = after
             if isinstance(fact, facts.Moved | facts.TakenBack):
                 self._new_turn(after)
-            if isinstance(fact, facts.Moved) and before.turn == "home":
-                self._unplayed_starts = 0
             self._announce(after, [] if after.unreadable else events)
         if isinstance(fact, facts.Disputed):
             self._out.append(Log("warning", f"game {after.id} is disputed: {fact.reason}"))

@@ -112,7 +112,7 @@ class Visit:
         rules = name, context.settings.games[name]
         new_id = context.perform(Entropy(GAME_ID_BYTES)).hex()
         opening = actions.requested_opening(command, new_id, rules, self.peer, self.host_name)
-        state = context.game.prepare(opening, proposer)
+        state = context.game.prepare(opening)
         if proposer == "away" and (why := context.screen(self._carrier, self.peer.id)):
             raise ApiError("wrong_state", why)
         return context.game.start(state, proposed=False)

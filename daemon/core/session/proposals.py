@@ -49,7 +49,7 @@ class Proposals:
         opening = requested_opening(command, new_id, rules, parties.peer, parties.name)
         if opening.clock and not parties.features & Feature.CLOCKS:
             raise ApiError("unsupported", "the opponent's teled has no clocks: it needs an upgrade")
-        state = game.prepare(opening, "home")
+        state = game.prepare(opening)
         with as_api_errors():
             start = translate.start_message(state, usual_position=command.position is None)
         if len(data := messages.encode(start)) > MAX_MESSAGE:
@@ -103,7 +103,7 @@ class Proposals:
         )
         if opening.clock:
             parse_time_control(str(opening.clock))  # a peer's clock has the same bounds as home's
-        state = self._context.game.prepare(opening, "away")
+        state = self._context.game.prepare(opening)
         if state.check() != start.check:
             raise ApiError("bad_position", "the two ends set up different boards")
         return state

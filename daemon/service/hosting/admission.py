@@ -37,15 +37,27 @@ class _RateLimit:
         if len(self._times) > MAX_CALLERS:
             del self._times[next(iter(self._times))]
 
+    def forgive(self, caller: str | None) -> None:
+        """Take back the last thing that was counted."""
+        if times := self._times.get(caller or ""):
+            times.pop()
+
 
 class Admission:
     """The limits that span calls. A station id costs nothing to make, so origins count too.
 
     `game_limit` is the new games a day from one caller; with 0 neither they nor the saved ones
     are limited. `count_saved` gives the number of games that are saved with a station.
+
+    A `public` line has guests or a bot. On any other, the owner's own scripts may call and play
+    without end, so only calls that are not admitted and games that home does not play are counted.
     """
 
-    def __init__(self, game_limit: int, count_saved: Callable[[str], int]) -> None:
+    def __init__(
+        self, game_limit: int, count_saved: Callable[[str], int], *, public: bool = True
+    ) -> None:
+        self._public = public
+        self._unplayed: tuple[str | None, ...] = ()  # who the latest game was counted against
         self._calls = _RateLimit(MAX_CALLS, CALLS_S)
         self._games = _RateLimit(game_limit, DAY_S) if game_limit else None
         self._count_saved = count_saved
@@ -67,7 +79,15 @@ class Admission:
         if station == self._admitted:
             return self._new_game(who.source(origin), station, now)
         self._admitted = station
+        if not self._public:
+            self._calls.forgive(who.source(origin))
         return None
+
+    def home_moved(self) -> None:
+        callers, self._unplayed = self._unplayed, ()
+        if self._games and not self._public:
+            for caller in callers:
+                self._games.forgive(caller)
 
     def _new_call(self, source: str | None, now: float) -> str | None:
         if self._calls.is_reached(source, now):
@@ -80,8 +100,9 @@ class Admission:
             return None
         if self._games.is_reached(source, now) or self._games.is_reached(station, now):
             return TOO_MANY_GAMES
-        if self._count_saved(station) >= MAX_SAVED_GAMES:
+        if self._public and self._count_saved(station) >= MAX_SAVED_GAMES:
             return TOO_MANY_SAVED
         self._games.count(source, now)
         self._games.count(station, now)
+        self._unplayed = source, station
         return None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import trio
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.schema import PastCall
+from teled.daemon.api.schema import GameMoved, PastCall
 from teled.daemon.core.io import Output
 from teled.daemon.service import who
 from teled.daemon.service.config import Config
@@ -27,7 +27,8 @@ class Callers:
 
     def __init__(self, folder: Folder, archive: Archive, config: Config) -> None:
         self._folder = folder
-        self._admission = Admission(config.game_limit, archive.count)
+        public = config.guests or config.bot is not None
+        self._admission = Admission(config.game_limit, archive.count, public=public)
         self._summary = CallSummary(today) if config.call_log else None
         self._blocked = read_blocked(folder)
 
@@ -41,6 +42,8 @@ class Callers:
 
     def follow(self, output: Output) -> None:
         """Take in each of the station's outputs."""
+        if isinstance(output, GameMoved) and output.game.last and output.game.last.side == "home":
+            self._admission.home_moved()
         if self._summary and (call := self._summary.follow(output, trio.current_time())):
             add_call(self._folder, call)
 

@@ -2,6 +2,8 @@ import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, StartGame
 from teled.daemon.core.io import Received, Write
+from teled.wire.link import frames
+from teled.wire.link.stuffing import FULL
 from tests.daemon.core.steps import play, reason, refused
 from tests.simulation.world import World
 
@@ -75,3 +77,17 @@ def test_a_wrong_secret_is_tried_only_once(world):
     hosts = world.add("one", secret=b"a"), world.add("other", secret=b"b")
     world.run(600)
     assert [(host.state, reason(host)) for host in hosts] == [("idle", "not_authorized")] * 2
+
+
+def test_a_peer_with_a_later_protocol_is_named(world):
+    one = world.add("one")
+    hello = frames.Frame(frames.Kind.HELLO, payload=b"tl\x09")
+    one.feed(Received(b"~" + FULL.stuff(frames.encode(hello, 0)) + b"~"))
+    world.run(1)
+    assert "protocol version 9" in one.station.status().message
+
+
+def test_hanging_up_with_no_port_leaves_the_state_as_it_is(world):
+    one = world.add("one")
+    one.unplug()
+    assert one.do(HangUp()).state == "no_port"

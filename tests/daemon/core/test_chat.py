@@ -1,11 +1,16 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.api.methods import ClearChat, HangUp, MakeMove, SendChat
 from teled.daemon.api.schema import ChatCleared, ChatText
+from teled.daemon.core.io import Log
+from teled.daemon.core.session import auth
 from teled.daemon.core.session.chat import ChatReader, clean_line
-from tests.daemon.core.steps import read, refused
+from teled.wire.greeting import Feature
+from tests.daemon.core.steps import outputs, read, refused
 
 CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0)]))
 
@@ -137,3 +142,17 @@ def test_a_second_hang_up_says_how_much_it_dropped(world, call):
     world.connect(one, other)
     world.run(30)
     assert len(read(other)) < 2000
+
+
+def test_a_peer_that_cannot_resume_chat_is_not_sent_it_again(world, pair):
+    one, other = pair
+    said = outputs(one)
+    with patch.object(auth, "FEATURES", auth.FEATURES & ~Feature.RESUMED_CHAT):
+        world.connect(one, other)
+        one.do(SendChat(PASTE))
+        one.port.drop_carrier()
+        world.reach("idle")
+        world.connect(one, other)
+    world.run(60)
+    assert len(read(other)) < len(PASTE) / 2
+    assert any("they are dropped" in log.text for log in said if isinstance(log, Log))

@@ -2,11 +2,12 @@
 
 import pytest
 
-from teled.daemon.api.methods import Dial, HangUp, Resign, StartGame
+from teled.daemon.api.methods import Dial, HangUp, StartGame
 from teled.daemon.core import io
-from teled.daemon.core.game import current
+from teled.daemon.core.session.auth import Handshake
 from teled.daemon.core.session.endings import BUSY_LINE
-from tests.daemon.core.steps import outputs, play, reason, refused
+from teled.daemon.core.session.session import LISTENER_GREETING_TIMEOUT_S, REFUSAL_S
+from tests.daemon.core.steps import outputs, reason, refused
 from tests.simulation.world import World
 
 ORIGIN = "203.0.113.7"
@@ -122,20 +123,6 @@ def test_a_call_is_limited_only_at_the_end_that_took_it(world):
     assert (reason(host), reason(friend)) == ("call_limit", "peer_hangup")
 
 
-def test_a_caller_cannot_start_and_resign_for_ever(world, monkeypatch):
-    monkeypatch.setattr(current, "MAX_UNPLAYED_STARTS", 3)
-    host, friend = ends = meet(world)
-    world.reach("connected")
-    for moves in ("", "", "K10 L10", "", "", ""):
-        friend.do(StartGame("pente"))
-        play(ends, moves)
-        friend.do(Resign())
-    with refused("wrong_state", "never played"):
-        friend.do(StartGame("pente"))
-    assert len(host.disk.files) == 6
-    assert host.do(StartGame("pente")).ply == 0
-
-
 def test_a_caller_is_screened_again_for_each_game(world):
     host, friend = meet(world)
     world.reach("connected")
@@ -151,3 +138,22 @@ def test_a_caller_is_never_told_the_owners_paths(world, monkeypatch):
     with refused("storage_failed", "could not be saved") as caught:
         friend.do(StartGame("pente"))
     assert "/home" not in caught.value.message
+
+
+def test_a_caller_that_stalls_in_its_greeting_is_dropped_within_the_bound(world, monkeypatch):
+    host, _ = meet(world)
+    said = outputs(host)
+    monkeypatch.setattr(Handshake, "read", lambda *_: ())
+    assert not world.run(LISTENER_GREETING_TIMEOUT_S - 1, lambda: kinds(said))
+    assert world.run(3, lambda: kinds(said) == [io.Disconnect])
+
+
+def test_a_refused_caller_that_never_says_goodbye_is_dropped(world, monkeypatch):
+    host, friend = meet(world)
+    host.kept_out = {ORIGIN}
+    said = outputs(host)
+    world.wait(lambda: friend.station._call.session)
+    monkeypatch.setattr(friend.station._call.session, "_read_message", lambda message: None)
+    assert not world.run(2, lambda: kinds(said)), "it has time to hear why"
+    assert not host.station.engaged
+    assert world.run(REFUSAL_S, lambda: kinds(said) == [io.Disconnect])

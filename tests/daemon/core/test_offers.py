@@ -17,6 +17,7 @@ from teled.daemon.api.methods import (
 from teled.daemon.core.game import actions
 from teled.daemon.core.session import auth
 from teled.wire import messages
+from teled.wire.greeting import Feature
 from tests.daemon.core.steps import FOUR_IN_A_ROW, forge, play, refused, restart
 
 DRAW, TAKEBACK = MakeOffer("draw"), MakeOffer("takeback")
@@ -211,9 +212,10 @@ def test_a_peer_that_repeats_a_declined_offer_is_not_heard(world, game):
     assert (one.game.offer, one.disk.files) == (None, saved)
 
 
-def test_a_peer_that_announces_neither_gets_no_offer_and_no_clock(world, pair):
+@pytest.mark.parametrize("features", [0, Feature.RESUMED_CHAT | Feature.NORMAL_SECRET])
+def test_a_peer_that_announces_neither_gets_no_offer_and_no_clock(world, pair, features):
     one, other = pair
-    with patch.object(auth, "FEATURES", 0):
+    with patch.object(auth, "FEATURES", features):
         world.connect(one, other)
     with refused("unsupported", "clocks"):
         one.do(StartGame("pente", clock="5+3"))

@@ -1,15 +1,20 @@
 """Games within one call, and messages that cross."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Abandon, HangUp, MakeMove, ResetGame, Resign, StartGame
+from teled.daemon.core.game.facts import Moved
+from teled.daemon.core.game.state import step
 from teled.daemon.core.io import Reply
+from teled.daemon.core.session import translate
 from teled.games import catalog
 from teled.wire import messages
 from tests.daemon.core.steps import FOUR_IN_A_ROW, forge, play, refused
+from tests.simulation.world import World
 
 PENTE = catalog.load("pente")
 
@@ -104,6 +109,7 @@ def test_a_peers_bad_move_changes_nothing_and_is_never_played_on(world, game, pl
     forge(other, messages.Move(0, move and PENTE.encode(PENTE.parse(move.decode()))))
     world.wait(lambda: other.heard(schema.GameDisputed))
     assert cause in one.heard(schema.GameDisputed)[0].reason
+    assert one.game.disputed.startswith(f"move {ply + 1} was refused")
     assert (one.game.ply, one.game.suspended, one.disk.files) == (ply, True, files)
     with refused("wrong_state", "disputed"):
         one.do(MakeMove("T19"))
@@ -186,3 +192,29 @@ def test_a_resignation_that_nobody_made_cannot_be_accepted(world, game):
     world.run(5)
     assert one.game.result is None
     assert "nobody made" in one.game.disputed
+
+
+@pytest.mark.parametrize(
+    ("baud", "link_format", "short"), [(300, 2, True), (300, 1, False), (9600, 2, False)]
+)
+def test_a_move_is_short_only_on_a_slow_line_and_never_at_the_end(baud, link_format, short):
+    world = World(baud=baud, direct=True)
+    hosts = world.add("one"), world.add("other", link_format=link_format)
+    world.reach("connected")
+    hosts[0].do(StartGame("pente"))
+    with patch.object(messages, "encode", wraps=messages.encode) as encode:
+        play(hosts, f"{FOUR_IN_A_ROW} O10")
+    kinds = [type(call.args[0]) for call in encode.call_args_list]
+    assert kinds == [messages.ShortMove if short else messages.Move] * 8 + [messages.Move]
+
+
+def test_short_moves_find_out_that_the_boards_differ():
+    world = World(baud=300, direct=True)
+    one, other = world.add("one"), world.add("other")
+    world.reach("connected")
+    one.do(StartGame("pente"))
+    after, _ = step(one.station.game.state, Moved("K10"))
+    move = translate.move_message(after, 1, short=True)
+    forge(one, replace(move, check=move.check ^ 1))
+    world.run(5)
+    assert "boards differ" in other.game.disputed

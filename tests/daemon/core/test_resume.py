@@ -6,7 +6,16 @@ from unittest.mock import patch
 import pytest
 
 from teled.daemon.api import schema
-from teled.daemon.api.methods import Abandon, Dial, HangUp, MakeMove, Resign, StartGame
+from teled.daemon.api.methods import (
+    Abandon,
+    AcceptOffer,
+    Dial,
+    HangUp,
+    MakeMove,
+    MakeOffer,
+    Resign,
+    StartGame,
+)
 from tests.daemon.core.steps import FOUR_IN_A_ROW, play, reason, refused, restart, states
 
 
@@ -236,3 +245,28 @@ def test_the_caller_redials_to_deliver_the_move_that_ended_the_game(world, game)
     world.reach("redialing", one)
     world.wait(lambda: other.game.result)
     assert other.game.ply == 9
+
+
+def test_a_finished_game_that_the_peer_has_lost_stays_as_it_ended(world, game):
+    one, other = game
+    one.do(Resign())
+    other.disk.files.clear()
+    saved = dict(one.disk.files)
+    restart(world, *game)
+    world.connect(one, other)
+    assert (one.game.result.reason, one.disk.files) == ("resignation", saved)
+
+
+def test_the_peer_restores_a_torn_takeback(world, game):
+    one, other = game
+    play(game, "K10 L10 M10")
+    one.do(MakeOffer("takeback"))
+    world.wait(lambda: other.game.offer)
+    other.do(AcceptOffer())
+    ((name, data),) = one.disk.files.items()
+    one.disk.files[name] = data[:-9]
+    restart(world, *game)
+    assert one.game.ply == 3
+    world.connect(one, other)
+    play(game, "N10")
+    assert [host.game.moves for host in game] == [("K10", "L10", "N10")] * 2

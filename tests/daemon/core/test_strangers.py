@@ -15,6 +15,8 @@ from teled.wire import messages
 from teled.wire.greeting import Feature, Greeting
 from tests.daemon.core.steps import forge, play, reason, refused, states
 
+SEND = session.WireSession._send
+
 
 def test_the_same_secret_connects(world):
     one, other = world.add("one", secret=b"s3cret"), world.add("other", secret=b"s3cret")
@@ -145,3 +147,19 @@ def test_a_secret_is_the_same_in_either_unicode_spelling(world, forms):
     one, other = world.add("one", secret=secrets[0]), world.add("other", secret=secrets[1])
     world.connect(one, other)
     assert one.station.status().peer.name == "other"
+
+
+@pytest.mark.parametrize("forgetful", [None, 0, 1])
+def test_stations_that_have_met_send_no_greeting_unless_one_has_forgotten(world, call, forgetful):
+    one, other = call
+    one.do(HangUp())
+    if forgetful is not None:
+        (name,) = call[forgetful].peers_disk.files
+        call[forgetful].peers_disk.files[name] = b"{damaged"
+    for expected in ([] if forgetful is None else [call[1 - forgetful].name], []):
+        with patch.object(session.WireSession, "_send", autospec=True, side_effect=SEND) as send:
+            world.connect(one, other)
+        sent = [each.args[1] for each in send.call_args_list]
+        assert [each.name for each in sent if isinstance(each, Greeting)] == expected
+        assert one.station.status().peer.name == "other"
+        one.do(HangUp())

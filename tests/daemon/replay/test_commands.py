@@ -196,7 +196,7 @@ def test_dump_shows_the_dialogue_frames_and_messages():
     text = dump(CURRENT / "pente-resignation.jsonl").stdout
     wanted = (
         r"out  text     ATDT5550002\n.*in   text     CONNECT 9600\n.*out  frame    HELLO version 1"
-        r'.*in   message  Greeting name="bob".*out  message  Move K10 check=0x'
+        r'.*in   message  Greeting name="callee".*out  message  Move K10 check=0x'
         r".*in   message  Move L10.*out  message  Resign.*Goodbye parting=hangup"
         r".*no frame came in damaged\n$"
     )

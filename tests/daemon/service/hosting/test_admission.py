@@ -107,3 +107,26 @@ def test_only_the_latest_callers_are_remembered():
     for number in range(admission.MAX_CALLERS):
         assert call(rules, None, f"{number:024x}", 0, games=1) == []
     assert call(rules, None, STATION, 0, games=1) == []
+
+
+@pytest.mark.parametrize("public", [True, False])
+def test_a_private_line_counts_only_games_that_home_never_played(public):
+    rules = Admission(3, lambda station: 0, public=public)
+    assert rules.refusal("203.0.113.7", STATION, [], 0) is None
+    refusals = []
+    for played in [True] * 4 + [False] * 4:
+        refusals.append(rules.refusal("203.0.113.7", STATION, [], 0))
+        if played:
+            rules.home_moved()
+            rules.home_moved()
+    assert refusals.count(None) == (3 if public else 7)
+
+
+@pytest.mark.parametrize(("admitted", "refused"), [(True, False), (False, True)])
+def test_a_private_line_counts_only_calls_that_it_did_not_admit(admitted, refused):
+    rules = Admission(3, lambda station: 0, public=False)
+    for _ in range(40):
+        rules.refusal("203.0.113.7", None, [], 0)
+        if admitted:
+            rules.refusal("203.0.113.7", STATION, [], 0)
+    assert bool(rules.refusal("203.0.113.7", None, [], 0)) == refused
