@@ -44,7 +44,7 @@ def main(count, first, jobs, plant):
             total += tally
             if failure:
                 failures[seed] = failure
-                click.echo(f"seed {seed} failed: {failure.splitlines()[-2][:200]}", err=True)
+                click.echo(f"seed {seed} failed", err=True)
             if done % 100 == 0:
                 click.echo(f"{done} of {count} seeds, {len(failures)} failed", err=True)
     for failure in list(failures.values())[:FAILURES_SHOWN]:
