@@ -15,6 +15,11 @@ def test_seeds(first):
     assert min(total["games"], total["resumes"]) >= BATCH / 2, "the seeds did too little to matter"
 
 
+@pytest.mark.parametrize("seed", [940, 1180])
+def test_seeds_whose_recordings_once_failed_to_replay(seed):
+    assert simulate(seed)["recordings"]
+
+
 def test_a_seed_repeats_itself():
     assert simulate(7) == simulate(7)
 

@@ -21,6 +21,7 @@ class ChatCheck:
         self._unreported: dict[Side, str] = {"home": "", "away": ""}  # of this step's input
         self._unsent = bytearray()
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._resume: ResumeChat | None = None  # away's, until its first bytes
         self._skip = 0
         self.saved = SavedChat("", "", 0)
         self.with_guest = False  # then no chat crosses the line as a stream
@@ -29,8 +30,8 @@ class ChatCheck:
         """A side sends again what an earlier call may have lost."""
         if side == "home":
             self._unsent[:0] = self.saved.unsent.encode()
-        elif resume.stream.hex() == self.saved.stream:
-            self._skip = bytes_to_skip(resume.stream, self.saved.count, resume)
+        else:
+            self._resume = resume  # `saved` may be on a later line of this step
 
     def command(self, command: RecordedCommand, side: Side = "home") -> None:
         if command.do == "chat.send":
@@ -43,6 +44,10 @@ class ChatCheck:
         self._unreported["home"] = ""
 
     def received(self, data: bytes) -> None:
+        if resume := self._resume:
+            self._resume = None
+            stream = resume.stream if resume.stream.hex() == self.saved.stream else b""
+            self._skip = bytes_to_skip(stream, self.saved.count, resume)
         new, self._skip = data[self._skip :], max(self._skip - len(data), 0)
         self._unreported["away"] += _DROPPED.sub("", self._decoder.decode(new))
 

@@ -97,12 +97,12 @@ class GameCheck:
         """The call has connected to a guest, with whom there is nothing to settle."""
         self._with_guest = True
         self._resume()
+        if self.state and self.state.resigning:  # the station accepts it for the guest
+            self.add(messages.Accept(bytes.fromhex(self.state.id)))
 
     def _resume(self) -> None:
         if self.state:
             self.state = step(self.state, facts.Resumed())[0]
-        if self.state and self.state.resigning:  # the station accepts it for the guest
-            self.add(messages.Accept(bytes.fromhex(self.state.id)))
 
     def add(self, cause: Cause) -> None:
         self._causes.append(cause)
