@@ -73,7 +73,7 @@ class LoadLatest(Effect[tuple[Journal | None, Journal | None] | str], frozen=Tru
     peer: str
 
 
-class Screen(Effect[str | None], frozen=True):
+class CheckCaller(Effect[str | None], frozen=True):
     """Whether a caller may come in, or start another game. The result is why not, or None."""
 
     origin: str | None

@@ -17,6 +17,8 @@ from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.saved import only_match
 from teled.daemon.service.who import covers, parse
 
+BLOCKED_GOODBYE_S = 5.0
+
 
 class StationBackend:
     """An `api.server.Backend`."""
@@ -73,7 +75,10 @@ class StationBackend:
         entries = self._callers.set_blocked(who, blocked=True)
         status = self._station.status()
         if covers(parse(who), status.origin, status.peer.id if status.peer else None):
-            with suppress(ApiError):  # the status may be of a call that is over
+            with trio.move_on_after(BLOCKED_GOODBYE_S), suppress(ApiError):
+                await self._runner.request(methods.HangUp())
+                return entries
+            with suppress(ApiError):  # a second hang-up does not wait for chat
                 await self._runner.request(methods.HangUp())
         return entries
 

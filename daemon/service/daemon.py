@@ -123,7 +123,7 @@ class Daemon:
             keys,
             os.urandom,
             peers=Peers(folder.peers),
-            screen=callers.screen,
+            check_caller=callers.check_caller,
             guests=Guests(folder.guests),
         )
         self.runner = runner = _make_runner(config, performer, stack)

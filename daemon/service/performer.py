@@ -32,7 +32,7 @@ class Performer:
     entropy: Callable[[int], bytes]
     date: Callable[[], str] = today
     peers: Peers = field(default_factory=Peers)
-    screen: Callable[[str | None, str | None], str | None] = _admit_all
+    check_caller: Callable[[str | None, str | None], str | None] = _admit_all
     guests: Guests = field(default_factory=Guests)
 
     def __call__(self, effect: Effect[ResultT], /) -> ResultT:
@@ -51,7 +51,7 @@ class Performer:
             effects.ProveSecret: self.keys.prove_secret,
             effects.Entropy: self.entropy,
             effects.Date: self.date,
-            effects.Screen: self.screen,
+            effects.CheckCaller: self.check_caller,
             effects.LoadGreeting: self.peers.greeting,
             effects.KeepGreeting: self.peers.keep_greeting,
             effects.LoadChat: self.peers.chat,

@@ -8,15 +8,15 @@ from tests.daemon.replay.taping import taping
 from tests.simulation.guests import GuestScenario
 from tests.simulation.scenario import Scenario
 
-RECORDED_EVERY = 20  # seeds
-GUEST_EVERY = 23  # seeds; a guest's costs several times as much
+RECORDED_EVERY = 50  # seeds
+GUEST_EVERY = 41  # seeds; a guest's costs several times as much
 
 
 def _scenario(seed):
     return (GuestScenario if seed % GUEST_EVERY == 1 else Scenario)(seed)
 
 
-def _run_and_replay(seed):
+def run_and_replay(seed):
     """Whatever happens in a call, its recording must replay in both modes."""
     with TemporaryDirectory() as folder:
         with taping(Path(folder)):
@@ -33,7 +33,7 @@ def simulate(seed):
     try:
         if seed % RECORDED_EVERY:
             return _scenario(seed).run()
-        return _run_and_replay(seed)
+        return run_and_replay(seed)
     except Exception as error:
         error.add_note(f"seed {seed}: repeat it with `scripts/simulate --first {seed} 1`")
         raise

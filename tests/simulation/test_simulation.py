@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tests.simulation.planted import BUGS
-from tests.simulation.seeds import simulate
+from tests.simulation.seeds import run_and_replay, simulate
 
 SEEDS = 200
 BATCH = 20
@@ -17,7 +17,7 @@ def test_seeds(first):
 
 @pytest.mark.parametrize("seed", [940, 1180])
 def test_seeds_whose_recordings_once_failed_to_replay(seed):
-    assert simulate(seed)["recordings"]
+    assert run_and_replay(seed)["recordings"]
 
 
 def test_a_seed_repeats_itself():

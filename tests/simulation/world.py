@@ -84,7 +84,7 @@ class Host:
             self.random.randbytes,
             lambda: "1987",
             Peers(self.peers_disk),
-            self._screen,
+            self._check_caller,
             Guests(self.guests_disk, QUICK_HASH),
         )
         idle = IdleState(game=IdleGame(self.archive.newest()))
@@ -92,7 +92,7 @@ class Host:
         self.deadline = None
         self._open()
 
-    def _screen(self, origin, station):
+    def _check_caller(self, origin, station):
         return "it is blocked" if self.kept_out & {origin, station} else None
 
     def crash(self):

@@ -78,7 +78,7 @@ class Line(Protocol):
     def connect(
         self, command: methods.Dial | methods.Answer, state: CallState, now: float
     ) -> list[LineEvent]:
-        """Begin a call, unless the one that is under way will do."""
+        """Begin a call. If one is already connecting, do nothing: the client waits for that."""
 
     def command(self, ticket: int, text: str, state: CallState, now: float) -> list[LineEvent]:
         """Pass a command line to the modem."""

@@ -20,7 +20,7 @@ from teled.daemon.core.call.line import (
 )
 from teled.daemon.core.call.phone import PhoneLine
 from teled.daemon.core.call.states import CallState, Trigger, transition
-from teled.daemon.core.guest.reception import open_session
+from teled.daemon.core.guest.incoming import open_session
 from teled.daemon.core.io import (
     CallBegan,
     CallEnded,
@@ -38,6 +38,7 @@ from teled.daemon.core.session.base import Carrier, Context, Session, Stage
 from teled.daemon.core.session.endings import Ending
 
 HASTY_GOODBYE_S = 1.0  # when stopping, or when told twice to hang up
+LIMITED_GOODBYE_S = 30.0  # when a call has reached a time limit
 MAX_HELD = 64  # commands that wait for the line to come free
 
 LineCommand = methods.Dial | methods.Answer | methods.ModemCommand
@@ -136,7 +137,7 @@ class Call:
         self._handle(self._line.tick(self.state, now), now)
         for ending, due in self._time_limits().items():
             if self.session and due is not None and now >= due:
-                self.session.leave(ending, now)
+                self.session.leave(ending, now, now + LIMITED_GOODBYE_S)
         if self.session and (data := self.session.advance(now)):
             self._handle(self._line.send(data, self.state, now), now)
         self._follow_session(now)

@@ -141,3 +141,9 @@ def guest_answer(state: GameState, fact: Fact) -> Fact | None:
     if fact == facts.Resigned("home"):
         return facts.Accepted()
     return grant(state, "away") if isinstance(fact, facts.Consented) else None
+
+
+def time_out(state: GameState) -> facts.TimedOut:
+    """What home records when it finds that the side to move has run out of time."""
+    side = state.side(state.ply)
+    return facts.TimedOut(side, claimed=side == "away")

@@ -4,6 +4,7 @@ Each station times its own player, and sends the time left with each move. It ti
 only to show that clock, and to end the game if away's station never admits that it ran out.
 """
 
+import math
 import re
 
 from teled.daemon.api import schema
@@ -11,8 +12,9 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.core.game.facts import MAX_INCREMENT_MS, MAX_START_MS, TimeControl
 from teled.daemon.core.game.state import GameState
 
-# Longer than a link lasts with a message undelivered, so an honest peer is never timed out here.
-GRACE_S = 90.0
+# How long away's station has to admit that its time is out. A link gives up on an undelivered
+# message after 90 s, and its peer notices within 30 s more, so a bad line cannot use this up.
+GRACE_S = 150.0
 
 _NUMBER = r"\s*(\d{1,5}(?:\.\d{1,6})?|\.\d{1,6})\s*"
 
@@ -36,18 +38,24 @@ class TurnTimer:
     def __init__(self) -> None:
         self.now = 0.0
         self._began: float | None = None
+        self._paused_at = math.inf
 
     def start(self) -> None:
         """Start timing, unless it has begun."""
         self._began = self.now if self._began is None else self._began
 
+    def pause(self) -> None:
+        """Count no more of this turn."""
+        self._paused_at = self.now
+
     def reset(self) -> None:
-        self._began = None
+        self._began, self._paused_at = None, math.inf
 
     def left_ms(self, state: GameState, side: schema.Side) -> int:
         if self._began is None or not state.clock_runs or state.turn != side:
             return state.left_ms(side)
-        return max(state.left_ms(side) - int((self.now - self._began) * 1000), 0)
+        used = min(self.now, self._paused_at) - self._began
+        return max(state.left_ms(side) - int(used * 1000), 0)
 
     def view(self, state: GameState) -> schema.Clock:
         return schema.Clock(self.left_ms(state, "home") / 1000, self.left_ms(state, "away") / 1000)
@@ -57,7 +65,7 @@ class TurnTimer:
         side = state.turn
         if self._began is None or side is None or not state.clock_runs:
             return None
-        if side == "home" and state.consenting:
-            return None  # the asker may already have ended this turn
+        if self._paused_at < math.inf:
+            return None
         grace = 0 if side == "home" or state.opening.peer.guest else GRACE_S
         return self._began + state.left_ms(side) / 1000 + grace

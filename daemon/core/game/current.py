@@ -113,7 +113,7 @@ class CurrentGame:
 
     # The course of a call
 
-    def meet(self, peer: str) -> Journal | None:
+    def load_for_peer(self, peer: str) -> Journal | None:
         """Bring out the last game with a peer. Gives a later proposal that it never answered."""
         latest = self._perform(effects.LoadLatest(peer))
         if isinstance(latest, str):  # if home claimed to have no game, the peer would abandon it
@@ -136,18 +136,20 @@ class CurrentGame:
         if (game := self.view()) and game != self._before_call:  # a finished game may be no news
             self._out.append(schema.GameResumed(game))
 
-    def suspend(self) -> None:
-        """The call is ending, so play stops."""
-        state = self.on_board
+    def suspend(self) -> Fact | None:
+        """The call is ending, so play stops. Gives the fact if that stopped a clock."""
+        state, stopped = self.on_board, None
         if self._live and state and state.clock_runs and self._is_timed_here(state):
             with suppress(StorageFailed):  # then this turn's time is given back
-                self.record(facts.ClockStopped(self._left_ms(state, state.side(state.ply))))
+                self.record(fact := facts.ClockStopped(self._left_ms(state, state.side(state.ply))))
+                stopped = fact
         self._timer.reset()
         was_live, self._live = self._live, False
         if was_live and (game := self.view()) and game.suspended:
             self._out.append(schema.GameSuspended(game))
+        return stopped
 
-    def part(self) -> None:
+    def end_call(self) -> None:
         """The call is over. If it left the board empty, show the game that it displaced."""
         if self._waiting is not None:
             message = "the call ended before the opponent confirmed it: the next call will show"
@@ -156,13 +158,13 @@ class CurrentGame:
             self._out.append(Refusal(self._waiting, "not_connected", message))
             self._waiting = None
         self.suspend()
-        self.peer_is_informed()
+        self.note_all_delivered()
         displaced, self._displaced = self._displaced, None
         if displaced and self.on_board is None:
             self.state = displaced
             self._out.append(schema.GameSuspended(self.describe(displaced)))
 
-    def peer_is_informed(self) -> None:
+    def note_all_delivered(self) -> None:
         """Away has received every fact that home has told it, so its turn may be timed."""
         if (state := self.state) is None:
             return
@@ -184,7 +186,7 @@ class CurrentGame:
         self._timer.now = now
         if (due := self.deadline) is None or now < due:
             return None
-        fact = facts.TimedOut((state := self.shown()).side(state.ply))
+        fact = actions.time_out(self.shown())
         try:
             self.record(fact)
         except StorageFailed as error:
@@ -279,6 +281,8 @@ class CurrentGame:
             self.state = after
             if isinstance(fact, facts.Moved | facts.TakenBack):
                 self._new_turn(after)
+            elif after.consenting and after.turn == "home":
+                self._timer.pause()  # home cannot move, and the outcome will end this turn
             self._announce(after, [] if after.unreadable else events)
         if isinstance(fact, facts.Disputed):
             self._out.append(Log("warning", f"game {after.id} is disputed: {fact.reason}"))

@@ -107,10 +107,11 @@ class ClockStopped(Struct, frozen=True, tag="clock_stopped"):
     left_ms: Milliseconds
 
 
-class TimedOut(Struct, frozen=True, tag="timed_out"):
+class TimedOut(Struct, frozen=True, omit_defaults=True, tag="timed_out"):
     """A side's clock ran out."""
 
     side: Side
+    claimed: bool = False  # away's station never said so, and home found it out
 
 
 class Resumed(Struct, frozen=True):

@@ -113,7 +113,8 @@ class GameState(Struct, frozen=True):
     @property
     def clock_runs(self) -> bool:
         """Whether the side to move is timed, during a call."""
-        return bool(self.opening.clock) and not (self.result or self.dispute or self.resigning)
+        stopped = self.unreadable or self.dispute or self.resigning
+        return bool(self.opening.clock) and not (stopped or self.result)
 
     def last_move_of(self, side: Side) -> int | None:
         """The ply before that side's last move, which is where a take-back leads."""
@@ -250,7 +251,7 @@ def _apply(state: GameState, fact: AnyFact) -> GameState:
             return replace(state, dispute=reason)
         case facts.ClockStopped(left_ms):
             return replace(state, stopped_at_ms=left_ms)
-        case facts.TimedOut(side):
+        case facts.TimedOut(side, _):
             return replace(state, timed_out=side)
         case _:
             return _apply_offer(replace(state, offers=state.offers.after(fact, state.ply)), fact)

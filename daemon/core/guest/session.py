@@ -66,7 +66,7 @@ class GuestSession:
         self._farewell: str | None = None  # once the session is ending, until it is written
         self._concealing = False  # the recorder was told that hidden text may follow
         self._bytes_sent = self._bytes_received = 0
-        if why := context.screen(carrier, None):
+        if why := context.check_caller(carrier, None):
             self._end(endings.kept_out(why), now, sentence(why))
         else:
             sent_at = terminal.output.clear_at + terminal.output.waiting * terminal.output.byte_time
@@ -131,7 +131,7 @@ class GuestSession:
                 self._admit(login.peer, now)
 
     def _admit(self, peer: schema.Peer, now: float) -> None:
-        if why := self._context.screen(self._carrier, peer.id):
+        if why := self._context.check_caller(self._carrier, peer.id):
             self._end(endings.kept_out(why), now, sentence(why))
             return
         try:
@@ -152,7 +152,7 @@ class GuestSession:
             self._early_keys += keys
             return
         self.active_at = now
-        self._visit.is_informed()  # or a guest could stop the clock by keeping the line busy
+        self._visit.note_all_delivered()  # or a guest could stop the clock by keeping the line busy
         self._mode.press(keys, now)
         if self._visit.has_hung_up:
             self._end(GUEST_LEFT, now)
@@ -218,7 +218,7 @@ class GuestSession:
         if self.ending and now >= output.clear_at + LAST_BYTE_S:
             self.drop(self.ending)
         elif self._visit and self._mode and self._mode.is_up_to_date:
-            self._visit.is_informed()
+            self._visit.note_all_delivered()
 
     @property
     def _may_hide(self) -> bool:
@@ -300,7 +300,7 @@ class GuestSession:
         self.over, self.ending = True, self.ending or ending
         self._note_hiding()
         if self._visit:
-            self._context.game.part()
+            self._context.game.end_call()
 
     def withdraw(self, data: bytes, frames: bytes) -> None:
         """The caller is a teled after all, so the recording needs frames that were hidden."""

@@ -34,7 +34,7 @@ class Visit:
     """One signed-in guest's call. Making it brings out the last game, and raises StorageFailed."""
 
     def __init__(self, context: Context, carrier: Carrier, peer: schema.Peer) -> None:
-        context.game.meet(peer.id)
+        context.game.load_for_peer(peer.id)
         self.peer = peer
         self.host_name = context.settings.name
         self.games = tuple(context.settings.games)
@@ -113,7 +113,7 @@ class Visit:
         new_id = context.perform(Entropy(GAME_ID_BYTES)).hex()
         opening = actions.requested_opening(command, new_id, rules, self.peer, self.host_name)
         state = context.game.prepare(opening)
-        if proposer == "away" and (why := context.screen(self._carrier, self.peer.id)):
+        if proposer == "away" and (why := context.check_caller(self._carrier, self.peer.id)):
             raise ApiError("wrong_state", why)
         return context.game.start(state, proposed=False)
 
@@ -127,12 +127,12 @@ class Visit:
     def warn(self, text: str) -> None:
         self._context.out.append(Log("warning", text))
 
-    def is_informed(self) -> None:
+    def note_all_delivered(self) -> None:
         """The guest has seen all that has happened, so the guest's clock may run."""
         if self._undelivered:
             self._context.out.append(self._undelivered)
             self._undelivered = None
-        self._context.game.peer_is_informed()
+        self._context.game.note_all_delivered()
 
     # What the guest does
 

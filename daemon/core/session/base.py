@@ -9,7 +9,7 @@ from enum import IntEnum, auto
 from typing import Protocol
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core.effects import Perform, Screen
+from teled.daemon.core.effects import CheckCaller, Perform
 from teled.daemon.core.game.current import CurrentGame
 from teled.daemon.core.game.facts import Fact
 from teled.daemon.core.game.state import GameState
@@ -48,9 +48,9 @@ class Context:
     perform: Perform
     out: list[Output]
 
-    def screen(self, carrier: Carrier, peer: str | None) -> str | None:
+    def check_caller(self, carrier: Carrier, peer: str | None) -> str | None:
         """Why a caller may not come in or start another game, if it may not."""
-        return self.perform(Screen(carrier.origin, peer)) if carrier.incoming else None
+        return self.perform(CheckCaller(carrier.origin, peer)) if carrier.incoming else None
 
 
 class Session(Protocol):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from teled.daemon.api.schema import ChatCleared, ChatText
 from teled.daemon.core.effects import KeptChat
 from teled.daemon.core.session.chat import ChatReader
-from teled.wire.link import Link
+from teled.wire.link import MAX_STREAM_WAITING, Link, LinkFull
 from teled.wire.messages import ResumeChat
 
 
@@ -42,9 +42,11 @@ class ChatStream:
         self._link.write(bytes(self._unsent))
 
     def write(self, text: str) -> None:
-        """Raises LinkFull."""
-        self._link.write(data := text.encode())
+        """Raises LinkFull. What is in flight counts too, so that the next call can queue it all."""
         self._trim()
+        if len(self._unsent) + len(data := text.encode()) > MAX_STREAM_WAITING:
+            raise LinkFull(f"over {MAX_STREAM_WAITING // 1024} KiB of chat would be waiting")
+        self._link.write(data)
         self._unsent += data
 
     def peer_resumes(self, resume: ResumeChat) -> None:

@@ -1,26 +1,24 @@
 """Ends a link so that neither end loses what it had queued, for as long as chat gets through."""
 
-import math
-
 from teled.wire import messages
-from teled.wire.link import Link
+from teled.wire.link import MAX_STREAM_WAITING, Link
 from teled.wire.messages import Parting
 
-STALLED_S = 60.0  # a peer that answers, while no chat gets through, is given up after this long
-MAX_LAST_WORDS = 64 << 10  # bytes of the peer's chat that count as progress
+STALLED_S = 60.0  # a peer is given up if less than PROGRESS_BYTES of chat get through in this time
+PROGRESS_BYTES = 64
+LONGEST_BYTES = 4 * MAX_STREAM_WAITING  # the time that these take is the longest that leaving takes
 PATIENCE_S = 4.0  # a peer that is silent for this long is given up
 PATIENCE_BYTES = 180  # the time that this many bytes take is added to that
 
 
-class Goodbye:
+class Leaving:
     """Each end drains its queues, says goodbye and waits for the other's."""
 
     def __init__(self, link: Link, parting: Parting, baud: int, now: float) -> None:
         self._link = link
         self._parting = parting
         self._patience = PATIENCE_S + PATIENCE_BYTES * 10 / baud
-        self._limit = math.inf
-        self._received_before = link.stream_received
+        self._limit = now + STALLED_S + LONGEST_BYTES * 10 / baud
         self._progress, self._progress_at = self._chat_moved(), now
         self._frames = link.stats.frames_received
         self._heard_at = now
@@ -52,7 +50,7 @@ class Goodbye:
         link = self._link
         if link.stats.frames_received != self._frames:
             self._frames, self._heard_at = link.stats.frames_received, now
-        if self._chat_moved() != self._progress:
+        if self._chat_moved() >= self._progress + PROGRESS_BYTES:
             self._progress, self._progress_at = self._chat_moved(), now
         if self.deadline is not None and now >= self.deadline:
             self.cut(self._parting)
@@ -66,5 +64,4 @@ class Goodbye:
         return (agreed or self._cut) and self._link.quiet(now)
 
     def _chat_moved(self) -> int:
-        received = self._link.stream_received - self._received_before
-        return self._link.stream_delivered + min(received, MAX_LAST_WORDS)
+        return self._link.stream_delivered + self._link.stream_received

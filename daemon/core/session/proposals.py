@@ -96,7 +96,7 @@ class Proposals:
                 raise ApiError("game_in_progress", _CROSSED)
             self._withdraw("game_in_progress", _CROSSED)
         _, rules = self._shared_rules(start.name)
-        if why := self._context.screen(self._carrier, parties.peer.id):
+        if why := self._context.check_caller(self._carrier, parties.peer.id):
             raise ApiError("wrong_state", why)
         opening = translate.proposed_opening(
             start, "away", new_id, rules, parties.peer, parties.name

@@ -25,7 +25,7 @@ class MessageReader:
     def __init__(self) -> None:
         # Each of these is set from the peer's standing until its Settled, if both have the game.
         self.peer: PeerPosition | None = None
-        self._to_reach: tuple[int, int] | None = None  # its take-backs and ply, if they count
+        self._to_reach: tuple[int, int] | None = None  # its take-backs and ply, if it is ahead
 
     def read(self, state: GameState, message: messages.Message) -> list[AnyFact]:
         match message:
@@ -126,7 +126,9 @@ class MessageReader:
                 return [facts.Disputed(f"the opponent says: {clean_line(text)}")]
             case messages.OutOfTime() if timed:
                 return [facts.TimedOut("away")]
-            case messages.TimeLeft(_, left_ms) if timed and self.peer and state.turn == "away":
+            case messages.TimeLeft(_, left_ms) if timed and state.turn == "away":
+                if self.peer and self.peer.lacks_takeback:
+                    return []  # it is about a turn that has been undone
                 return [facts.ClockStopped(left_ms)] if left_ms < state.left_ms("away") else []
         return []
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from teled.daemon.core.session.auth import Handshake, NotAuthorized, Parties, ow
 from teled.daemon.core.session.base import Carrier, Context, Stage
 from teled.daemon.core.session.chat_stream import ChatStream
 from teled.daemon.core.session.endings import Ending
-from teled.daemon.core.session.goodbye import Goodbye
+from teled.daemon.core.session.goodbye import Leaving
 from teled.daemon.core.session.proposals import Proposals
 from teled.daemon.core.session.sync import GameSync
 from teled.wire import events, messages
@@ -72,7 +72,7 @@ class WireSession:
         self._awaiting = Awaiting.HELLO
         self._timeout: float | None = now + HELLO_TIMEOUT_S
         self._before_hello = b""  # the last bytes heard, in case they say that the line is busy
-        self._goodbye: Goodbye | None = None
+        self._leaving: Leaving | None = None
         self._aborted = False
         self.baud = carrier.baud
         self.stage = carrier.stage
@@ -94,7 +94,7 @@ class WireSession:
 
     @property
     def deadline(self) -> float | None:
-        own = self._goodbye.deadline if self._goodbye else self._timeout
+        own = self._leaving.deadline if self._leaving else self._timeout
         times = (own, None if self.stage is Stage.QUIET else self._link.deadline)
         return min((time for time in times if time is not None), default=None)
 
@@ -113,13 +113,13 @@ class WireSession:
             medium, incoming = self._context.settings.medium, self._carrier.incoming
             self.drop(endings.no_opponent(self._link.heard, self.clue, medium, incoming=incoming))
         if self.stage is Stage.OPEN and not self.over and self._sync.all_delivered:
-            self._context.game.peer_is_informed()
+            self._context.game.note_all_delivered()
         if self.over or self.stage is Stage.QUIET:
             return b""
-        if self._goodbye:
-            self._goodbye.advance(now)
+        if self._leaving:
+            self._leaving.advance(now)
         data = self._link.transmit(now)
-        if self._goodbye and self._goodbye.done(now):
+        if self._leaving and self._leaving.done(now):
             self.drop(endings.HANGUP)
         return data
 
@@ -179,7 +179,7 @@ class WireSession:
         if self.peer:
             self.unfinished = self._keep_chat(self.peer) or self._sync.unfinished
             self._proposals.end()
-            self._context.game.part()
+            self._context.game.end_call()
 
     def _keep_chat(self, peer: schema.Peer) -> bool:
         """Keep what the next call needs of the chat. Gives whether some is still to be sent."""
@@ -196,12 +196,16 @@ class WireSession:
             context.perform(KeepChat(peer.id, kept))
         return bool(kept.unsent)
 
-    def _close(self, ending: Ending) -> Goodbye:
-        if self._goodbye is None:
+    def _close(self, ending: Ending) -> Leaving:
+        if self._leaving is None:
             self.ending = self.ending or ending
-            self._goodbye = Goodbye(self._link, ending.parting, self.baud, self._now)
-            self._context.game.suspend()
-        return self._goodbye
+            self._leaving = Leaving(self._link, ending.parting, self.baud, self._now)
+            game = self._context.game
+            # The goodbye waits behind any chat, and the peer must not time home meanwhile.
+            if (stopped := game.suspend()) and game.state and not self._aborted:
+                with suppress(LinkFull):
+                    self._sync.tell(game.state, stopped)
+        return self._leaving
 
     def _abort(self, ending: Ending) -> None:
         self._aborted = True
@@ -264,7 +268,7 @@ class WireSession:
     def _read_message(self, message: messages.Message) -> None:
         match self._awaiting, message:
             case _, messages.Goodbye(parting):
-                first = self._goodbye is None
+                first = self._leaving is None
                 self._close(endings.PARTINGS[Parting(parting)]).answered(self._now, first=first)
             case Awaiting.GOODBYE, _:
                 pass
@@ -281,6 +285,12 @@ class WireSession:
             case Awaiting.REPEATS, messages.Settled():
                 self._awaiting = Awaiting.ACCEPT
                 self._sync.receive(message)
+            case (
+                Awaiting.PLAY,
+                messages.TimeLeft(),
+            ):  # the peer is leaving, once its chat is through
+                self._sync.receive(message)
+                self._close(endings.PARTINGS[Parting.HANGUP])
             case Awaiting.PLAY, messages.Start() as start:
                 self._proposals.proposed(start)
             case Awaiting.PLAY, (messages.Agree() | messages.Refuse()) as reply:
@@ -300,7 +310,7 @@ class WireSession:
         self._timeout = self._now + (
             LISTENER_GREETING_TIMEOUT_S if listener else GREETING_TIMEOUT_S
         )
-        if why := context.screen(self._carrier, None):
+        if why := context.check_caller(self._carrier, None):
             self._refuse(endings.kept_out(why))
             return
         own, short = own_greeting(context.settings), self._link.format > 1
@@ -312,7 +322,7 @@ class WireSession:
         if self._carrier.expected_peer not in (None, peer.id):
             self._refuse(endings.WRONG_PEER)
             return
-        if why := context.screen(self._carrier, peer.id):
+        if why := context.check_caller(self._carrier, peer.id):
             self._refuse(endings.kept_out(why))
             return
         self._awaiting, self._parties = Awaiting.STANDING, parties

@@ -28,7 +28,7 @@ class GameSync:
         self._link = link
         self._reader = MessageReader()
         self._undelivered: deque[tuple[int, schema.GameDelivered]] = deque()
-        self._proposal = game.meet(peer.id)  # from an earlier call, and never answered
+        self._proposal = game.load_for_peer(peer.id)  # from an earlier call, and never answered
         proposal_id = self._proposal.opening.id if self._proposal else ""
         self._send(translate.standing(game.state, proposal_id))
 

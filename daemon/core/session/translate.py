@@ -54,6 +54,9 @@ _PLAIN_ANNOUNCEMENTS: dict[AnyFact, Callable[[bytes], messages.Message]] = {
     facts.Resigned("home"): messages.Resign,
     facts.Resigned("away"): messages.Accept,
     facts.TimedOut("home"): messages.OutOfTime,
+    facts.TimedOut("away", claimed=True): lambda game: messages.Dispute(
+        game, "your time ran out, and your station never said so"
+    ),
     facts.Abandoned(): messages.Abandon,
     facts.Cleared(): messages.Reset,
 }
@@ -78,8 +81,8 @@ def announcement(state: GameState, fact: AnyFact, *, short: bool = False) -> mes
             return messages.Grant(game_id, "draw", state.ply)
         case facts.TakenBack(_, ply):
             return messages.Grant(game_id, "takeback", ply)
-        case facts.TimedOut("away"):
-            return messages.Dispute(game_id, "your time ran out, and your station never said so")
+        case facts.ClockStopped(left_ms):
+            return messages.TimeLeft(game_id, left_ms)
     return _PLAIN_ANNOUNCEMENTS[fact](game_id)
 
 
@@ -109,7 +112,7 @@ def repeats(state: GameState, peer: PeerPosition) -> Iterator[messages.Message]:
     if state.drawn:
         yield announcement(state, facts.Drawn("home"))
     elif state.stopped_at_ms is not None and state.turn == "home":
-        yield messages.TimeLeft(bytes.fromhex(state.id), state.stopped_at_ms)
+        yield announcement(state, facts.ClockStopped(state.stopped_at_ms))
     yield from (announcement(state, fact) for fact in _PLAIN_ANNOUNCEMENTS if fact in state.entries)
 
 

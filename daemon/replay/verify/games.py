@@ -270,7 +270,7 @@ class GameCheck:
         admitted = any(isinstance(cause, messages.OutOfTime) for cause in self._causes)
         if self._shown["result"].get("winner") == "home" and admitted:
             return
-        fact = facts.TimedOut(state.side(state.ply))
+        fact = actions.time_out(state)
         self._sent.owe_fact(self._apply(fact, messages.OutOfTime(b"")), fact)
 
     def _read(self, state: GameState, message: messages.Message, coming: str | None) -> None:

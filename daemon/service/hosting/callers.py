@@ -32,8 +32,8 @@ class Callers:
         self._summary = CallSummary(today) if config.call_log else None
         self._blocked = read_blocked(folder)
 
-    def screen(self, origin: str | None, station: str | None) -> str | None:
-        """The result of the Screen effect."""
+    def check_caller(self, origin: str | None, station: str | None) -> str | None:
+        """The result of the CheckCaller effect."""
         try:
             self._blocked = read_blocked(self._folder)
         except BlockListError as error:

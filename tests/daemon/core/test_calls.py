@@ -220,3 +220,16 @@ def test_an_end_that_answered_is_not_told_to_check_the_number(world):
     stranger.write(b"hello? " * 9)
     world.reach("idle")
     assert not {"number,", "number", "cable"} & set(one.station.status().message.split())
+
+
+@pytest.mark.parametrize(("limit", "text"), [(None, "x"), (5.0, "x" * 200)])
+def test_a_peer_that_ignores_a_goodbye_and_chats_on_cannot_keep_the_line(world, limit, text):
+    one, other = world.add("one", call_limit=limit), world.add("other")
+    world.connect(other, one)
+    other.station._call.session._read_message = lambda message: None
+    if limit is None:
+        one.send(HangUp())
+    for _ in range(25):
+        other.send(SendChat(text))
+        world.run(3)
+    assert one.state == "idle"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from teled.daemon.api.methods import ClearChat, HangUp, MakeMove, SendChat
 from teled.daemon.api.schema import ChatCleared, ChatText
-from teled.daemon.core.io import Log
+from teled.daemon.core.io import Log, Reply
 from teled.daemon.core.session import auth
 from teled.daemon.core.session.chat import ChatReader, clean_line
 from teled.wire.greeting import Feature
@@ -156,3 +156,17 @@ def test_a_peer_that_cannot_resume_chat_is_not_sent_it_again(world, pair):
     world.run(60)
     assert len(read(other)) < len(PASTE) / 2
     assert any("they are dropped" in log.text for log in said if isinstance(log, Log))
+
+
+def test_a_queue_that_is_kept_full_survives_a_broken_call(world, call):
+    one, other = call
+    typed = 0
+    for _ in range(6):
+        world.run(0.5)
+        while isinstance(one.send(SendChat("x" * 200)).outcome, Reply):
+            typed += 200
+    one.port.drop_carrier()
+    world.reach("redialing", one)
+    world.reach("connected")
+    one.do(HangUp())
+    assert len(read(other)) == typed

@@ -1,16 +1,20 @@
 """Games with a clock."""
 
+from unittest.mock import patch
+
 import pytest
 
 from teled.daemon.api import schema
-from teled.daemon.api.methods import AcceptOffer, HangUp, MakeMove, MakeOffer, StartGame
+from teled.daemon.api.methods import AcceptOffer, HangUp, MakeMove, MakeOffer, SendChat, StartGame
 from teled.daemon.core.game.clock import GRACE_S, parse_time_control
 from teled.daemon.core.game.current import CurrentGame
 from teled.daemon.core.game.facts import Moved
 from teled.daemon.core.game.state import step
 from teled.daemon.core.session import translate
+from teled.games import guard
+from teled.games.protocol import UnknownGame
 from teled.wire import messages
-from tests.daemon.core.steps import forge, play, refused, restart
+from tests.daemon.core.steps import forge, play, read, refused, restart
 
 
 @pytest.fixture
@@ -105,6 +109,9 @@ def test_a_peer_that_never_admits_it_loses_after_the_grace(world, timed, monkeyp
     assert not world.run(60 + GRACE_S - 2, lambda: other.game.result)
     assert world.run(4, lambda: other.game.result == schema.Result("home", "time"))
     assert world.run(2, lambda: "time ran out" in (one.game.disputed or ""))
+    one.do(HangUp())
+    world.connect(one, other)
+    assert "time ran out" in one.game.disputed, "the next call says so again"
 
 
 @pytest.mark.parametrize("left_ms", [None, 62_001, 2_000])
@@ -125,3 +132,54 @@ def test_a_loss_on_time_waits_for_a_disk_that_is_full(world, timed):
         one.do(MakeMove("K10"))
     one.disk.full = False
     assert world.run(10, lambda: other.game.result == schema.Result("home", "time"))
+
+
+def test_time_spent_on_a_turn_that_was_taken_back_is_not_charged_after_a_broken_call(world, timed):
+    one, other = timed
+    play(timed, "K10 L10 M10")
+    one.do(MakeOffer("takeback"))
+    world.run(2)
+    other.send(AcceptOffer())
+    world.wait(lambda: one.game.takebacks)
+    world.set_faults(drop=1)
+    one.do(MakeMove("N10"))
+    world.reach("redialing", one)
+    world.set_faults(drop=0)
+    world.reach("connected")
+    play(timed, "A1")
+    assert one.game.times == other.game.times
+
+
+def test_a_goodbye_that_waits_behind_chat_stops_the_clock_at_both_ends(world, timed):
+    one, other = timed
+    one.do(SendChat("x" * 50_000))
+    began = world.now
+    one.do(HangUp())
+    assert world.now - began > 60 + GRACE_S
+    assert (len(read(other)), one.game.result, other.game.result) == (50_000, None, None)
+    assert other.game.clock.away == one.game.clock.home
+
+
+def test_a_peer_cannot_run_homes_clock_down_by_never_confirming_its_offer(
+    world, timed, monkeypatch
+):
+    one, other = timed
+    monkeypatch.setattr(other.station._call.session._sync, "receive", lambda message: None)
+    other.do(MakeOffer("draw"))
+    world.run(1)
+    one.send(AcceptOffer())
+    world.run(100)
+    one.do(HangUp())
+    assert one.game.clock.home == pytest.approx(59, abs=0.5)
+
+
+def test_a_game_that_cannot_be_read_is_not_timed(world, timed):
+    one, other = timed
+    one.do(HangUp())
+    world.reach("idle")
+    saved = dict(one.disk.files)
+    with patch.object(guard, "load", side_effect=UnknownGame("missing")):
+        world.connect(one, other)
+        world.run(300)
+        one.do(HangUp())
+    assert one.disk.files == saved

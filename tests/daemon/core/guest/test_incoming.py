@@ -3,7 +3,7 @@
 import pytest
 
 from teled.daemon.api.methods import Dial, HangUp
-from teled.daemon.core.guest import reception
+from teled.daemon.core.guest import incoming
 from teled.daemon.core.io import Disconnect, Received
 from teled.daemon.core.session.session import WireSession
 from tests.daemon.core.guest.callers import add_terminal, called, visiting
@@ -35,7 +35,7 @@ def test_without_guests_a_terminal_is_told_in_one_line(medium):
     guest.world.run(5)
     guest.line("")
     guest.world.run(5)
-    assert guest.received.endswith(reception.NO_GUESTS)
+    assert guest.received.endswith(incoming.NO_GUESTS)
     assert guest.received.count(b"teled, ") == 1
     assert b"~" not in guest.received
     guest.world.run(15)
@@ -47,7 +47,7 @@ def test_without_guests_a_terminal_on_a_cable_is_told_when_it_presses_return():
     guest.world.run(5)
     guest.line("")
     guest.world.run(10)
-    assert guest.received.endswith(reception.NO_GUESTS)
+    assert guest.received.endswith(incoming.NO_GUESTS)
 
 
 def test_a_teled_caller_is_not_kept_waiting(monkeypatch):
@@ -122,3 +122,16 @@ def test_a_caller_who_gives_no_name_is_dropped_however_much_it_types(typed, seco
         guest.type("x")
         guest.world.run(1)
     assert seconds <= guest.world.now <= seconds + 2
+
+
+def test_a_teled_that_greets_while_a_guest_is_being_sent_away_does_not_take_over():
+    home, guest = called(medium="listen", baud=115200)
+    world = home.world
+    guest.expect("Press Return")
+    guest.line("")
+    guest.expect("Name:")
+    assert world.run(70, lambda: home.state == "hanging_up")
+    world.hosts.remove(guest)
+    guest.port.read()
+    world.add("friend", url="socket://127.0.0.1:6400")
+    assert world.run(10, lambda: home.state != "hanging_up")

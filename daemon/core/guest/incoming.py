@@ -47,11 +47,11 @@ def open_session(context: Context, carrier: Carrier, now: float) -> Session:
     """The session for a carrier, whoever is at the other end."""
     stays_after_goodbye = carrier.stage is Stage.QUIET and context.settings.medium == "listen"
     if carrier.incoming and not stays_after_goodbye:
-        return Reception(context, carrier, now)
+        return IncomingSession(context, carrier, now)
     return WireSession(context, carrier, now)
 
 
-class Reception:
+class IncomingSession:
     """A `Session` that stands for the wire's, until it hands over to a guest's."""
 
     def __init__(self, context: Context, carrier: Carrier, now: float) -> None:
@@ -100,7 +100,10 @@ class Reception:
         self._recent = recent[-RECENT_BYTES:]
         self._wire.receive(data, now)
         is_known = self._guest and self._guest.peer
-        if self._wire.stats.frames_received or (not is_known and _FROM_A_TELED.search(recent)):
+        greeted = self._wire.stats.frames_received or (
+            not is_known and _FROM_A_TELED.search(recent)
+        )
+        if greeted and not (self._guest and self._guest.ending):  # a call that is ending stays so
             self._meet_teled(data, b"".join(recent.partition(FLAG)[1:]), now)
         elif self._guest:
             self._guest.receive(data, now)
@@ -174,10 +177,10 @@ class Reception:
             return
         self._is_teled = self.speaks_wire = True
         self._guest = self._return = None
-        is_asleep = self._wire.stage is Stage.QUIET
+        is_quiet = self._wire.stage is Stage.QUIET
         if guest:  # line noise was taken for a Return
             guest.withdraw(data, frames)
-        if guest or is_asleep or now >= self._wire_expires_at:
+        if guest or is_quiet or now >= self._wire_expires_at:
             self._wire = WireSession(
                 self._context, replace(self._carrier, stage=Stage.SEEKING), now
             )
