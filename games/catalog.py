@@ -131,3 +131,9 @@ def _is_option(option: Option) -> bool:
     return all(isinstance(text, str) for text in texts) and all(
         isinstance(value, int | str) for value, _ in option.values
     )
+
+
+def in_order(installed: Collection[str]) -> tuple[str, ...]:
+    """These names in the order that `names` gives them."""
+    own = (name for name in BUILT_IN if name in installed)
+    return (*own, *sorted(name for name in installed if name not in BUILT_IN))

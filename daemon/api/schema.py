@@ -123,8 +123,9 @@ class Game(Struct, frozen=True, kw_only=True):
     result: Result | None
     name: str = ""  # home's, when the game began
     started: str | None = None  # ISO 8601, UTC
-    disputed: str | None = None  # why play cannot go on; such a game is also suspended
+    disputed: str | None = None  # why the two ends disagree; such a game is also suspended
     rules_version: int = 1
+    unreadable: str | None = None  # why the installed rules cannot follow it; it then has no board
     offer: Offer | None = None  # the one that stands now
     offers: tuple[PastOffer, ...] = ()  # all that were made
     takebacks: int = 0  # how many were granted

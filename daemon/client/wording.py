@@ -37,6 +37,8 @@ def describe_standing(game: Game) -> str:
     """Whose turn it is, or how the game ended."""
     if game.result is not None:
         return describe_result(game)
+    if game.unreadable is not None:
+        return f"kept, but cannot be read for now: {game.unreadable}"
     if game.disputed is not None:
         return f"disputed: {game.disputed}"
     return f"{'suspended, ' if game.suspended else ''}{game.turn} to move"

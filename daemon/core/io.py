@@ -81,6 +81,12 @@ class Stop(Struct, frozen=True, tag=True):
     """The daemon is shutting down: end any call quickly, and take no other."""
 
 
+class Evict(Struct, frozen=True, tag=True):
+    """The caller on the line may not stay. It is told this reason."""
+
+    why: str
+
+
 class Reply(Struct, frozen=True, tag=True):
     """A request succeeded."""
 
@@ -104,7 +110,7 @@ class Log(Struct, frozen=True, tag=True):
 
 
 class GuestActed(Struct, frozen=True, tag=True):
-    """A guest's keys came to this command, which succeeded. The events that it caused follow."""
+    """A guest gave this command, and it succeeded. The events that it caused follow."""
 
     command: Command
 
@@ -131,7 +137,7 @@ class CallEnded(Struct, frozen=True, tag=True):
     """The line is free again."""
 
 
-Input: TypeAlias = PortInput | Tick | Request | Stop
+Input: TypeAlias = PortInput | Tick | Request | Stop | Evict
 Output: TypeAlias = (
     PortOutput | AnyEvent | Reply | Refusal | Log | GuestActed | Concealed | CallBegan | CallEnded
 )

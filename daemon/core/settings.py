@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from teled.daemon.core.modem import ModemSettings
+from teled.games import catalog
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -35,3 +36,8 @@ class Settings(Struct, frozen=True, kw_only=True):
             return "modem"
         scheme = self.port.lower().partition("://")[0] if "://" in self.port else ""
         return "listen" if scheme == "listen" else "socket" if scheme == "socket" else "cable"
+
+    @property
+    def game_names(self) -> tuple[str, ...]:
+        """Not in the order of `games`, which a tool that sorts a recording's keys would change."""
+        return catalog.in_order(self.games)

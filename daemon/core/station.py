@@ -9,7 +9,7 @@ from teled.daemon.core.effects import Perform
 from teled.daemon.core.game import facts
 from teled.daemon.core.game.current import CurrentGame, IdleGame
 from teled.daemon.core.game.state import GameState
-from teled.daemon.core.io import Input, Output, Refusal, Reply, Request, Stop, Tick
+from teled.daemon.core.io import Evict, Input, Output, Refusal, Reply, Request, Stop, Tick
 from teled.daemon.core.session.base import Context
 from teled.daemon.core.session.chat import clean_chat
 from teled.daemon.core.settings import Settings
@@ -42,6 +42,8 @@ class Station:
                 pass
             case Stop():
                 self._call.stop(now)
+            case Evict(why):
+                self._call.evict(why, now)
             case Request():
                 self._request(item, now)
             case _:

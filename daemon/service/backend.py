@@ -1,7 +1,6 @@
 """The socket's methods: commands go to the station, and the others read its state."""
 
 import math
-from contextlib import suppress
 from functools import partial
 from typing import cast
 
@@ -11,13 +10,13 @@ from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Command, Method
 from teled.daemon.api.schema import Chat, Diagram, Game, Status
+from teled.daemon.core.io import Evict
+from teled.daemon.service.hosting.admission import BLOCKED
 from teled.daemon.service.hosting.callers import Callers
 from teled.daemon.service.runner import Runner
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.saved import only_match
 from teled.daemon.service.who import covers, parse
-
-BLOCKED_GOODBYE_S = 5.0
 
 
 class StationBackend:
@@ -75,11 +74,8 @@ class StationBackend:
         entries = self._callers.set_blocked(who, blocked=True)
         status = self._station.status()
         if covers(parse(who), status.origin, status.peer.id if status.peer else None):
-            with trio.move_on_after(BLOCKED_GOODBYE_S), suppress(ApiError):
-                await self._runner.request(methods.HangUp())
-                return entries
-            with suppress(ApiError):  # a second hang-up does not wait for chat
-                await self._runner.request(methods.HangUp())
+            self._runner.feed(Evict(BLOCKED))
+            await self._runner.until(lambda: not self._station.engaged)
         return entries
 
     async def _wait(self, timeout: float | None, after: str | None) -> Game:

@@ -39,6 +39,7 @@ from teled.daemon.core.session.endings import Ending
 
 HASTY_GOODBYE_S = 1.0  # when stopping, or when told twice to hang up
 LIMITED_GOODBYE_S = 30.0  # when a call has reached a time limit
+EVICTION_S = 5.0  # for a caller who is put off the line to be told why
 MAX_HELD = 64  # commands that wait for the line to come free
 
 LineCommand = methods.Dial | methods.Answer | methods.ModemCommand
@@ -109,7 +110,7 @@ class Call:
             name=settings.name,
             port=settings.port,
             direct=settings.direct,
-            games=admitted.games if admitted else tuple(settings.games),
+            games=admitted.games if admitted else settings.game_names,
             message=self._message,
             origin=self._line.origin,
         )
@@ -128,7 +129,9 @@ class Call:
             self._message = None
         elif isinstance(item, PortLost):
             if self.state.in_call or self._connecting:
-                self._drop(Ending("modem_error", item.message))
+                on_a_network = self._context.settings.medium in ("listen", "socket")
+                reason = "no_carrier" if on_a_network and self.state.in_call else "modem_error"
+                self._drop(Ending(reason, item.message))
             self.session = None
         self._handle(self._line.feed(item, self.state, now), now)
 
@@ -182,7 +185,8 @@ class Call:
                 self._connecting.append(ticket)
         except Unavailable:
             if self.state in (CallState.NO_PORT, CallState.STARTING) and self._message:
-                raise ApiError("modem_error", self._message) from None
+                name = "busy" if self._message == endings.BUSY.message else "modem_error"
+                raise ApiError(name, self._message) from None
             state = self.state.public_name
             raise ApiError("wrong_state", f"not now: the state is {state}") from None
         self._handle(events, now)
@@ -193,6 +197,10 @@ class Call:
         by = now + HASTY_GOODBYE_S if self._hanging_up else None
         self._hanging_up.append(ticket)
         self._leave(endings.HANGUP, now, by)
+
+    def evict(self, why: str, now: float) -> None:
+        if self.session:
+            self._leave(endings.kept_out(why), now, now + EVICTION_S)
 
     def stop(self, now: float) -> None:
         self._stopping = True

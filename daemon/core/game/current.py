@@ -125,7 +125,12 @@ class CurrentGame:
             self._displaced = previous if before.suspended else None
             self._out.append(schema.GameReset())
         if self.state and self.state.unreadable:
-            self._out.append(Log("warning", f"game {self.state.id}: {self.state.unreadable}"))
+            self._out.append(
+                Log(
+                    "warning",
+                    f"game {self.state.id} cannot be read for now: {self.state.unreadable}",
+                )
+            )
         return proposal
 
     def resume(self) -> None:

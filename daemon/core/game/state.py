@@ -162,7 +162,8 @@ class GameState(Struct, frozen=True):
             result=result,
             name=opening.name,
             started=opening.started,
-            disputed=obstacle,
+            disputed=self.dispute,
+            unreadable=self.unreadable,
             rules_version=opening.rules,
             offer=None if result or suspended else self._offer(),
             offers=self.offers.history,
@@ -197,7 +198,7 @@ def load(journal: Journal) -> GameState:
     try:
         return _follow(begin(journal.opening), journal)
     except GameError as error:
-        return load_without_rules(journal, f"this game cannot be read for now: {error}")
+        return load_without_rules(journal, str(error))
 
 
 def load_without_rules(journal: Journal, why: str) -> GameState:

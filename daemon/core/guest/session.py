@@ -47,7 +47,7 @@ class GuestSession:
         self.baud = carrier.baud
         self.stage = Stage.GREETING
         self.peer: schema.Peer | None = None
-        self.games = tuple(context.settings.games)
+        self.games = context.settings.game_names
         self.clue: str | None = None
         self.ending: Ending | None = None
         self.over = False
@@ -316,7 +316,9 @@ class GuestSession:
         self.ending, self._give_up_at = ending, now + LEAVING_S
         self._pass_on_news(now)
         game = self._visit.game if self._visit else None
-        is_kept = game and game.result is None and self._login.is_kept
+        if is_blocked := ending.reason == "blocked":
+            why = why or "This line does not take your calls."
+        is_kept = game and game.result is None and self._login.is_kept and not is_blocked
         kept = "Your game is kept for your next call." if is_kept else ""
         self._farewell = " ".join(filter(None, (why or _FAREWELLS.get(ending), kept, "Goodbye.")))
         if self._visit:

@@ -37,7 +37,7 @@ class Visit:
         context.game.load_for_peer(peer.id)
         self.peer = peer
         self.host_name = context.settings.name
-        self.games = tuple(context.settings.games)
+        self.games = context.settings.game_names
         self.has_hung_up = False
         self._context = context
         self._carrier = carrier

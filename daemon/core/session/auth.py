@@ -41,8 +41,8 @@ def own_greeting(settings: Settings) -> Greeting:
     features = FEATURES | (Feature.SECRET if settings.has_secret else 0)
     games = tuple(
         (name, version)
-        for name, latest in settings.games.items()
-        for version in (*sorted(settings.earlier_rules.get(name, ())), latest)
+        for name in settings.game_names
+        for version in (*sorted(settings.earlier_rules.get(name, ())), settings.games[name])
     )
     return Greeting(settings.name, settings.key, games, features)
 

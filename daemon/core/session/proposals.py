@@ -117,7 +117,7 @@ class Proposals:
     def _shared_rules(self, name: str) -> tuple[str, int]:
         """A game's name, and the latest version of its rules that both ends have."""
         with as_api_errors():  # not from the catalog, since a replay may have other games installed
-            key = catalog.resolve(name, self._context.settings.games)
+            key = catalog.resolve(name, self._context.settings.game_names)
         if key not in self._parties.games:
             raise ApiError(
                 "unknown_game",

@@ -29,6 +29,8 @@ def note_input(item: io.Input) -> Note:
             return "port", {"caller": origin} if origin else "opened"
         case io.PortLost(message, listening):
             return "port", {"listening" if listening else "lost": message}
+        case io.Evict(why):
+            return "evict", why
         case io.Stop():
             return "stop", None
 
@@ -42,6 +44,8 @@ def read_input(kind: str, value: Any) -> io.Input:
             return io.Received(unspell(value))
         case "command", {"ticket": ticket, **command}:
             return io.Request(ticket, convert(command, methods.Command))
+        case "evict", _:
+            return io.Evict(convert(value, str))
         case "dcd", _:
             return io.Signals(convert(value, bool))
         case "port", {"lost": message}:

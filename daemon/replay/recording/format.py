@@ -16,7 +16,7 @@ Side: TypeAlias = Literal["home", "away"]
 Options: TypeAlias = dict[str, bool | int | str]
 
 # A line of one of these kinds is an input. It begins a step, which lasts until the next.
-INPUTS = frozenset({"in", "dcd", "port", "tick", "command", "stop"})
+INPUTS = frozenset({"in", "dcd", "port", "tick", "command", "stop", "evict"})
 
 _LEGIBLE = bytes(range(0x20, 0x7F)).translate(None, b'%"\\') + b"\r\n"
 _PIECES = re.compile(r"(?s).{1,4096}[^%]{0,2}")  # a piece never ends inside an escape

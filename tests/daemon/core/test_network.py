@@ -113,6 +113,25 @@ def test_a_busy_line_is_named_as_such(world):
         world.result(dial)
     friend.feed(io.PortLost("the connection has closed: check the network"))
     assert (friend.state, "busy" in friend.station.status().message) == ("no_port", True)
+    with refused("busy"):
+        friend.do(Dial())
+
+
+def test_a_connection_that_closes_in_a_call_is_no_modems_fault(world):
+    host, _ = meet(world)
+    world.reach("connected")
+    host.feed(io.PortLost("the connection has closed", listening=True))
+    assert reason(host) == "no_carrier"
+
+
+def test_an_evicted_caller_is_told_so_and_dropped(world):
+    host, friend = meet(world)
+    world.reach("connected")
+    said = outputs(host)
+    host.feed(io.Evict("it is blocked"))
+    world.reach("idle")
+    assert (reason(host), reason(friend)) == ("blocked", "not_authorized")
+    assert kinds(said) == [io.Disconnect]
 
 
 def test_a_call_is_limited_only_at_the_end_that_took_it(world):

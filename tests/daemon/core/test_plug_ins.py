@@ -94,7 +94,7 @@ def test_a_saved_game_that_meets_a_bug_is_kept_and_passed_over(world, nim):
     one.crash()
     one.boot()
     assert (one.game, one.disk.files) == (None, saved)
-    assert "report() gave None" in one.archive.views(0, 1)[0].disputed
+    assert "report() gave None" in one.archive.views(0, 1)[0].unreadable
 
 
 def record(world, folder, starter, game):
@@ -189,7 +189,7 @@ def test_a_call_while_a_games_rules_are_missing_leaves_it_whole(world, nim, lack
     with patch.object(catalog, "_plugins", dict):
         (listed,) = one.archive.views(0, 9)
     assert (listed.moves, listed.result) == (("1", "2", "1"), None)
-    assert "no game is called 'nim'" in listed.disputed
+    assert "no game is called 'nim'" in listed.unreadable
     assert [host.disk.files for host in hosts] == saved
     world.connect(one, other)
     play(hosts, "1")

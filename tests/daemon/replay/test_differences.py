@@ -1,5 +1,7 @@
 """Replays can fail, and say where."""
 
+import json
+
 import pytest
 
 from teled.daemon.core.io import Request
@@ -291,3 +293,12 @@ def test_a_station_that_crashes_is_a_difference(monkeypatch):
     found = difference(CURRENT / "cable.jsonl", exact=True)
     assert found.line == Copy("cable").all("command")[0][0]
     assert found.came.startswith("ZeroDivisionError")
+
+
+@both_modes
+@pytest.mark.parametrize("path", sorted(CURRENT.iterdir()), ids=lambda path: path.stem)
+def test_the_order_of_a_recordings_keys_does_not_matter(folder, path, exact):
+    copy = Copy(path)
+    copy.lines = json.loads(json.dumps(copy.lines, sort_keys=True))
+    verdict = replay(copy.save(folder), exact=exact)
+    assert (verdict.outcome, verdict.mode) == ("ok", replay(path, exact=exact).mode)

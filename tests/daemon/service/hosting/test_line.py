@@ -54,7 +54,7 @@ def test_a_caller_plays_the_bot_and_the_owner_reads_of_it_and_blocks_it(lab, add
     assert lab.run("block", station, "--socket", home.socket).stdout == f"blocked {station}\n"
     away.reach("idle")
     (call,) = json.loads(lab.run("calls", "--json", "--socket", home.socket).stdout)
-    assert (call["peer"]["id"], call["origin"], call["reason"]) == (station, "127.0.0.1", "hangup")
+    assert (call["peer"]["id"], call["origin"], call["reason"]) == (station, "127.0.0.1", "blocked")
     with refused("not_authorized"):
         away.client.answer()
     assert "127.0.0.1" in home.log
