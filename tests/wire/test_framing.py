@@ -172,3 +172,11 @@ def test_damage_beyond_the_parity_never_gives_another_frame():
             damaged[at] = rng.randrange(256)
         found.update(frames_in(bytes(damaged)))
     assert found == {MOVE}
+
+
+def test_old_damage_saves_up_no_work_for_later_repairs(monkeypatch):
+    tries = []
+    monkeypatch.setattr(reed_solomon, "mend", lambda *arguments: tries.append(arguments))
+    line = framing.plain(TEXT, context())
+    decode((bytes(len(line) - 1) + b"~") * 30 + repair_of(line) * 50)
+    assert 0 < len(tries) <= repair.TRIES * repair.KEPT_RUNS

@@ -111,3 +111,13 @@ def test_a_call_outlives_a_gap_of_fifteen_seconds(busy):
     call.wait(60)
     assert call.b.stream == bytes(2000 * busy)
     assert call.a.events(Ending) == call.b.events(Ending) == []
+
+
+def test_on_a_clean_line_each_end_counts_the_frames_that_the_other_sent():
+    call = Call()
+    call.connect()
+    call.a.link.write(b"x" * 3000)
+    call.drain()
+    call.wait(1)
+    one, other = call.a.link.stats, call.b.link.stats
+    assert (one.frames_sent, other.frames_sent) == (other.frames_received, one.frames_received)
