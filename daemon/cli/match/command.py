@@ -77,10 +77,11 @@ def match(
     at_least: int,
     as_json: bool,
 ) -> None:
-    """Play two levels or bot programs against each other, and give the first one's score.
+    """Play two levels or bot programs against each other.
 
     A PLAYER is a level from 1 to 3, or the command of a bot that plays at $TELED_SOCKET. Each
-    opening is played from both seats. It needs no daemon. Ctrl-C gives the score so far.
+    opening is played from both seats, and the score is the first player's. It needs no daemon.
+    Ctrl-C gives the score so far.
 
     \b
     Examples:
