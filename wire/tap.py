@@ -104,16 +104,20 @@ def _note_hello(name: Hashable, way: _Direction, back: _Direction, hello: Hello 
     if hello is None or (theirs and hello.nonce == theirs.nonce):  # an echo
         return
     way.hello = hello
-    peer = hello.heard or (theirs and theirs.nonce)
-    if not peer:
-        return
+    if hello.heard:
+        _offer_call((name, "heard"), way, back, hello, hello.heard)
+    if theirs:  # also if it heard another nonce, which may be from before a restart
+        _offer_call((name, "crossed"), way, back, hello, theirs.nonce)
+
+
+def _offer_call(
+    key: Hashable, way: _Direction, back: _Direction, hello: Hello, peer: bytes
+) -> None:
+    theirs = back.hello
     offered = theirs.newest_format if theirs and theirs.nonce == peer else frames.NEWEST_FORMAT
     agreed = min(hello.newest_format, offered, frames.NEWEST_FORMAT)
     for each, sender, receiver in ((way, hello.nonce, peer), (back, peer, hello.nonce)):
-        each.offers[name, hello.heard is None] = (
-            sender,
-            Context(frames.crc_seed(sender, receiver), agreed),
-        )
+        each.offers[key] = sender, Context(frames.crc_seed(sender, receiver), agreed)
         current = each.decoder.contexts[0]
         others = {offer.seed: offer for _, offer in each.offers.values()}
         others.pop(current.seed, None)

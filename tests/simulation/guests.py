@@ -165,6 +165,7 @@ class GuestScenario(Scenario):
         home.do(methods.HangUp())
         self._go_on_hook()
         world.run(610)  # for wrong guesses to be forgotten
+        home.do(methods.HangUp())  # answers that were still on their way may have signed it in
         self._sign_in_calmly()
         assert home.station.status().peer.id == guest_id
         games = home.archive.views(0, 1000)

@@ -19,6 +19,7 @@ def check(world, safety, play):
     for _ in range(4):
         if one.game and not one.game.result:
             world.wait(lambda: one.game.result or play(one) or play(other))
+    world.wait(lambda: not any(host.station.status().link.queued for host in world.hosts))
     for host in world.hosts:
         host.do(SendChat("gg\n"))
     one.do(HangUp())

@@ -202,7 +202,9 @@ class WireSession:
             self._leaving = Leaving(self._link, ending.parting, self.baud, self._now)
             game = self._context.game
             # The goodbye waits behind any chat, and the peer must not time home meanwhile.
-            if (stopped := game.suspend()) and game.state and not self._aborted:
+            # If home has consented to a take-back, the turn that it timed may be undone already.
+            stopped = game.suspend()
+            if stopped and game.state and not (game.state.consenting or self._aborted):
                 with suppress(LinkFull):
                     self._sync.tell(game.state, stopped)
         return self._leaving

@@ -183,3 +183,20 @@ def test_a_game_that_cannot_be_read_is_not_timed(world, timed):
         world.run(300)
         one.do(HangUp())
     assert one.disk.files == saved
+
+
+def test_a_goodbye_that_crosses_a_takeback_charges_no_time_to_the_next_turn(world, timed):
+    one, other = timed
+    play(timed, "K10")
+    one.do(MakeOffer("takeback"))
+    world.run(10)
+    world.set_faults(delay=0.5)
+    other.send(AcceptOffer())
+    world.run(0.3)
+    other.send(HangUp())
+    world.wait(lambda: one.game.takebacks)
+    one.do(MakeMove("K10"))
+    world.reach("idle")
+    world.connect(one, other)
+    play(timed, "L10")
+    assert one.game.times == other.game.times
