@@ -15,7 +15,7 @@ def test_seeds(first):
     assert min(total["games"], total["resumes"]) >= BATCH / 2, "the seeds did too little to matter"
 
 
-@pytest.mark.parametrize("seed", [940, 1180, 6000, 7250])
+@pytest.mark.parametrize("seed", [940, 1180, 6000, 7250, 35500, 39650])
 def test_seeds_whose_recordings_once_failed_to_replay(seed):
     assert run_and_replay(seed)["recordings"]
 

@@ -286,7 +286,7 @@ class CurrentGame:
             self.state = after
             if isinstance(fact, facts.Moved | facts.TakenBack):
                 self._new_turn(after)
-            elif after.consenting and after.turn == "home":
+            if after.consenting and after.turn == "home":
                 self._timer.pause()  # home cannot move, and the outcome will end this turn
             self._announce(after, [] if after.unreadable else events)
         if isinstance(fact, facts.Disputed):

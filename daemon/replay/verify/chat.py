@@ -70,7 +70,8 @@ class ChatCheck:
 
     def said_goodbye(self) -> None:
         """A goodbye follows all the chat. Only a call that broke may leave some unsent."""
-        if self._unsent:
+        never_opened = self._unsent == self.saved.unsent.encode()  # so nothing was sent again
+        if self._unsent and not never_opened:
             raise Mismatch(f"home's chat {_text(self._unsent)}", "a goodbye on the line")
 
     def end_step(self, step: RecordedLine, *, ending: bool) -> None:

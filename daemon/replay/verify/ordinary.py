@@ -60,7 +60,9 @@ class _CallCheck:
         return state.board.diagram() if state and not state.unreadable else None
 
     def take(self, line: RecordedLine) -> None:
-        if line.kind in INPUTS:
+        # The driver holds back bytes that may begin NO CARRIER until a tick, so the step goes on.
+        goes_on = line.kind == "tick" and self._step is not None and self._step.kind == "in"
+        if line.kind in INPUTS and not goes_on:
             self._end_step()
             self._step = None if line.kind == "tick" else line
         match line.kind:

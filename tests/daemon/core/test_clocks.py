@@ -200,3 +200,16 @@ def test_a_goodbye_that_crosses_a_takeback_charges_no_time_to_the_next_turn(worl
     world.connect(one, other)
     play(timed, "L10")
     assert one.game.times == other.game.times
+
+
+def test_home_cannot_run_out_after_accepting_a_draw_that_the_askers_move_crossed(
+    world, timed, monkeypatch
+):
+    one, other = timed
+    monkeypatch.setattr(one.station._call.session._sync, "receive", lambda message: None)
+    one.do(MakeOffer("draw"))
+    world.run(1)
+    other.send(AcceptOffer())
+    one.do(MakeMove("K10"))
+    assert not world.run(100, lambda: other.game.result)
+    assert other.game.turn == "home"
