@@ -5,6 +5,7 @@ from msgspec import Struct
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core.call.machine import Call, IdleCall
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.effects import Perform
 from teled.daemon.core.game import facts
 from teled.daemon.core.game.current import CurrentGame, IdleGame
@@ -57,7 +58,7 @@ class Station:
     def deadline(self) -> float | None:
         """When to feed a Tick, if nothing else comes first."""
         times = (self._call.deadline, self.game.deadline)
-        return min((time for time in times if time is not None), default=None)
+        return earliest(times)
 
     @property
     def engaged(self) -> bool:

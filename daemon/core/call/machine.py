@@ -20,6 +20,7 @@ from teled.daemon.core.call.line import (
 )
 from teled.daemon.core.call.phone import PhoneLine
 from teled.daemon.core.call.states import CallState, Trigger, transition
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.guest.incoming import open_session
 from teled.daemon.core.io import (
     CallBegan,
@@ -91,7 +92,7 @@ class Call:
             return 0.0  # at the next input, so that the last call's recording ends first
         session = self.session.deadline if self.session else None
         times = (self._line.deadline(self.state), session, *self._time_limits().values())
-        return min((time for time in times if time is not None), default=None)
+        return earliest(times)
 
     @property
     def engaged(self) -> bool:

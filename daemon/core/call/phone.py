@@ -8,6 +8,7 @@ from teled.daemon.core import modem
 from teled.daemon.core.call.line import Broken, Free, IdleLine, LineEvent, Unavailable, port_lost
 from teled.daemon.core.call.redial import Redial
 from teled.daemon.core.call.states import CallState, Trigger
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.io import Log, PortInput, PortLost, PortOpened, Refusal, Reply
 from teled.daemon.core.session import endings
 from teled.daemon.core.session.base import Carrier, Session, Stage
@@ -37,7 +38,7 @@ class PhoneLine:
 
     def deadline(self, state: CallState) -> float | None:
         times = (self._driver.deadline, self._redial_at(state))
-        return min((time for time in times if time is not None), default=None)
+        return earliest(times)
 
     def tick(self, state: CallState, now: float) -> list[LineEvent]:
         if (due := self._driver.deadline) is not None and now >= due:

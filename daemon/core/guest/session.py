@@ -2,6 +2,7 @@
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.game.current import StorageFailed
 from teled.daemon.core.game.facts import Fact
 from teled.daemon.core.game.state import GameState
@@ -90,7 +91,7 @@ class GuestSession:
             writing = None
         reading = (None,) if self.ending else (self._terminal.deadline, self._login.deadline)
         times = (writing, self._give_up_at, *reading)
-        return min((time for time in times if time is not None), default=None)
+        return earliest(times)
 
     # What the guest does
 

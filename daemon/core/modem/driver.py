@@ -5,6 +5,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from teled.daemon.api.errors import ApiError
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.io import PortInput, PortLost, PortOpened, Received, Signals
 from teled.daemon.core.modem import calls
 from teled.daemon.core.modem.carrier import CarrierWatch
@@ -96,7 +97,7 @@ class Driver:
             # Nothing waiting is sent while the modem may be saying NO CARRIER.
             return self._watch.deadline or self._sender.deadline
         times = (self._wake_at, self._modem.quiet_at, self._reader.deadline, self._ringing.deadline)
-        return min((time for time in times if time is not None), default=None)
+        return earliest(times)
 
     def idle_state(self) -> IdleDriver | None:
         """Give what a new driver needs to carry on from here, if nothing is under way."""

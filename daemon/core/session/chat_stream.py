@@ -39,6 +39,7 @@ class ChatStream:
         return ResumeChat(self._sent_stream, self._first_offset) if self._unsent else None
 
     def open(self) -> None:
+        """Send again what the last call left undelivered."""
         self._link.write(bytes(self._unsent))
 
     def write(self, text: str) -> None:

@@ -6,7 +6,7 @@ from teled.wire.messages import Parting
 
 STALLED_S = 60.0  # a peer is given up if less than PROGRESS_BYTES of chat get through in this time
 PROGRESS_BYTES = 64
-LONGEST_BYTES = 4 * MAX_STREAM_WAITING  # the time that these take is the longest that leaving takes
+LONGEST_BYTES = 4 * MAX_STREAM_WAITING  # leaving lasts at most STALLED_S plus their time
 PATIENCE_S = 4.0  # a peer that is silent for this long is given up
 PATIENCE_BYTES = 180  # the time that this many bytes take is added to that
 
@@ -64,4 +64,5 @@ class Leaving:
         return (agreed or self._cut) and self._link.quiet(now)
 
     def _chat_moved(self) -> int:
+        """The bytes of chat that have got through in this call, both ways together."""
         return self._link.stream_delivered + self._link.stream_received

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.effects import Entropy, KeepChat, KeptChat, LoadChat
 from teled.daemon.core.game.current import StorageFailed
 from teled.daemon.core.game.facts import Fact
@@ -96,7 +97,7 @@ class WireSession:
     def deadline(self) -> float | None:
         own = self._leaving.deadline if self._leaving else self._timeout
         times = (own, None if self.stage is Stage.QUIET else self._link.deadline)
-        return min((time for time in times if time is not None), default=None)
+        return earliest(times)
 
     def receive(self, data: bytes, now: float) -> None:
         self._read_all(self._link.receive(data, now), now)

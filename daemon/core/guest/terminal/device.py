@@ -1,5 +1,6 @@
 """Joins the layers between the line and a guest's keys: Telnet, parity, key codes and the probe."""
 
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.guest.terminal import charsets
 from teled.daemon.core.guest.terminal.keys import CR, LF, CursorReport, Key, KeyDecoder
 from teled.daemon.core.guest.terminal.output import PacedOutput
@@ -75,7 +76,7 @@ class GuestTerminal:
     def deadline(self) -> float | None:
         """When to call `due_keys`."""
         times = (self._enter_at, self.decoder.deadline)
-        return min((time for time in times if time is not None), default=None)
+        return earliest(times)
 
     def due_keys(self, now: float) -> list[str]:
         keys = self._name(self.decoder.expire(now), now)
