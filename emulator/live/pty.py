@@ -209,9 +209,10 @@ class Pty:
     def _noticed(self, events: list[int]) -> None:
         for event in events:
             if event & OPEN:
-                if self._clients == 0 and self._session:
+                if self._clients == 0:  # the last session may have ended, with its bytes unread
                     self._reopened, self._written_since_reopen = True, False
-                    self._session.cancel()
+                    if self._session:
+                        self._session.cancel()
                 self._clients += 1
             elif event & CLOSE:
                 self._clients = max(0, self._clients - 1)
