@@ -26,7 +26,7 @@ def terminal(*command, rows=24, **environment):
     return window
 
 
-def sign_in_and_play(window, home):
+def sign_in_and_play(window, home, echo):
     window.see("Press Return")
     window.type("\r")
     window.see("Name:")
@@ -50,7 +50,7 @@ def sign_in_and_play(window, home):
     window.see(" won ")
     game = home.client.wait()
     assert (game.moves, game.peer.name, game.peer.guest) == (tuple(moves), "Caller", True)
-    assert window.text.count("é") == 1
+    window.see(echo)
     window.press("^X", "^X")
     window.see("Goodbye.")
 
@@ -74,14 +74,15 @@ def test_telnet(lab, program, flags, tcp_port):  # noqa: F811
     home = lab.daemon("home", f"listen://127.0.0.1:{tcp_port}", *flags)
     home.reach("listening")
     with terminal(program("telnet"), "127.0.0.1", tcp_port) as window:
-        sign_in_and_play(window, home)
+        sign_in_and_play(window, home, echo="│►é  ")
         window.see("Connection closed")
     check_what_is_kept(lab, home)
 
 
 def test_minicom_through_the_emulator(lab, program, flags):
+    """The line is paced, so minicom reads characters in pieces. It would garble UTF-8."""
     minicom = program("minicom")
-    own, far = lab.emulate("--unpaced", "--baud", 115200)
+    own, far = lab.emulate("--baud", 115200)
     home = lab.daemon("home", far, "--auto-answer", *flags)
     home.reach("idle")
     (lab.folder / ".minirc.test").write_text(f"pu port {own}\npu lock {lab.folder}\n")
@@ -89,5 +90,5 @@ def test_minicom_through_the_emulator(lab, program, flags):
     with terminal(*command, rows=25, HOME=str(lab.folder), TERM="xterm") as window:
         window.see("Welcome to minicom")
         window.type(f"ATDT{AWAY}\r")
-        sign_in_and_play(window, home)
+        sign_in_and_play(window, home, echo="|>e  ")
         window.see("NO CARRIER")

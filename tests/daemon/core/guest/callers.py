@@ -98,16 +98,18 @@ class Screen(pyte.Screen):
 
 
 class AnsiTerminal(Teletype):
-    def __init__(self, world, port, *, charset="utf-8", size=(80, 24), **options):
+    def __init__(self, world, port, *, charset="utf-8", size=(80, 24), obeys_c1=False, **options):
         super().__init__(world, port, **options)
         self.screen = Screen(*size)
         self.screen.answer = self.type
         self._stream = pyte.ByteStream(self.screen)
-        self._charset = charset
+        self._charset, self._obeys_c1 = charset, obeys_c1
 
     def show(self, data):
         if self._charset == "ascii":
             data = data.translate(SEVEN_BITS)
+        if self._obeys_c1:
+            data = data.replace(b"\x9b", b"\x1b[")
         self._stream.feed(data.decode("cp437").encode() if self._charset == "cp437" else data)
 
     @property

@@ -24,12 +24,13 @@ HOME_DOES = (
     methods.Resign(),
     methods.SendChat("\x1b[2J\x9b ゲーム\b\n"),
 )
+ANSWERS = b"\x1b[2;3R\x1b[2;3R\x1b[24;80R"  # as from a terminal of 80x24 in UTF-8
 # A piece's first byte is a pause and, in its three low bits, what home does before it.
 GUEST_INPUT = [
     CUT.join(pieces)
     for pieces in (
         (b"\0", b"\7\rGuest\rpw\r", b"\x17play pente 5+3\rk10\r", b"\x12board\rundo\r", b"\4bye\r"),
-        (b"\0", b"\7\r", b"\7\x1b[2;1R", b"\7\x1b[2;3R\x1b[24;80RG\r\r", b"\x10\x1bOPhi\x12\x12"),
+        (b"\0", b"\7\r", b"\7\x1b[2;1R", b"\7" + ANSWERS + b"G\r\r", b"\x10\x1bOPhi\x12\x12"),
         (b"\1", b"\7\xff\xfd\x01\r\0G\r\r", b"\x11screen cp437\r", b"\x16w \r\0H\x02\x07l\x1a\x1a"),
     )
 ]

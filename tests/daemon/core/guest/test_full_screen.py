@@ -39,6 +39,13 @@ def test_the_character_set_is_found_and_used_both_ways(charset, corner):
     assert home.heard(schema.ChatText)[-1].text == ("?" if charset == "ascii" else "é")
 
 
+@pytest.mark.parametrize("charset", ["utf-8", "cp437"])
+def test_a_terminal_that_obeys_eight_bit_controls_gets_ascii(charset):
+    """minicom does, and passes for either character set, depending on how its reads fall."""
+    _, guest = visiting(AnsiTerminal, charset=charset, obeys_c1=True, baud=115200)
+    guest.see("+- SYSTEM MESSAGE")
+
+
 def test_a_terminal_with_parity_gets_the_screen_in_ascii():
     _, guest = visiting(AnsiTerminal, charset="ascii", parity=EVEN, baud=9600)
     guest.see("+- SYSTEM MESSAGE")
@@ -61,7 +68,7 @@ def test_a_key_does_not_wait_for_a_screen_and_a_stale_screen_is_dropped():
     home.do(methods.Resign())
     home.do(methods.ResetGame())
     guest.see("Choose a game")
-    assert guest.received.decode().count("·") < 100  # a whole board has 352
+    assert guest.received.count("·".encode()) < 100  # a whole board has 352
 
 
 def test_the_guest_sees_itself_as_home(game):
