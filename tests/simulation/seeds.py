@@ -10,10 +10,15 @@ from tests.simulation.scenario import Scenario
 
 RECORDED_EVERY = 50  # seeds
 GUEST_EVERY = 41  # seeds; a guest's costs several times as much
+GUESTS_RECORDED_EVERY = 5  # of the guests' seeds
+
+
+def _has_guest(seed):
+    return seed % GUEST_EVERY == 1
 
 
 def _scenario(seed):
-    return (GuestScenario if seed % GUEST_EVERY == 1 else Scenario)(seed)
+    return (GuestScenario if _has_guest(seed) else Scenario)(seed)
 
 
 def run_and_replay(seed):
@@ -31,7 +36,7 @@ def run_and_replay(seed):
 def simulate(seed):
     """Run one seed. Whatever it raises says which."""
     try:
-        if seed % RECORDED_EVERY:
+        if seed % (GUESTS_RECORDED_EVERY if _has_guest(seed) else RECORDED_EVERY):
             return _scenario(seed).run()
         return run_and_replay(seed)
     except Exception as error:

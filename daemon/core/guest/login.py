@@ -92,6 +92,8 @@ class Login:
             self._sign_in(Hidden.of(line), now)
         elif has_hidden_text:
             self._check_secret(Hidden.of(line), now)
+        else:
+            self._ask(Question.SECRET)
 
     def _ask(self, question: Question, *, probing: bool = True) -> None:
         if question is Question.PASSWORD and not self._tries:

@@ -26,6 +26,7 @@ LAST_BYTE_S = 0.2  # for the farewell to get through the modems
 MAX_CHAT_WAITING = 64 << 10  # bytes; home's chat is refused while more wait for the line
 CHAT_LINE_BYTES = 20  # what line mode adds to each line of chat
 STAND_IN = b"*"  # what a recording has in place of a whole password
+CANCEL = b"\x1a"  # what it has in place of a hidden byte that cut a key's code short
 
 GUEST_LEFT = Ending("peer_hangup", "the guest hung up")
 NO_NAME = Ending("no_opponent", f"a caller at a terminal gave no name in {LOGIN_S:.0f} seconds")
@@ -100,17 +101,19 @@ class GuestSession:
         terminal, keys, hidden = self._terminal, [], False
         recorded = bytearray(data[:skip])
         for byte in data[skip:]:
+            was_within_code = terminal.is_within_code
             keys += terminal.read(byte, now)
             if self.peer is None:
                 self._log_in(keys, now)
             if terminal.took_text and self._printer.hiding:
+                recorded += CANCEL if was_within_code else b""
                 recorded += b"" if self._login.has_hidden_text else STAND_IN
                 hidden = self._login.has_hidden_text = True
             else:
                 recorded.append(byte)
                 terminal.learn_from(byte)
         self._bytes_received += len(recorded)  # the true count would give a password's length away
-        if terminal.took_text and not hidden:
+        if data[skip:] and terminal.took_text and not hidden:
             terminal.note_single_key(now)
         self._press(keys + terminal.due_keys(now), now)
         if hidden or self._concealing or self._may_hide:

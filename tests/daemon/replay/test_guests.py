@@ -1,6 +1,7 @@
 """A guest's call is recorded without its password, and replays in both modes."""
 
 import json
+from random import Random
 
 import pytest
 
@@ -20,10 +21,11 @@ def tapes(folder):
 
 
 def replayed(folder):
-    (path,) = files.find(folder)
-    for exact in (True, False):
-        verdict = files.replay(path, exact=exact)
-        assert verdict.outcome == "ok", report.describe(verdict)
+    """Replays every call, and gives the last one's verdict."""
+    for path in files.find(folder):
+        for exact in (True, False):
+            verdict = files.replay(path, exact=exact)
+            assert verdict.outcome == "ok", report.describe(verdict)
     return verdict
 
 
@@ -66,6 +68,38 @@ def test_a_password_that_is_cut_short_is_not_recorded(tapes, has_dcd):
     guest.port.drop_carrier()
     guest.world.reach("idle", home)
     assert "Q" not in typed(tapes)[0]
+    replayed(tapes)
+
+
+NOISE = (
+    b"\x1b",
+    b"\x1b[",
+    b"\x1b[2;8",
+    b"\x1bO",
+    b"\xff",
+    b"\xb0",
+    b"\0",
+    b"\b",
+    b"\x11",
+    b"q",
+    b"\n",
+)
+
+
+@pytest.mark.parametrize("seed", [*range(12), 62, 231])
+def test_a_secret_with_line_noise_in_it_replays(tapes, seed):
+    """A hidden byte may cut short a key's code, which the replay must then drop too."""
+    random, medium = Random(seed), ("modem", "cable", "listen")[seed % 3]
+    home, guest = called(medium=medium, station={"secret": SECRET.encode()})
+    guest.expect("Press Return")
+    guest.line("")
+    guest.expect("Secret:")
+    for _ in range(2):
+        for noise in random.choices(NOISE, k=6):
+            guest.type(noise)
+            guest.world.run(random.choice((0, 0.05, 0.4)))
+        guest.command("")
+    home.do(methods.HangUp())
     replayed(tapes)
 
 

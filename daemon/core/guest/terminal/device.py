@@ -78,6 +78,11 @@ class GuestTerminal:
         times = (self._enter_at, self.decoder.deadline)
         return earliest(times)
 
+    @property
+    def is_within_code(self) -> bool:
+        """Whether the last byte left an escape sequence or a Telnet command unfinished."""
+        return self.decoder.deadline is not None or self._telnet.is_within_command
+
     def due_keys(self, now: float) -> list[str]:
         keys = self._name(self.decoder.expire(now), now)
         return keys + self._release_enter() if now >= (self._enter_at or 0) else keys

@@ -39,6 +39,10 @@ class TelnetServer:
         """Whether the client leaves it to this end to show what is typed."""
         return (WILL, ECHO) in self._agreed
 
+    @property
+    def is_within_command(self) -> bool:
+        return self._expecting is not _Expecting.DATA
+
     def begin(self) -> None:
         """Ask for character mode."""
         if not self.active:

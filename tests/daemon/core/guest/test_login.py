@@ -98,3 +98,11 @@ def test_everything_can_be_typed_ahead():
     home, guest = called(medium="listen", station=SECRET)
     guest.command("\ropen sesame\rGuest\rxyzzy\rplay pente\rk10")
     assert home.game.moves == ("K10",)
+
+
+def test_return_alone_is_no_guess_at_the_secret_and_is_asked_again():
+    _, guest = called(station={"secret": b"sesame"})
+    guest.expect("Press Return")
+    guest.line("")
+    guest.expect("Secret: ")
+    assert [guest.command("") for _ in range(4)] == ["\r\nSecret: "] * 4
