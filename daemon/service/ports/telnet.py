@@ -4,11 +4,19 @@ pyserial has such a client, but it needs a thread, sleeps 50 ms in every change 
 input without bound, and reports DCD out of step with the data.
 """
 
+from teled.daemon.core import telnet
 from teled.daemon.core.io import Received, Signals
-
-SE, SB, WILL, WONT, DO, DONT, IAC = 240, 250, 251, 252, 253, 254, 255
-BINARY, SUPPRESS_GO_AHEAD, COM_PORT = 0, 3, 44
-MAX_SUBOPTION_BYTES = 256
+from teled.daemon.core.telnet import (
+    BINARY,
+    COM_PORT,
+    DO,
+    DONT,
+    IAC,
+    SB,
+    SE,
+    SUPPRESS_GO_AHEAD,
+    WILL,
+)
 
 _SET_BAUD, _SET_DATA_SIZE, _SET_PARITY, _SET_STOP_SIZE, _SET_CONTROL = 1, 2, 3, 4, 5
 _SET_MODEM_MASK = 11
@@ -26,8 +34,6 @@ _OFFERS = (
     (WILL, SUPPRESS_GO_AHEAD),
     (DO, SUPPRESS_GO_AHEAD),
 )
-_AGREEMENT = {DO: WILL, DONT: WILL, WILL: DO, WONT: DO}
-_REFUSAL = {WILL: WONT, DO: DONT}
 
 
 def escape(data: bytes) -> bytes:
@@ -70,17 +76,15 @@ class TelnetClient:
 
     def __init__(self) -> None:
         self.com_port: bool | None = None  # whether the server takes RFC 2217, once it has said
-        self._to_send = bytearray(byte for offer in _OFFERS for byte in (IAC, *offer))
-        self._offered = set(_OFFERS)
+        self._options = telnet.Negotiation([*_OFFERS, (DO, COM_PORT)])
+        self._options.offer(_OFFERS)
         self._unread = b""  # a command cut short, so at most two bytes
         self._suboption: bytes | None = None
         self._dcd = False
 
     def take_output(self) -> bytes:
         """Give the negotiation that is waiting to be sent."""
-        output = bytes(self._to_send)
-        self._to_send.clear()
-        return output
+        return self._options.take_output()
 
     def feed(self, data: bytes) -> list[Received | Signals]:
         """Give the port's bytes and the changes of DCD, in their order."""
@@ -89,7 +93,7 @@ class TelnetClient:
         while data:
             text, mark, data = data.partition(b"\xff")
             self._take_text(text, items)
-            length = 2 if data[:1] and data[0] in _AGREEMENT else 1
+            length = 2 if data[:1] and data[0] in telnet.VERBS else 1
             if len(data) < length:
                 self._unread = mark + data
                 return items
@@ -100,7 +104,7 @@ class TelnetClient:
 
     def _take_text(self, text: bytes, items: list[Received | Signals]) -> None:
         if self._suboption is not None:
-            self._suboption = (self._suboption + text)[:MAX_SUBOPTION_BYTES]
+            self._suboption = (self._suboption + text)[: telnet.MAX_SUBOPTION_BYTES]
         elif items and isinstance(last := items[-1], Received):
             items[-1] = Received(last.data + text)
         elif text:
@@ -110,8 +114,10 @@ class TelnetClient:
         verb = command[0]
         if verb == IAC:
             self._take_text(command, items)
-        elif verb in _AGREEMENT:
-            self._negotiate(verb, command[1])
+        elif verb in telnet.VERBS:
+            self._options.hear(verb, command[1])
+            if verb in (DO, DONT) and command[1] == COM_PORT:
+                self.com_port = verb == DO
         elif verb == SB:
             self._suboption = b""
         elif verb == SE:
@@ -120,18 +126,3 @@ class TelnetClient:
                 was, self._dcd = self._dcd, bool(body[2] & _DCD)
                 if self._dcd != was:
                     items.append(Signals(self._dcd))
-
-    def _negotiate(self, verb: int, option: int) -> None:
-        """Answer only what changes an option, so that the two ends cannot loop (RFC 854)."""
-        agreement = _AGREEMENT[verb]
-        offer, wanted = (agreement, option), verb in (DO, WILL)
-        if offer == (WILL, COM_PORT):
-            self.com_port = wanted
-        if wanted == (offer in self._offered):
-            return
-        if wanted and option in (BINARY, SUPPRESS_GO_AHEAD, COM_PORT):
-            self._offered.add(offer)
-            self._to_send += bytes([IAC, agreement, option])
-        else:
-            self._offered.discard(offer)
-            self._to_send += bytes([IAC, _REFUSAL[agreement], option])

@@ -5,15 +5,13 @@ A client does that when the server will echo (RFC 857) and will suppress go-ahea
 
 from enum import Enum, auto
 
-SE, SB, WILL, WONT, DO, DONT, IAC = 240, 250, 251, 252, 253, 254, 255
-BINARY, ECHO, SUPPRESS_GO_AHEAD = 0, 1, 3
+from teled.daemon.core import telnet
+from teled.daemon.core.telnet import BINARY, DO, ECHO, IAC, SB, SUPPRESS_GO_AHEAD, WILL
+
 LAST_OPTION = 49  # line noise that looks like a request for a later one does not prove a client
-MAX_SUBOPTION_BYTES = 256
 
 _WANTED = ((WILL, ECHO), (WILL, SUPPRESS_GO_AHEAD))
 _ALLOWED = (*_WANTED, (DO, SUPPRESS_GO_AHEAD), (WILL, BINARY), (DO, BINARY))
-_AGREEMENT = {DO: WILL, DONT: WILL, WILL: DO, WONT: DO}
-_REFUSAL = {WILL: WONT, DO: DONT}
 
 
 class _Expecting(Enum):
@@ -31,13 +29,12 @@ class TelnetServer:
         self._expecting = _Expecting.DATA
         self._verb = 0
         self._suboption_bytes = 0
-        self._agreed: set[tuple[int, int]] = set()
-        self._to_send = b""
+        self._options = telnet.Negotiation(_ALLOWED)
 
     @property
     def echoes(self) -> bool:
         """Whether the client leaves it to this end to show what is typed."""
-        return (WILL, ECHO) in self._agreed
+        return (WILL, ECHO) in self._options.agreed
 
     @property
     def is_within_command(self) -> bool:
@@ -47,12 +44,10 @@ class TelnetServer:
         """Ask for character mode."""
         if not self.active:
             self.active = True
-            self._agreed.update(_WANTED)
-            self._to_send += b"".join(bytes([IAC, *offer]) for offer in _WANTED)
+            self._options.offer(_WANTED)
 
     def take_output(self) -> bytes:
-        output, self._to_send = self._to_send, b""
-        return output
+        return self._options.take_output()
 
     def is_data(self, byte: int) -> bool:
         """Take one byte, and say whether it is the terminal's own."""
@@ -60,7 +55,7 @@ class TelnetServer:
         if expecting is _Expecting.OPTION:
             if self.active or byte <= LAST_OPTION:
                 self.begin()
-                self._negotiate(self._verb, byte)
+                self._options.hear(self._verb, byte)
         elif expecting is _Expecting.COMMAND:
             return self._read_command(byte)
         elif byte == IAC:
@@ -72,7 +67,7 @@ class TelnetServer:
         return False
 
     def _read_command(self, byte: int) -> bool:
-        if byte in _AGREEMENT:
+        if byte in telnet.VERBS:
             self._verb, self._expecting = byte, _Expecting.OPTION
         elif not self.active:
             return True  # the byte before was line noise
@@ -85,19 +80,6 @@ class TelnetServer:
         return False
 
     def _skip_suboption(self) -> None:
-        self._suboption_bytes = (self._suboption_bytes + 1) % MAX_SUBOPTION_BYTES
+        self._suboption_bytes = (self._suboption_bytes + 1) % telnet.MAX_SUBOPTION_BYTES
         if self._suboption_bytes:
             self._expecting = _Expecting.SUBOPTION
-
-    def _negotiate(self, verb: int, option: int) -> None:
-        """Answer only what changes an option, so that the two ends cannot loop."""
-        agreement = _AGREEMENT[verb]
-        offer, wanted = (agreement, option), verb in (DO, WILL)
-        if wanted == (offer in self._agreed):
-            return
-        if wanted and offer in _ALLOWED:
-            self._agreed.add(offer)
-            self._to_send += bytes([IAC, agreement, option])
-        else:
-            self._agreed.discard(offer)
-            self._to_send += bytes([IAC, _REFUSAL[agreement], option])
