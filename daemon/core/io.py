@@ -118,7 +118,8 @@ class GuestActed(Struct, frozen=True, tag=True):
 class Concealed(Struct, frozen=True, tag=True):
     """A guest's password or secret is in these bytes, so a recording must hold `public` instead.
 
-    While `more` is set, it holds no received byte for which one of these has yet to come.
+    `more` says that hidden text may follow. The recorder then holds back all that is received,
+    until the next of these says what to record of it.
     """
 
     received: bytes

@@ -21,7 +21,7 @@ from teled.daemon.core.call.line import (
 from teled.daemon.core.call.phone import PhoneLine
 from teled.daemon.core.call.states import CallState, Trigger, transition
 from teled.daemon.core.deadlines import earliest
-from teled.daemon.core.guest.incoming import open_session
+from teled.daemon.core.guest.incoming import SessionChooser
 from teled.daemon.core.io import (
     CallBegan,
     CallEnded,
@@ -66,7 +66,7 @@ class Call:
         settings = context.settings
         self._line: Line = (DirectLine if settings.direct else PhoneLine)(settings, idle.line)
         self.state = idle.state
-        self.session: Session | None = None
+        self._chooser: SessionChooser | None = None  # while there is a session
         self._message = idle.message  # what went wrong last
         self._stats = idle.stats  # of the last session that was a call
         self._announced = idle.state.public_name, idle.message, self._line.origin
@@ -77,6 +77,10 @@ class Call:
         self._incoming = False
         self._limit_at: float | None = None  # when an incoming call has lasted too long
         self._stopping = False
+
+    @property
+    def session(self) -> Session | None:
+        return self._chooser.session if self._chooser else None
 
     def idle_state(self) -> IdleCall | None:
         """All that is remembered, if nothing is under way."""
@@ -90,7 +94,7 @@ class Call:
     def deadline(self) -> float | None:
         if self._held and not self._getting_ready:
             return 0.0  # at the next input, so that the last call's recording ends first
-        session = self.session.deadline if self.session else None
+        session = self._chooser.deadline if self._chooser else None
         times = (self._line.deadline(self.state), session, *self._time_limits().values())
         return earliest(times)
 
@@ -133,7 +137,7 @@ class Call:
                 on_a_network = self._context.settings.medium in ("listen", "socket")
                 reason = "no_carrier" if on_a_network and self.state.in_call else "modem_error"
                 self._drop(Ending(reason, item.message))
-            self.session = None
+            self._chooser = None
         self._handle(self._line.feed(item, self.state, now), now)
 
     def advance(self, now: float) -> None:
@@ -142,7 +146,7 @@ class Call:
         for ending, due in self._time_limits().items():
             if self.session and due is not None and now >= due:
                 self.session.leave(ending, now, now + LIMITED_GOODBYE_S)
-        if self.session and (data := self.session.advance(now)):
+        if self._chooser and (data := self._chooser.advance(now)):
             self._handle(self._line.send(data, self.state, now), now)
         self._follow_session(now)
         if (session := self.session) and session.over:
@@ -218,15 +222,15 @@ class Call:
         for event in events:
             match event:
                 case Data(data):
-                    if self.session:
-                        self.session.receive(data, now)
+                    if self._chooser:
+                        self._chooser.receive(data, now)
                         self._follow_session(now)
                 case Trigger():
                     self._fire(event)
                     if event is Trigger.RING:  # auto-answer may end that state in the same step
                         self._announce()
                 case Carrier():
-                    self.session = open_session(self._context, event, now)
+                    self._chooser = SessionChooser(self._context, event, now)
                     self._incoming = event.incoming
                 case Broken(ending):
                     session = self._drop(ending)
@@ -288,7 +292,7 @@ class Call:
         return session
 
     def _discard(self, session: Session) -> None:
-        self.session = None
+        self._chooser = None
         self._line.ended(session)
         if self.state.in_call:
             self._stats = session.stats

@@ -10,7 +10,7 @@ knows it for teled's, and speaks the wire.
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from teled.daemon.core.guest.terminal.telnet import TelnetServer
 from teled.daemon.core.session import endings
@@ -43,16 +43,11 @@ _RETURNS = b"\r\n\x8d"
 _TYPED = frozenset(b"\0\b\t\x1b\x7f" + _RETURNS + bytes(range(0x20, 0x7E)))
 
 
-def open_session(context: Context, carrier: Carrier, now: float) -> Session:
-    """The session for a carrier, whoever is at the other end."""
-    stays_after_goodbye = carrier.stage is Stage.QUIET and context.settings.medium == "listen"
-    if carrier.incoming and not stays_after_goodbye:
-        return IncomingSession(context, carrier, now)
-    return WireSession(context, carrier, now)
+class SessionChooser:
+    """Takes a call's bytes and time for its `session`, which is the wire's or a guest's.
 
-
-class IncomingSession:
-    """A `Session` that stands for the wire's, until it hands over to a guest's."""
+    Where home placed the call, the other end can only be a teled, and all goes straight through.
+    """
 
     def __init__(self, context: Context, carrier: Carrier, now: float) -> None:
         self._context, self._carrier = context, carrier
@@ -61,8 +56,8 @@ class IncomingSession:
         self._wire = WireSession(context, carrier, now)
         self._guest: GuestSession | None = None
         self._telnet = TelnetServer()
-        self._is_teled = False
-        self.speaks_wire = True  # unless the caller has been sent text, and is no teled
+        stays_after_goodbye = carrier.stage is Stage.QUIET and self._medium == "listen"
+        self._is_teled = stays_after_goodbye or not carrier.incoming
         self._recent = b""
         self._to_send = b""
         self._wire_expires_at = now + HELLO_TIMEOUT_S
@@ -71,19 +66,19 @@ class IncomingSession:
         # Without guests, a cable is there for another teled, which may be waiting to be greeted.
         greets = self._medium == "cable" and not self._takes_guests
         self._speaks_until = self._wire_expires_at if greets else None
-        is_silent = greets or carrier.stage is Stage.QUIET
+        is_silent = self._is_teled or greets or carrier.stage is Stage.QUIET
         self._tell_at = None if is_silent else now + LISTEN_S[self._medium]
         waits = self._takes_guests and carrier.stage is not Stage.QUIET
         self._give_up_at = now + RETURN_S if waits else self._wire_expires_at
 
-    def __getattr__(self, name: str) -> Any:
-        """All that is not defined here is the chosen session's."""
-        return getattr(self._guest or self._wire, name)
+    @property
+    def session(self) -> Session:
+        return self._guest or self._wire
 
     @property
     def deadline(self) -> float | None:
         if self._guest or self._is_teled:
-            return (self._guest or self._wire).deadline
+            return self.session.deadline
         next_step = (self._speaks_until, self._wire.deadline)
         times = (
             *((self._tell_at,) if self._speaks_until is None else next_step),
@@ -114,7 +109,7 @@ class IncomingSession:
         if self._return and now >= self._return[1]:
             self._hear_return(self._return[0], 0, now)
         if self._guest or self._is_teled:
-            return (self._guest or self._wire).advance(now)
+            return self.session.advance(now)
         if now >= self._give_up_at:
             if self._takes_guests:
                 self._wire.drop(NO_RETURN)
@@ -149,8 +144,8 @@ class IncomingSession:
 
     def _tell(self) -> None:
         self._tell_at = self._speaks_until = None
-        if self.speaks_wire:
-            self.speaks_wire = False
+        if self._wire.speaks_wire:
+            self._wire.speaks_wire = False
             self._to_send = WELCOME if self._takes_guests else NO_GUESTS
 
     def _hear_return(self, data: bytes, place: int, now: float) -> None:
@@ -175,7 +170,7 @@ class IncomingSession:
         if guest and guest.peer:  # on a cable, a teled has taken the terminal's place
             guest.drop(endings.RESTARTED)
             return
-        self._is_teled = self.speaks_wire = True
+        self._is_teled = self._wire.speaks_wire = True
         self._guest = self._return = None
         is_quiet = self._wire.stage is Stage.QUIET
         if guest:  # line noise was taken for a Return

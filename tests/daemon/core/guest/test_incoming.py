@@ -1,11 +1,13 @@
 """Telling a teled from a terminal."""
 
+from dataclasses import replace
+
 import pytest
 
 from teled.daemon.api.methods import Dial, HangUp
 from teled.daemon.core.guest import incoming
+from teled.daemon.core.guest.incoming import SessionChooser
 from teled.daemon.core.io import Disconnect, Received
-from teled.daemon.core.session.session import WireSession
 from tests.daemon.core.guest.callers import add_terminal, called, visiting
 from tests.daemon.core.steps import reason
 from tests.simulation.world import World
@@ -58,8 +60,11 @@ def test_a_teled_caller_is_not_kept_waiting(monkeypatch):
         assert are_two_teleds(caller, callee)
         return world.now
 
+    def greet_at_once(context, carrier, now):
+        return SessionChooser(context, replace(carrier, incoming=False), now)
+
     listening_first = greeting_s()
-    monkeypatch.setattr("teled.daemon.core.call.machine.open_session", WireSession)
+    monkeypatch.setattr("teled.daemon.core.call.machine.SessionChooser", greet_at_once)
     assert listening_first - greeting_s() < 0.1
 
 
