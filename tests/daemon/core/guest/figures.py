@@ -12,7 +12,7 @@ CHAT = "Hello from the garage.\rMind your pairs!\r"
 class Figures(NamedTuple):
     first_screen_s: float
     resumed_screen_s: float  # with a game of Pente near its end
-    move_bytes: list[int]  # for each move of that game but the first, by either side
+    move_bytes: list[int]  # for each move of that game but the last, by either side
     echo_bytes: list[int]  # for each character of CHAT but Return
 
 
@@ -46,16 +46,16 @@ def first_screen_s(guest):
 def measure(charset, baud=2400, seed=0):
     home, guest = called(AnsiTerminal, charset=charset, baud=baud)
     first = first_screen_s(guest)
-    guest.press("f3", "f1")
+    guest.press("f3")
     move_bytes = []
-    for ply, move in list(enumerate(pente_moves(seed)))[1:-1]:
+    for ply, move in enumerate(pente_moves(seed)[:-1]):
         if ply % 2:
             home.do(MakeMove(move))
             move_bytes.append(guest.press())
         else:
             guest.press(*aim(move))
             move_bytes.append(guest.press("f1"))
-    assert home.game.ply == len(move_bytes) + 1
+    assert home.game.ply == len(move_bytes)
     echoes = [(key, guest.press(key)) for key in CHAT]
     home.do(HangUp())
     guest.expect("NO CARRIER")
