@@ -4,7 +4,6 @@ import fcntl
 import ipaddress
 import socket
 import struct
-import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -147,10 +146,7 @@ def _run(
     from teled.daemon.service.daemon import START_ERRORS, running
 
     game = play.installed_game(game)
-    places = config.station_paths(STATION)
-    if state_dir:  # another station, which needs a socket of its own
-        mark = zlib.crc32(bytes(Path(state_dir).resolve()))
-        places = config.station_paths(f"{STATION}-{mark:08x}") | {"state_dir": state_dir}
+    places = config.station_paths(STATION, Path(state_dir) if state_dir else None)
     line = {"baud": BAUD, "direct": True, "flow": "none", "secret_file": secret_file}
     try:
         settings = config.load(None, {**flags, **places, **line, "name": name or play.login_name()})

@@ -5,12 +5,16 @@ from pathlib import Path
 import click
 
 from teled.daemon.cli import play
-from teled.daemon.cli.bot import level_option
 
 
 @click.command()
 @click.argument("game", required=False)
-@level_option
+@click.option(
+    "--level",
+    type=click.IntRange(1, 3),
+    metavar="N",
+    help="1 is the weakest, and 3 the strongest.  [default: as last time, or 2]",
+)
 @play.name_option
 @click.option(
     "--state-dir",
@@ -20,7 +24,7 @@ from teled.daemon.cli.bot import level_option
 )
 @play.ascii_option
 def solo(
-    game: str | None, level: int, name: str | None, state_dir: Path | None, ascii_only: bool
+    game: str | None, level: int | None, name: str | None, state_dir: Path | None, ascii_only: bool
 ) -> None:
     """Play the computer. Games are saved, and an unfinished one goes on next time.
 
@@ -44,11 +48,12 @@ def solo(
     logs.discard()
 
     async def main() -> None:
-        display = Display(own_daemon=True, level=level)
         async with running_solo(name or play.login_name(), level, state_dir) as running:
+            display = Display(own_daemon=True, level=running.bot.level)
 
             def set_level() -> None:
-                running.bot.level = display.level
+                if display.level != running.bot.level:
+                    running.set_level(display.level)
 
             await terminal.play(
                 [running.socket], display, game=game, ascii_only=ascii_only, after_key=set_level

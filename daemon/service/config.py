@@ -4,6 +4,7 @@ import codecs
 import difflib
 import re
 import tomllib
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -67,9 +68,15 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 raise ValueError(f"{key}: {value!r} is no path")
 
 
-def station_paths(name: str) -> dict[str, str]:
-    """The settings `socket` and `state_dir`, for a station that is named whatever its port."""
-    return {"socket": str(paths.named_socket(name)), "state_dir": str(paths.state_root() / name)}
+def station_paths(name: str, state_dir: Path | None = None) -> dict[str, str]:
+    """The settings `socket` and `state_dir`, for a station that is named whatever its port.
+
+    With a `state_dir` of the user's choice it is another station, and has a socket of its own.
+    """
+    if state_dir is not None:
+        name = f"{name}-{zlib.crc32(bytes(state_dir.resolve())):08x}"
+    folder = state_dir or paths.state_root() / name
+    return {"socket": str(paths.named_socket(name)), "state_dir": str(folder)}
 
 
 def default_file(instance: str | None) -> Path | None:

@@ -11,6 +11,7 @@ from teled.daemon.service.storage.blocked import read_blocked
 from teled.daemon.service.storage.calls import read_calls
 from teled.daemon.service.storage.disk import Folder
 from teled.daemon.service.storage.guests import Guests
+from teled.daemon.service.storage.level import read_level
 from teled.daemon.service.storage.peers import Peers
 from teled.emulator.exchange import Exchange
 from teled.emulator.live.memory import keep_memory
@@ -44,6 +45,10 @@ def test_the_callers_of_0_2_0():
     guests = Guests(Folder(STATE / "guests"))
     assert guests.sign_in("guest", Hidden.of("wrong"), "00", None, 0) == "wrong"
     assert guests.sign_in("guest", Hidden.of("an example"), "00", None, 0).name == "Guest"
+
+
+def test_the_level_of_solo_play_of_0_2_0():
+    assert read_level(Folder(FILES)) == 3
 
 
 def test_the_configurations_of_0_2_0():

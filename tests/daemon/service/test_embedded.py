@@ -18,6 +18,15 @@ def _own_folders(folder, monkeypatch):
         monkeypatch.setenv(variable, str(folder))
 
 
+async def test_two_solo_folders_are_two_stations_and_each_keeps_its_level(folder):
+    async with running_solo("Home", 3) as one, running_solo("Home", None, folder / "b") as other:
+        assert (one.bot.level, other.bot.level) == (3, 2)
+        other.set_level(1)
+    (one.state_dir / "level.json").write_text('{"format":"teled-level","version":1,"level":9}')
+    async with running_solo("Home", None) as one, running_solo("Home", None, folder / "b") as other:
+        assert (one.bot.level, other.bot.level) == (2, 1)
+
+
 async def test_a_solo_game_is_saved_and_resumed_and_take_backs_are_granted():
     async with running_solo("Home", 1) as solo, Client(solo.socket) as client:
         assert (await client.status()).peer.name == "Computer"

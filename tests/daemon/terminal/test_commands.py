@@ -64,6 +64,7 @@ def test_solo_games_are_taken_back_resumed_and_reviewed(lab):
         assert b"The game with Computer is kept for next time." in solo.output
     with window(lab, "solo") as solo:
         solo.see("Keryo-Pente")
+        solo.see("LEVEL 1")
         solo.hear("Your move")
         solo.see("Move 2:")
         solo.press("^R", "^R")
