@@ -1,9 +1,9 @@
 """Sets up a board from a game as a daemon reports it, and asks the computer for its move."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from teled.games import catalog
+from teled.games import catalog, guard
 from teled.games.protocol import Board, Game, Options
 
 
@@ -25,14 +25,20 @@ class ReportedGame(Protocol):
 
 def board_of(game: ReportedGame) -> tuple[Game[Any], Board[Any]]:
     """The game's rules, and a board with its moves played. Raises GameError without the rules."""
-    rules = catalog.load(game.game, getattr(game, "rules_version", None))
-    board = rules.board(game.start, game.options)
-    for move in game.moves:
-        board.push(rules.parse(move))
-    return rules, board
+    return _set_up(game, catalog.load)
 
 
 def best_move(game: ReportedGame, level: int, seed: int) -> str:
     """What the computer would play for the side to move. Level 3 takes about a second."""
-    rules, board = board_of(game)
+    rules, board = _set_up(game, guard.load)
     return rules.format(rules.player(level, seed).choose(board))
+
+
+def _set_up(
+    game: ReportedGame, load: Callable[[str, int | None], Game[Any]]
+) -> tuple[Game[Any], Board[Any]]:
+    rules = load(game.game, getattr(game, "rules_version", None))
+    board = rules.board(game.start, game.options)
+    for move in game.moves:
+        board.push(rules.parse(move))
+    return rules, board

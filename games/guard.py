@@ -91,11 +91,20 @@ class _Game(_Guard):
     def board(self, position: str | None = None, options: Options | None = None) -> "_Board":
         return _Board(self._call("board", position, options), self)
 
+    def player(self, level: int, seed: int) -> "_Player":
+        return _Player(self._call("player", level, seed), self._game)
+
     def encode(self, move: object) -> bytes:
         data: bytes = self._call("encode", move)
         if len(data) > MAX_MOVE_BYTES:
             raise self._broken(f"encode() gave over {MAX_MOVE_BYTES} bytes")
         return data
+
+
+class _Player(_Guard):
+    def choose(self, board: "_Board") -> object:
+        """A player knows more of its own game's board than the guard passes on."""
+        return self._call("choose", board._inner)
 
 
 class _Board(_Guard):

@@ -6,12 +6,16 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from click.testing import CliRunner
 from msgspec import structs
 
 from teled.daemon.api import methods, schema
+from teled.daemon.cli.match.command import match
 from teled.daemon.replay import files
+from teled.daemon.screen.views import ShownGame
 from teled.games import catalog
-from teled.games.protocol import Report
+from teled.games.boards import best_move
+from teled.games.protocol import GameError, Report
 from tests.daemon.core.steps import play, refused
 from tests.daemon.replay.taping import taping
 from tests.simulation.world import GAMES
@@ -194,3 +198,16 @@ def test_a_call_while_a_games_rules_are_missing_leaves_it_whole(world, nim, lack
     world.connect(one, other)
     play(hosts, "1")
     assert other.game.ply == 4
+
+
+def test_a_plug_ins_own_player_plays_a_match(nim):
+    result = CliRunner().invoke(match, ["1", "2", "--game", "nim", "--games", "2"])
+    assert "1 won, 0 drawn, 1 lost" in result.stdout
+
+
+def test_a_bug_in_a_plug_ins_player_is_named(nim):
+    nim["Player"].choose = lambda self, board: 1 / 0
+    result = CliRunner().invoke(match, ["1", "2", "--game", "nim"])
+    assert (result.exit_code, "choose() raised ZeroDivisionError" in result.stderr) == (1, True)
+    with pytest.raises(GameError, match="ZeroDivisionError"):
+        best_move(ShownGame("nim", "10", {}, (), ("Home", "Away")), 1, 0)
