@@ -174,7 +174,12 @@ def _report(title: str, both: list[Contestant], score: Score, as_json: bool) -> 
     times = [(fmean(each.seconds or [0]), max(each.seconds, default=0)) for each in both]
     if as_json:
         players = [
-            {"name": each.name, "mean_seconds": mean, "most_seconds": most}
+            {
+                "name": each.name,
+                "mean_seconds": mean,
+                "most_seconds": most,
+                "failures": each.failures,
+            }
             for each, (mean, most) in zip(both, times, strict=True)
         ]
         result = {"score": score.share, "interval": [low, high]}
@@ -187,5 +192,10 @@ def _report(title: str, both: list[Contestant], score: Score, as_json: bool) -> 
         *(
             f"{each.name}: {mean:.3f} s a move, {most:.3f} s at most"
             for each, (mean, most) in zip(both, times, strict=True)
+        ),
+        *(
+            f"{each.name} lost {games} game{'s' * (games > 1)} because it {failure}"
+            for each in both
+            for failure, games in each.failures.items()
         ),
     )

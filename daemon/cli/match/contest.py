@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -35,6 +36,7 @@ class Contestant(Protocol):
 
     name: str
     seconds: list[float]  # that each of its moves took
+    failures: Counter[str]  # the games that it lost by exiting or hanging, by what it did
 
     def choose(self, game: MatchGame) -> Any:
         """Its move; raises Forfeit."""
@@ -50,6 +52,7 @@ class LevelContestant:
         self._level = level
         self.name = f"level {level}"
         self.seconds: list[float] = []
+        self.failures: Counter[str] = Counter()
 
     def choose(self, game: MatchGame) -> Any:
         player = game.rules.player(self._level, game.seed)

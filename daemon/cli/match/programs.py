@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,6 +39,7 @@ class ProgramContestant:
     def __init__(self, command: str, move_seconds: float, stack: ExitStack) -> None:
         self.name = command
         self.seconds: list[float] = []
+        self.failures: Counter[str] = Counter()
         self._words = _split(command)
         self._move_seconds = move_seconds
         self._program: subprocess.Popen[bytes] | None = None
@@ -65,6 +67,10 @@ class ProgramContestant:
                     " move; a bot must play home's side at the socket in $TELED_SOCKET"
                 )
             if exited or time.monotonic() - start > self._move_seconds:
+                too_slow = f"took over {self._move_seconds:g} s for a move"
+                self.failures[
+                    f"exited with status {program.returncode}" if exited else too_slow
+                ] += 1
                 raise Forfeit("resignation" if exited else "time")
         if state.ply <= game.board.ply:
             raise Forfeit("resignation")

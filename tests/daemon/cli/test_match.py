@@ -94,9 +94,10 @@ def test_a_program_that_resigns_exits_or_hangs_loses_that_game(folder, monkeypat
 
     monkeypatch.setattr(programs.ProgramContestant, "_begin", with_no_time_in_the_third_game)
     command = shlex.join([sys.executable, "-c", UNRELIABLE])
-    assert (
-        "0 won, 0 drawn, 3 lost" in run(command, 1, "--games", 3, "--pgn", folder / "m.pgn").stdout
-    )
+    report = run(command, 1, "--games", 3, "--pgn", folder / "m.pgn").stdout
+    assert "0 won, 0 drawn, 3 lost" in report
+    assert "lost 1 game because it exited with status 0" in report
+    assert "lost 1 game because it took over 0 s for a move" in report
     assert [game.reason for game in games_in(folder / "m.pgn")] == [
         "resignation",
         "resignation",
