@@ -110,7 +110,7 @@ def _steer(model: Model, key: str) -> None:
         display.flipped = not display.flipped
         return
     if key == "?" and views.legend(name, display.look) and not model.stray_typing:
-        display.pages.append(HelpPage(display, name, at_legend=True))
+        display.pages.append(HelpPage(display, name, model.game.options, at_legend=True))
         return
     if model.move_sent or not model.on_turn:
         chat = " F2 turns to chat." if model.steering else ""
@@ -230,8 +230,8 @@ def _quit(model: Model) -> None:
 
 
 def _help(model: Model) -> None:
-    name = model.game.game if model.game else model.new_game.game
-    model.display.pages.append(HelpPage(model.display, name))
+    game = model.game or model.new_game
+    model.display.pages.append(HelpPage(model.display, game.game, game.options))
 
 
 def _answer_or_hint(model: Model) -> None:

@@ -15,6 +15,7 @@ from teled.games.view import WIDTH, Hue, Row, Scene, Span
 SMALLEST = (80, 24)  # columns, rows
 LARGEST = (104, 32)  # a bigger terminal gets a border
 MESSAGE_ROWS = 3  # at least, so that the boxes below seldom move
+OPTION_ROWS = 3  # at most
 LOW_SECONDS = 20  # a running clock below this is red
 
 _FIRST_TO_GO = ("ctrl c", "f7", "f5", "f9", "ctrl b")  # from a key line that is too long
@@ -151,7 +152,7 @@ def _game_box(model: Model, columns: int) -> list[Box]:
     """The options and clocks of the game that is on, or else the score. It may have nothing."""
     rows: list[Row] = []
     if model.game and (chosen := views.describe_options(model.game.game, model.game.options)):
-        rows += [[Span(shorten(chosen, columns))]]
+        rows += wrap(chosen, columns)[:OPTION_ROWS]
     if model.playing:
         rows += _clocks(model, columns)
         note = (model.game and model.game.time_control) or ""

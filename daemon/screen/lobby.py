@@ -10,6 +10,7 @@ from teled.games.view import HEIGHT, Hue, Row, Span
 
 PAGE_WIDTH = 41  # columns
 LISTED_GAMES = LISTED_SETTINGS = 4
+ABOUT_ROWS = 5  # at least, so that the settings stay put while a variant is chosen
 
 _LOGO = (
     " ██          ██            ██",
@@ -117,8 +118,7 @@ def _choice(model: Model) -> list[Row]:
     home = f"{model.home} goes" if model.display.hotseat else "You go"
     return [
         *rows,
-        *padded(about, 3),
-        [],
+        *padded(about, max(ABOUT_ROWS, len(about))),
         _heading("Settings", "Tab, Left, Right"),
         *padded(_settings(model), LISTED_SETTINGS),
         [],

@@ -223,7 +223,8 @@ class Model:
             case schema.GameDeclined(game=game):
                 was_ours = self.offer_from("home")
                 self._set_game(game)
-                self.notice = f"{self.away} said no." if was_ours else ""
+                what = "draw" if was_ours == "draw" else "take-back"
+                self.notice = f"{self.away} declined the {what}." if was_ours else ""
             case schema.GameTakenBack(game=game):
                 self._set_game(game)
                 self.taken_back = True

@@ -39,7 +39,8 @@ class NewGame:
         return self._options.setdefault(self.game, {})
 
     def settings(self) -> list[Setting]:
-        chosen = [(option, self.options.get(option.name)) for option in views.options(self.game)]
+        values = views.in_force(self.game, self.options)
+        chosen = [(option, values.get(option.name)) for option in views.options(self.game)]
         chosen += [(_CLOCK, self._clock)]
         chosen += [(_LEVEL, self._display.level)] if self._display.solo else []
         return [
@@ -66,11 +67,12 @@ class NewGame:
         """Choose what this game has, whoever started it, so that the next is a rematch."""
         self._game, self.focus = game.game, 0
         self._clock = game.time_control if game.time_control in CLOCKS else ""
-        self._options[game.game] = {
-            option.name: game.options[option.name]
-            for option in views.options(game.game)
-            if game.options.get(option.name, option.values[0][0]) != option.values[0][0]
-        }
+        chosen: Options = {}
+        for option in views.options(game.game):
+            usual = views.in_force(game.game, chosen).get(option.name, option.values[0][0])
+            if game.options.get(option.name, usual) != usual:
+                chosen[option.name] = game.options[option.name]
+        self._options[game.game] = chosen
 
     def command(self, first: Side) -> StartGame:
         return StartGame(

@@ -1,13 +1,14 @@
 """Finding a game's view, and opening it on the game that the daemon reports."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
 
 from teled.daemon.api.schema import Game
 from teled.daemon.screen.rows import sentence, shorten
-from teled.games import catalog, results
+from teled.games import catalog, guard, results
 from teled.games.boards import board_of
 from teled.games.protocol import GameError, Option, Options, Seat
 from teled.games.view import ENTRY_POINT_GROUP, Lesson, Look, Row, Table, TypedMoves, View
@@ -71,6 +72,13 @@ def options(name: str) -> tuple[Option, ...]:
         return catalog.options(catalog.load(name))
     except GameError:
         return ()
+
+
+def in_force(name: str, chosen: Options) -> Options:
+    """The options that a game would have. One choice can imply another."""
+    with suppress(GameError):
+        return {**chosen, **guard.load(name).board(None, chosen).options}
+    return chosen
 
 
 def describe_options(name: str, chosen: Options) -> str:

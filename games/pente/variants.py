@@ -27,13 +27,13 @@ class Variant:
 
     @property
     def about(self) -> str:
-        """The rules in a sentence or two, for a player who is choosing."""
+        """The rules in a few sentences, for a player who is choosing."""
         lines = "two or three" if 3 in self.lengths else "two"
         return (
-            f"Line up five stones in a row, or capture {self.goal} {self.unit}"
-            f" by closing both ends of {lines} enemy stones."
+            f"Get five in a row, or capture {self.goal} {self.unit}"
+            f" by closing both ends of {lines}."
             + " The first player's second stone must keep away from the centre." * self.wide_opening
-            + " Stones that move in between two enemies are captured too." * self.poof
+            + " Moving between two enemies is not safe." * self.poof
             + " A row wins only if no capture breaks it at once." * self.boat
         )
 

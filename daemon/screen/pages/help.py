@@ -7,6 +7,7 @@ from teled.daemon.screen.display import Display
 from teled.daemon.screen.page import Page, Sheet
 from teled.daemon.screen.pages.lessons import LessonsPage
 from teled.daemon.screen.rows import fit, wrap
+from teled.games.protocol import Options
 from teled.games.view import Hue, Row, Span
 
 _KEYS = {
@@ -38,8 +39,10 @@ _GUEST |= {"ctrl l": "draw the screen again", "ctrl z": "twice: line mode"}
 
 
 class HelpPage:
-    def __init__(self, display: Display, game: str, *, at_legend: bool = False) -> None:
-        self._display, self._game = display, game
+    def __init__(
+        self, display: Display, game: str, options: Options, *, at_legend: bool = False
+    ) -> None:
+        self._display, self._game, self._options = display, game, options
         self._legend = views.legend(game, display.look)
         self._at = int(at_legend and bool(self._legend))  # 0 is the keys
 
@@ -75,8 +78,11 @@ class HelpPage:
         for key, meaning in meanings.items():
             both = " ".join(map(keys.label, (key, keys.ALTERNATIVES.get(key, ""))))
             left += [_entry(both, 8, meaning)] if meaning else []
-        right: list[Row] = [[Span(views.title(self._game).upper(), Hue.CYAN, bold=True)], []]
-        right += [*wrap(view.about, 41), []]
+        right: list[Row] = [
+            [Span(views.title(self._game, self._options).upper(), Hue.CYAN, bold=True)],
+            [],
+        ]
+        right += [*wrap(views.about(self._game, self._options), 41), []]
         right += [_entry(key, 13, meaning) for key, meaning in view.guide]
         pairs = zip_longest(left, right, fillvalue=())
         return [[*fit(ours, 35), *fit(theirs, 41)] for ours, theirs in pairs]

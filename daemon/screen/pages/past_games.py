@@ -47,7 +47,7 @@ class PastGamesPage:
                 views.title(game.game, game.options),
                 " - ".join(game.names),
                 f"{len(game.moves):5}",
-                game.result.rstrip(".") or "Unfinished",
+                _briefly(game.result) or "Unfinished",
             )
             ink, paper = (Hue.BLACK, Hue.CYAN) if at == self._at else (Hue.TEXT, Hue.SCREEN)
             rows.append(_line(cells, Span("", ink, paper, key=f"game {at}")))
@@ -56,6 +56,12 @@ class PastGamesPage:
         rows += [[]] * (BODY_ROWS - len(rows))
         available = [("arrows", "choose"), ("enter", "step through")]
         return Sheet(self._title, rows, [*(available if self._games else []), ("esc", "close")])
+
+
+def _briefly(result: str) -> str:
+    """The result without how it was won, if that would not fit."""
+    who, won, _ = result.partition(" won")
+    return who + won if won and len(result) > _COLUMNS["Result"] else result.rstrip(".")
 
 
 def _line(cells: Sequence[str], style: Span) -> Row:

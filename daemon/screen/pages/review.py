@@ -104,7 +104,8 @@ class ReviewPage:
 
     def _advice(self, choice: str | None) -> list[Row]:
         if not choice:
-            return [[Span("Thinking..." if choice is None else "It has no move.", Hue.DIM)], []]
+            why = "The game is over." if self._ply > self._last_choice else "It has no move."
+            return [[Span("Thinking..." if choice is None else why, Hue.DIM)], []]
         played = self._game.moves[self._ply : self._ply + 1]
         actual = "The same was played." if played == (choice,) else f"Played: {''.join(played)}"
         return [

@@ -49,7 +49,7 @@ def caption(piece: Piece | None) -> list[Row]:
         optics += [Span(f"  {side}: ", Hue.DIM), Span(effect.name.lower(), ink)]
     facing = "" if piece.kind is Kind.KING else f" facing {piece.facing.name}"
     name = Span(f"  {piece.kind.noun.capitalize()}{facing}", INKS[piece.seat], bold=True)
-    return [[name, Span(", when shot in the", Hue.DIM)], optics]
+    return [[name, Span(", hit by a beam on the", Hue.DIM)], optics]
 
 
 def damage(report: Report | None, look: Look) -> list[Row]:

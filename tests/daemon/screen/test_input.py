@@ -5,6 +5,7 @@ import pytest
 from teled.daemon.api import methods, schema
 from teled.daemon.screen import keys, messages, views
 from teled.daemon.screen.model import LONGEST_CHAT, MOST_COMMANDS, to_move
+from teled.games.pente import variants
 from teled.games.view import TypedMoves
 from tests.daemon.screen.models import game, model, press, shown, status
 
@@ -325,7 +326,7 @@ def test_the_key_that_makes_an_offer_also_accepts_one(kind, keys, words):
     assert to_move([asker, asked], asker) is asked
     assert press(asked, "f8", *keys) == [methods.DeclineOffer("1"), methods.AcceptOffer("1")]
     asker.apply(schema.GameDeclined(game("pente", "K10")))
-    assert said(asker) == "Garage said no."
+    assert said(asker) == f"Garage declined the {kind.replace('takeback', 'take-back')}."
 
 
 def test_a_move_can_be_made_again_after_it_is_taken_back():
@@ -379,3 +380,26 @@ def test_a_host_sees_the_invitation_first_and_is_told_when_the_friend_leaves():
     host.apply(schema.StatusChanged(status("listening", **line)))
     assert said(host) == "The opponent left. The game is kept for next time."
     assert "A B C D" in "".join(shown(host))
+
+
+def beside_the_boxes(model):
+    return " ".join(" ".join(line[33:] for line in shown(model)).split())
+
+
+@pytest.mark.parametrize("place", range(1, len(variants.TABLE)))
+def test_a_variants_rules_are_shown_whole_before_the_game_and_in_the_help(place):
+    choosing = model()
+    press(choosing, *["right"] * place)
+    assert variants.TABLE[place].about in beside_the_boxes(choosing)
+    assert "▀██▀▀" in beside_the_boxes(choosing)
+    press(choosing, "f10")
+    helped = " ".join(" ".join(line[37:] for line in shown(choosing)).split())
+    assert variants.TABLE[place].about in helped
+
+
+def test_an_option_that_a_variant_implies_is_shown_and_not_kept_for_the_next():
+    choosing = model()
+    choosing.apply(schema.GameStarted(game(options={"variant": "g", "tournament": True})))
+    choosing.apply(schema.GameReset())
+    assert "Tournament rule on" in beside_the_boxes(choosing)
+    assert press(choosing, "right", "f3")[0].options == {"variant": "poof"}
