@@ -66,7 +66,7 @@ def test_what_an_old_peer_lacks_is_refused_by_name(ends):
     new.client.dial(HOME)
     with refused("unsupported"):
         new.client.call(methods.StartGame("pente", clock="5+3"))
-    with refused("bad_option", "variant"):
+    with refused("unsupported", "upgrade: Pente has no option 'variant'"):
         new.client.start("pente", options={"variant": "keryo"})
     new.client.start("pente", options={"tournament": True})
     with refused("unsupported"):

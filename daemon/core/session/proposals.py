@@ -75,8 +75,11 @@ class Proposals:
         if self._pending is None or self._pending[0].id != answer.game.hex():
             return  # home withdrew it for a start that crossed it
         if isinstance(answer, messages.Refuse):
-            name = Objection(answer.objection).name.lower()
-            self._withdraw(name, f"the opponent refused: {clean_line(answer.text)}")
+            name, why = Objection(answer.objection).name.lower(), clean_line(answer.text)
+            if name == "bad_option" and self._pending[0].opening.game in catalog.BUILT_IN:
+                self._withdraw("unsupported", f"the opponent's teled needs an upgrade: {why}")
+            else:
+                self._withdraw(name, f"the opponent refused: {why}")
             return
         state, ticket = self._pending
         game = self._context.game.start(state, proposed=True)
