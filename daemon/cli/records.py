@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = ["abandon", "export", "find_game", "games", "state_dir_option"]
 
 PAGE_GAMES = 100  # in one request, so that a long list does not hold up a call
+_OTHER_STATIONS = "--state-dir lists another station's, such as ~/.local/state/teled/solo"
 
 
 @click.command()
@@ -55,7 +56,8 @@ def games(limit: int | None, socket: str | None, state_dir: Path | None, as_json
             return
         rows = [_row(game) for game in saved]
     if not rows:
-        click.echo("no saved games", err=True)
+        others = "" if isinstance(source, list) else f" here; {_OTHER_STATIONS}"
+        click.echo(f"no saved games{others}", err=True)
         return
     rows.insert(0, ("ID", "STARTED", "GAME", "MOVES", "STANDING", "OPPONENT"))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -65,7 +67,8 @@ def games(limit: int | None, socket: str | None, state_dir: Path | None, as_json
 def _row(game: Game) -> tuple[str, ...]:
     started = start_time(game)
     when = f"{started.astimezone():%Y-%m-%d %H:%M}" if started else "-"
-    return game.id, when, game.game, str(game.ply), describe_standing(game), game.peer.name
+    name = "/".join(filter(None, (game.game, str(game.options.get("variant", "")))))
+    return game.id, when, name, str(game.ply), describe_standing(game), game.peer.name
 
 
 @click.command()

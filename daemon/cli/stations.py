@@ -10,7 +10,7 @@ from teled.daemon.api import paths
 from teled.daemon.cli.connecting import failing
 from teled.daemon.cli.failure import BadInput
 from teled.daemon.client import BlockingClient
-from teled.daemon.client.discovery import NoDaemon
+from teled.daemon.client.discovery import Disconnected, NoDaemon
 
 SERVICE_STATE = Path("/var/lib/teled")
 
@@ -37,11 +37,11 @@ def daemon_or_folders(
             return
         try:
             client = BlockingClient(socket)
-        except NoDaemon as error:
-            if socket is not None or not (folders := own_state_folders()):
-                raise NoDaemon(
-                    f"{error}. To use a state folder instead, give --state-dir"
-                ) from None
+        except Disconnected as error:
+            folders = own_state_folders() if isinstance(error, NoDaemon) and socket is None else []
+            if not folders:
+                advice = "To use a state folder instead, give --state-dir"
+                raise Disconnected(f"{error}. {advice}") from None
         else:
             with client:
                 yield client
