@@ -12,6 +12,9 @@ _PUNCTUATION = re.compile(r"[ ()\[\]./-]")
 _NOT_DIALABLE = re.compile(r"[^0-9*#A-DTPW,@!]", re.I | re.A)  # V.250 6.3.1, less ";"
 _STORED_NUMBER = re.compile(r"L|S=([0-9]{1,2})", re.I | re.A)
 _ADDRESS = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,5}))?")
+# Four groups, as in an IPv4 address. A number that is written with dots has more, or a longer
+# group, or begins with 0.
+_DOTTED_QUAD = re.compile(r"(?<![0-9.])[1-9][0-9]{0,2}(?:\.[0-9]{1,3}){3}(?!\.?[0-9])")
 
 
 def dial_command(number: str, settings: ModemSettings, family: Family) -> str:
@@ -44,7 +47,7 @@ def _is_address(number: str, family: Family) -> bool:
     if not (address := _ADDRESS.fullmatch(number)):
         return False
     host, parts = address[1], address[1].split(".")
-    if address[2] or (len(parts) == 4 and all(p.isdigit() and int(p) < 256 for p in parts)):
+    if address[2] or (_DOTTED_QUAD.fullmatch(host) and all(int(part) < 256 for part in parts)):
         return True
     # A name such as "pc1" is also a string of tones and modifiers, which a phone line takes it for.
     return bool(re.search("[A-Za-z]", host)) and (family.address is not None or len(parts) > 1)
@@ -64,6 +67,12 @@ def _address(address: str, family: Family) -> str:
 
 
 def _digits(number: str) -> str:
+    if _DOTTED_QUAD.search(number):
+        raise ApiError(
+            "bad_number",
+            f"{number!a} looks like a mistyped address, whose digits could ring a stranger: "
+            "write an address as 192.0.2.15:6400, or a phone number without dots",
+        )
     digits = _PUNCTUATION.sub("", number)
     if stray := _NOT_DIALABLE.search(digits.removeprefix("+")):
         raise ApiError(

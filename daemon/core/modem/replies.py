@@ -47,7 +47,7 @@ class ReplyLine(Struct, frozen=True):
 
 _HAYES_WORDS = {
     Kind.OK: r"OK",
-    Kind.ERROR: r"ERROR|\+CME ERROR.*",
+    Kind.ERROR: r"ERROR|\+FCERROR|\+CME ERROR.*",
     Kind.RING: r"RING([A-D]|[^A-Z].*)?|\+CRING:.*",  # with a cadence, numbers or an address
     Kind.CONNECT: r"CONNECT([^A-Z].*)?",
     Kind.NO_CARRIER: r"NO CARRIER( .*)?",

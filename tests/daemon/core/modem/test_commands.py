@@ -24,6 +24,7 @@ def dial_string(number, family="teled", **settings):
         ("*70,9w555@1!#", "*70,9W555@1!#"),
         ("1.800.555.0002", "18005550002"),
         ("01.23.45.67.89", "0123456789"),
+        ("02.123.45.67", "021234567"),
         ("p555", "P555"),
     ],
 )
@@ -57,6 +58,13 @@ def test_each_family_dials_in_its_own_form(number, family, settings, sent):
 def test_a_phone_line_never_gets_the_digits_of_an_address(family, address):
     with pytest.raises(ApiError, match="is a network address"):
         dial_string(address, family)
+
+
+@pytest.mark.parametrize("family", ["conexant", "zimodem"])
+@pytest.mark.parametrize("ending", ["15 6400", "15/6400", "15,6400", "15.", "256", "15-1"])
+def test_a_mistyped_address_is_not_dialled_as_digits(family, ending):
+    with pytest.raises(ApiError, match="looks like a mistyped address"):
+        dial_string(f"192.0.2.{ending}", family)
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,7 @@ def test_the_port_can_follow_the_connect_speed(line, baud):
         (["NO DIALTONE"], "no_dialtone", "LINE socket"),
         (["NO DIAL TONE"], "no_dialtone", "ATX3"),
         (["LINE IN USE"], "no_dialtone", "handset"),
+        (["+FCERROR"], "modem_error", "FCERROR"),
         (["LINE-IN-USE"], "no_dialtone", "handset"),
         (["PHONE OFF-HOOK"], "no_dialtone", "handset"),
         (["NO LINE"], "no_dialtone", "no analogue phone line"),
