@@ -25,11 +25,13 @@ _ABILITIES = (
 _NO_MODEL = ("teled", "standard", "generic")  # the other families have a model of their own name
 
 _RESULT = rb"(?:^|[\r\n])(OK|ERROR)\r\n?$"
+_OF_A_NETWORK = re.compile(r"(?i)wi-?fi|ssid|network|connected to|error on|\d+(\.\d+){3}")
 # What a Wi-Fi modem says of its owner's network, and what stands for it in the file.
 _PRIVATE = (
-    (r"(?i)((?:ssid|pass|mdns|host ?name|dial)[^:=\r\n]*[:=] *)[^\r\n]*", r"\1example"),
+    (r"(?i)((?:ssid|network|pass|mdns|host ?name|dial)[^:=\r\n]*[:=] *)[^\r\n]*", r"\1example"),
     (r"(CONNECTED TO|ERROR ON) [^\r\n]*", r"\1 example"),
-    (r"(?i)\b[0-9a-f]{1,2}(:[0-9a-f]{1,2}){5}\b", "00:00:5E:00:53:01"),
+    (r"(?i)\b[0-9a-f]{1,2}([:-][0-9a-f]{1,2}){5}\b", "00:00:5E:00:53:01"),
+    (r"(?i)[0-9a-f:]*::[0-9a-f:]+|\b[0-9a-f]{1,4}(:[0-9a-f]{1,4}){7}\b", "2001:db8::1"),
     (r"\b\d{1,3}(\.\d{1,3}){3}\b", "192.0.2.1"),
     (r"\d{7,}", "0000000"),
 )
@@ -69,9 +71,13 @@ def model_text(family: Family, replies: dict[str, str], registers: dict[int, str
         "",
         "[replies]",
     ]
+    # An unknown modem that speaks of a network may, like Zimodem, answer I3 with that one's name.
+    may_be_a_fork = family is GENERIC and bool(_OF_A_NETWORK.search(replies.get("I", "")))
     for question, reply in replies.items():
-        for pattern, stand_in in _PRIVATE if family.network or family is GENERIC else ():
-            reply = re.sub(pattern, stand_in, reply)
+        if question == "I3" and may_be_a_fork:
+            reply = re.sub(r"(?<![^\r\n])(?!(OK|ERROR)[\r\n])[^\r\n]+", "example", reply)
+        elif family.network or family is GENERIC:
+            reply = _without_private(reply)
         # A JSON string in ASCII is a TOML string too.
         lines.append(f"{json.dumps(question)} = {json.dumps(reply[:MAX_REPLY_BYTES])}")
     lines += ["", "[registers]"]
@@ -82,6 +88,12 @@ def model_text(family: Family, replies: dict[str, str], registers: dict[int, str
         elif reply.split() == ["ERROR"]:
             lines.append(f"S{number} = false")
     return "\n".join(lines) + "\n"
+
+
+def _without_private(reply: str) -> str:
+    for pattern, stand_in in _PRIVATE:
+        reply = re.sub(pattern, stand_in, reply)
+    return reply
 
 
 def _questions(family: Family) -> tuple[str, ...]:

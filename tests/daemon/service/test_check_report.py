@@ -70,9 +70,21 @@ def test_any_bytes_and_any_register_answer_make_valid_toml():
         "MAC ADDRESS: 5C:CF:7F:9:8:7",
         "Speed dial 0: secret:23",
         "Last 5559876",
+        "Network: secret",
+        "At 5C-CF-7F-09-08-07",
+        "At fe80::5ECF:7FFF:FE01:203",
     ],
 )
 def test_nothing_private_is_written(family, line):
     text = model_text(FAMILIES[family], {"I": f"Firmware\r\n{line}\r\nOK\r\n"}, {})
     assert not any(private in text for private in ("secret", "10.9", "7F", "5559876"))
     assert tomllib.loads(text)["replies"]["I"].splitlines()[::2] == ["Firmware", "OK"]
+
+
+@pytest.mark.parametrize(
+    ("banner", "written"), [("Fork 1.0\r\nCONNECTED TO secret", "example"), ("Acme", "Acme 9000")]
+)
+def test_a_renamed_zimodem_does_not_give_its_network_away_in_i3(banner, written):
+    replies = {"I": f"{banner}\r\nOK\r\n", "I3": "\r\nAcme 9000\r\nOK\r\n"}
+    model = tomllib.loads(model_text(FAMILIES["generic"], replies, {}))
+    assert model["replies"]["I3"] == f"\r\n{written}\r\nOK\r\n"
