@@ -176,7 +176,7 @@ async def _check_modem(
     if not bench.warnings:
         report(Finding("init", "ok", "it accepts every command that teled needs"))
     report(await _identity(bench, family))
-    if plain_tcp or os.path.realpath(port.port).startswith("/dev/pts/"):  # noqa: ASYNC240
+    if not bench.supervisor.has_lines:
         report(Finding("dcd", "ok", "this kind of port has none, so NO CARRIER ends a call"))
     elif "&C1" not in family.usual:
         report(Finding("dcd", "ok", "only a call can test it on this modem, and none is needed"))

@@ -71,7 +71,7 @@ class Bench:
         assert self.driver is not None
         self.take(self.driver.command(trio.current_time(), line))
         reply = await self.next(modem.Replied, modem.Failed)
-        if isinstance(reply, modem.Failed):
+        if isinstance(reply, modem.Failed) and not self.driver.is_idle:
             raise PortGone(f"{reply.message}: check its power and its cable")
         return reply.lines if isinstance(reply, modem.Replied) and reply.result == "OK" else None
 

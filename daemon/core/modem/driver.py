@@ -86,6 +86,11 @@ class Driver:
         return self._modem.family
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it can take a command. A modem that has stopped answering leaves it busy."""
+        return self._state is _State.IDLE
+
+    @property
     def rejected(self) -> frozenset[str]:
         """The set-up's commands that the modem has refused."""
         return frozenset(self._modem.rejected)

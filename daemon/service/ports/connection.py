@@ -32,6 +32,8 @@ class PortHeld(PortError):
 class PortConnection(Protocol):
     """An open port. Any method but `aclose` may raise PortError."""
 
+    has_lines: bool  # DCD can be read, and DTR set
+
     async def read(self, deliver: Deliver) -> None:
         """Deliver bytes and line signals until the port is lost."""
 

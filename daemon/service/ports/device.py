@@ -62,9 +62,9 @@ class Device:
                 raise _refusal(name, path, error) from None
             self._resources = stack.pop_all()
         try:
-            self._has_lines = self._serial.cd is not None
+            self.has_lines = self._serial.cd is not None
         except _FAULTS:
-            self._has_lines = False
+            self.has_lines = False
 
     @contextmanager
     def _in_use(self) -> Iterator[None]:
@@ -78,7 +78,7 @@ class Device:
 
     async def read(self, deliver: Deliver) -> None:
         dcd = False
-        poll_at = trio.current_time() if self._has_lines else float("inf")
+        poll_at = trio.current_time() if self.has_lines else float("inf")
         while True:
             with trio.move_on_at(poll_at):
                 await trio.lowlevel.wait_readable(self._fd)
@@ -114,7 +114,7 @@ class Device:
 
     async def set_dtr(self, high: bool) -> None:
         with self._in_use():
-            if self._has_lines:
+            if self.has_lines:
                 await self._drain()
                 await self._set("dtr", high)
             elif high:
@@ -151,7 +151,7 @@ class Device:
     def _close(self, closed: threading.Event) -> None:
         with ExitStack() as last, suppress(*_FAULTS), self._resources:
             last.callback(closed.set)
-            if self._has_lines:
+            if self.has_lines:
                 self._serial.reset_output_buffer()  # or close waits 30 s for stalled output
                 self._serial.dtr = False
 

@@ -27,6 +27,8 @@ async def open_rfc2217(settings: PortSettings, address: Address) -> "RemotePort"
 class RemotePort(TcpConnection):
     """A TCP connection that speaks Telnet."""
 
+    has_lines = True
+
     def __init__(self, name: str, stream: trio.SocketStream) -> None:
         super().__init__(name, stream)
         self._telnet = telnet.TelnetClient()

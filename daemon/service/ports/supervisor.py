@@ -34,6 +34,7 @@ class PortSupervisor:
     def __init__(
         self, settings: PortSettings, deliver: Deliver, engaged: Callable[[], bool] = lambda: False
     ) -> None:
+        self.has_lines = False  # as the latest connection had
         self._settings = settings
         self._deliver = deliver
         self._address = address = parse_address(settings.port)
@@ -147,6 +148,7 @@ class PortSupervisor:
                 self._deliver(item)
 
         queue = self._queue = WriteQueue(self._settings.port, connection)
+        self.has_lines = connection.has_lines
         try:
             if self._reconnect is not None:  # the Disconnect came while it was connecting
                 return None

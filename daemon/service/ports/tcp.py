@@ -27,6 +27,8 @@ _TCP_OPTIONS = {
 class TcpConnection:
     """A byte stream with no speed and no modem lines. `close` takes over closing it."""
 
+    has_lines = False
+
     def __init__(
         self,
         name: str,
@@ -47,6 +49,8 @@ class TcpConnection:
     def _gone(self) -> PortError:
         if self._gave_way:
             return PortError("an idle connection gave way to a new caller")
+        if self._close:  # on a listener, this is how every call ends
+            return PortError("the caller's connection has closed")
         return PortError(
             f"the connection on {self._name} has closed: check the other end and the network"
         )

@@ -82,6 +82,20 @@ async def test_dcd(modem_pair, monkeypatch, dcd):
     assert (await findings(modem_pair[0].rfc2217, ModemSettings()))["dcd"].startswith(dcd)
 
 
+@pytest.mark.modems(control_lines=True)
+async def test_dcd_is_tested_on_a_pty_that_has_control_lines(modem_pair, monkeypatch):
+    monkeypatch.setattr(checks, "DCD_S", 60)
+    found = await findings(modem_pair[0].path, ModemSettings())
+    assert found["dcd"] == "ok: DCD follows the modem"
+
+
+async def test_a_modem_that_ignores_questions_about_itself_passes(pty, nursery):
+    nursery.start_soon(respond, pty, lambda line: b"" if line == b"ATI\r" else b"\r\nOK\r\n")
+    found = await findings(pty.link, ModemSettings(family="generic"))
+    assert found["identity"] == "warning: the modem does not say what it is"
+    assert not [text for text in found.values() if text.startswith("failed")]
+
+
 async def test_a_modem_at_another_speed_is_found(pty, nursery, monkeypatch):
     def reply(line):
         understood = termios.tcgetattr(pty.fd)[5] == termios.B115200
