@@ -41,9 +41,10 @@ class LivePerson:
 
     def wait_for(self, state: str, timeout: float = 30) -> None:
         """Return once the person has been in `state`. Raises TimeoutError."""
-        wanted = PersonState(state).value
+        if state not in (states := [each.value for each in PersonState]):
+            raise ValueError(f"a caller has no state {state!r}: choose from {', '.join(states)}")
         with self._changed:
-            if not self._changed.wait_for(lambda: wanted in self._states, timeout):
+            if not self._changed.wait_for(lambda: state in self._states, timeout):
                 raise TimeoutError(f"after {timeout} s the caller is {self.state}, not {state}")
 
     def _note_change(self) -> None:

@@ -88,6 +88,7 @@ def test_aliases(pair):
         ("Tbbs.examples", ("bbs.examples", 23)),
         ("T bbs:6400", ("bbs", 6400)),
         ("localhost:99", ("localhost", 99)),
+        ('"localhost:99"', ("localhost", 99)),
         ("T192.0.2.9", ("192.0.2.9", 23)),
         ("Tsystem.example:1", ("system.example", 1)),
     ],
@@ -109,6 +110,13 @@ def test_a_host_that_may_not_be_dialled_fails_at_once(pair, hook):
     pair.exchange.dial_host = hook
     ask(pair.a, "ATDT5550002.example:23")
     assert (*pair.next_words(pair.a), pair.b.ringing) == (NO_CARRIER, 0, False)
+
+
+@pytest.mark.parametrize("address", ["192.0.2.9:99999", "192.0.2.9:", "192.0.2.9 23"])
+def test_a_mistyped_address_fails_at_once(pair, address):
+    pair.exchange.dial_host = lambda host, port: pytest.fail("it was dialled")
+    ask(pair.a, f"ATDT{address}")
+    assert pair.next_words(pair.a) == (NO_CARRIER, 0)
 
 
 @pytest.mark.parametrize("model", ["plain", "conexant"])

@@ -100,7 +100,7 @@ _PATH = click.Path(path_type=Path)
 @_pair_option("listen", "Ring that modem for each TCP connection. Modems may share a port.")
 @click.option("--busy-text", metavar="TEXT", help="What a caller is told when all are busy.")
 @_pair_option("book", "Send calls to that number over TCP.")
-@click.option("--dial-hosts", is_flag=True, help="Allow ATDT HOST:PORT to reach the network.")
+@click.option("--dial-hosts/--no-dial-hosts", help="Allow ATDT HOST:PORT to reach the network.")
 @_pair_option("alias", "Give a number a second one.")
 @_fault_options
 @click.option("--seed", default=0, metavar="N", help="The same seed gives the same faults.")
