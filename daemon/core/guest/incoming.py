@@ -33,11 +33,12 @@ RECENT_BYTES = 128  # more than a hello has
 
 WELCOME = b"This is teled: games and chat.\r\nPress Return to begin.\r\n"
 NO_GUESTS = b"This is teled, a game line for other teleds only: guests are not let in.\r\n"
-NO_RETURN = Ending(
-    "no_opponent", "nobody greeted or pressed Return: if somebody tried, check the speed (--baud)"
-)
+NO_RETURN = "nobody greeted or pressed Return"
+CHECK_SPEED = ": if somebody tried, check the speed (--baud)"
+WANTS_A_MODEM = "the other end sends modem commands: if it is teled, it needs --direct"
 
 _FROM_A_TELED = re.compile(rb"This is teled[:,] |\x1b\[6n|\n(?:Name|Secret): ")
+_MODEM_COMMAND = re.compile(rb"AT(?:&?[A-Z]\d+|S\d+=\d+|[HZ])+\Z")
 _CR = 0x0D  # no frame holds this, but one may hold the others below
 _RETURNS = b"\r\n\x8d"
 _TYPED = frozenset(b"\0\b\t\x1b\x7f" + _RETURNS + bytes(range(0x20, 0x7E)))
@@ -59,6 +60,7 @@ class SessionChooser:
         stays_after_goodbye = carrier.stage is Stage.QUIET and self._medium == "listen"
         self._is_teled = stays_after_goodbye or not carrier.incoming
         self._recent = b""
+        self._line = b""  # typed since the last Return
         self._to_send = b""
         self._wire_expires_at = now + HELLO_TIMEOUT_S
         self._noisy_until = now
@@ -112,7 +114,8 @@ class SessionChooser:
             return self.session.advance(now)
         if now >= self._give_up_at:
             if self._takes_guests:
-                self._wire.drop(NO_RETURN)
+                why = self._wire.clue or NO_RETURN + CHECK_SPEED * (self._medium != "listen")
+                self._wire.drop(Ending("no_opponent", why))
             self._wire.advance(now)  # which ends it, and says what was heard
         if self._wire.over:
             return b""
@@ -128,7 +131,11 @@ class SessionChooser:
         for place, byte in enumerate(data):
             if not self._telnet.is_data(byte):
                 continue
-            if byte in _RETURNS and now >= self._noisy_until:
+            line = self._line
+            self._line = b"" if byte in _RETURNS else line[-RECENT_BYTES:] + bytes([byte])
+            if byte in _RETURNS and self._takes_guests and _MODEM_COMMAND.search(line):
+                self._wire.clue, self._noisy_until = WANTS_A_MODEM, now + self._quiet_s
+            elif byte in _RETURNS and now >= self._noisy_until:
                 if byte == _CR or self._medium == "listen":
                     self._hear_return(data, place, now)
                     return

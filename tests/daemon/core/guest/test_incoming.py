@@ -7,7 +7,8 @@ import pytest
 from teled.daemon.api.methods import Dial, HangUp
 from teled.daemon.core.guest import incoming
 from teled.daemon.core.guest.incoming import SessionChooser
-from teled.daemon.core.io import Disconnect, Received
+from teled.daemon.core.io import Disconnect, PortOpened, Received, Write
+from teled.daemon.core.modem import Driver, ModemSettings
 from tests.daemon.core.guest.callers import add_terminal, called, visiting
 from tests.daemon.core.steps import reason
 from tests.simulation.world import World
@@ -140,3 +141,22 @@ def test_a_teled_that_greets_while_a_guest_is_being_sent_away_does_not_take_over
     guest.port.read()
     world.add("friend", url="socket://127.0.0.1:6400")
     assert world.run(10, lambda: home.state != "hanging_up")
+
+
+def test_a_teled_that_forgot_direct_does_not_sign_in_with_its_modem_commands():
+    home, terminal = called(medium="listen")
+    driver, world = Driver(ModemSettings(), 2400), home.world
+    outputs = driver.feed(PortOpened(), world.now)
+    for _ in range(250):
+        terminal.type(b"".join(each.data for each in outputs if isinstance(each, Write)))
+        world.run(0.1)
+        assert not home.station.engaged
+        outputs = driver.tick(world.now)
+    assert "needs --direct" in home.station.status().message
+
+
+@pytest.mark.parametrize(("medium", "speaks_of_baud"), [("listen", False), ("modem", True)])
+def test_a_silent_caller_on_a_network_is_not_blamed_on_the_speed(medium, speaks_of_baud):
+    home, _ = called(medium=medium)
+    home.world.run(31)
+    assert ("--baud" in home.station.status().message) == speaks_of_baud
