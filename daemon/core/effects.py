@@ -80,6 +80,12 @@ class CheckCaller(Effect[str | None], frozen=True):
     station: str | None  # None until the caller has proved who it is
 
 
+class CheckBlocked(Effect[bool], frozen=True):
+    """Whether this origin is on the block list. Unlike CheckCaller, this counts no call."""
+
+    origin: str
+
+
 class LoadGreeting(Effect[bytes | None], frozen=True):
     """The Greeting message with this digest, if this station has met its sender."""
 

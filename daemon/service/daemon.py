@@ -125,6 +125,7 @@ class Daemon:
             peers=Peers(folder.peers),
             check_caller=callers.check_caller,
             guests=Guests(folder.guests),
+            is_blocked=callers.is_blocked,
         )
         self.runner = runner = _make_runner(config, performer, stack)
         runner.followers += [callers.follow, _log_state]

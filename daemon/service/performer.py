@@ -23,6 +23,10 @@ def _admit_all(origin: str | None, station: str | None) -> str | None:
     return None
 
 
+def _block_none(origin: str) -> bool:
+    return False
+
+
 @dataclass(frozen=True, slots=True)
 class Performer:
     """A `Perform`. It blocks while the disk syncs, since the station cannot go on before that."""
@@ -34,6 +38,7 @@ class Performer:
     peers: Peers = field(default_factory=Peers)
     check_caller: Callable[[str | None, str | None], str | None] = _admit_all
     guests: Guests = field(default_factory=Guests)
+    is_blocked: Callable[[str], bool] = _block_none
 
     def __call__(self, effect: Effect[ResultT], /) -> ResultT:
         fields = (getattr(effect, name) for name in effect.__struct_fields__)
@@ -52,6 +57,7 @@ class Performer:
             effects.Entropy: self.entropy,
             effects.Date: self.date,
             effects.CheckCaller: self.check_caller,
+            effects.CheckBlocked: self.is_blocked,
             effects.LoadGreeting: self.peers.greeting,
             effects.KeepGreeting: self.peers.keep_greeting,
             effects.LoadChat: self.peers.chat,

@@ -86,6 +86,7 @@ class Host:
             Peers(self.peers_disk),
             self._check_caller,
             Guests(self.guests_disk, QUICK_HASH),
+            lambda origin: origin in self.kept_out,
         )
         idle = IdleState(game=IdleGame(self.archive.newest()))
         self.station = Station(self.settings, self.performer, idle)

@@ -12,6 +12,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from teled.daemon.core.effects import CheckBlocked
 from teled.daemon.core.guest.terminal.telnet import TelnetServer
 from teled.daemon.core.session import endings
 from teled.daemon.core.session.base import Carrier, Context, Session, Stage
@@ -123,6 +124,9 @@ class SessionChooser:
             return self._wire.advance(now)
         self._speaks_until = None
         if self._tell_at is not None and now >= self._tell_at:
+            origin = self._carrier.origin
+            if origin and self._context.perform(CheckBlocked(origin)):
+                return self._begin_visit(_CR, now).advance(now)  # which says so, and ends
             self._tell()
         data, self._to_send = self._to_send, b""
         return self._telnet.take_output() + data if self._takes_guests else data
@@ -161,15 +165,18 @@ class SessionChooser:
             if self._medium != "cable" or not data.strip(_RETURNS):  # not a login prompt, say
                 self._tell()
             return
+        self._tell()
+        self._begin_visit(data[place], now).receive(data, now, skip=place)
+
+    def _begin_visit(self, first_return: int, now: float) -> "GuestSession":
         # Only now, since a daemon that has no guest should not hold a screen in memory.
         from teled.daemon.core.guest.session import GuestSession
         from teled.daemon.core.guest.terminal.device import GuestTerminal
 
-        terminal = GuestTerminal(self._telnet, data[place], self._medium, self._carrier.baud, now)
-        self._tell()
+        terminal = GuestTerminal(self._telnet, first_return, self._medium, self._carrier.baud, now)
         terminal.output.put(self._to_send)
         self._guest = GuestSession(self._context, self._carrier, terminal, now)
-        self._guest.receive(data, now, skip=place)
+        return self._guest
 
     def _meet_teled(self, data: bytes, frames: bytes, now: float) -> None:
         """`data` has just come, and `frames` are the recent bytes from their first flag on."""

@@ -34,11 +34,18 @@ class Callers:
 
     def check_caller(self, origin: str | None, station: str | None) -> str | None:
         """The result of the CheckCaller effect."""
+        return self._admission.refusal(origin, station, self._block_list(), trio.current_time())
+
+    def is_blocked(self, origin: str) -> bool:
+        """The result of the CheckBlocked effect."""
+        return any(who.covers(entry, origin, None) for entry in self._block_list())
+
+    def _block_list(self) -> list[str]:
         try:
             self._blocked = read_blocked(self._folder)
         except BlockListError as error:
             log.error("%s; using the list as it last was", error)
-        return self._admission.refusal(origin, station, self._blocked, trio.current_time())
+        return self._blocked
 
     def follow(self, output: Output) -> None:
         """Take in each of the station's outputs."""

@@ -160,3 +160,13 @@ def test_a_silent_caller_on_a_network_is_not_blamed_on_the_speed(medium, speaks_
     home, _ = called(medium=medium)
     home.world.run(31)
     assert ("--baud" in home.station.status().message) == speaks_of_baud
+
+
+@pytest.mark.parametrize("guests", [True, False])
+def test_a_blocked_caller_who_presses_nothing_is_told_and_not_welcomed(guests):
+    home, guest = called(medium="listen", station={"guests": guests})
+    home.kept_out.add("192.0.2.1")
+    guest.expect("It is blocked. Goodbye.", seconds=2)
+    assert "This is teled" not in guest.text
+    assert home.world.run(2, lambda: home.state == "idle")
+    assert reason(home) == "blocked"
