@@ -27,6 +27,8 @@ class TelnetServer:
     def __init__(self) -> None:
         self.active = False  # the caller is a telnet client
         self._expecting = _Expecting.DATA
+        self._has_negotiated = False
+        self._ignores_offers = False  # it went on typing with no answer, so it is no telnet
         self._verb = 0
         self._suboption_bytes = 0
         self._options = telnet.Negotiation(_ALLOWED)
@@ -34,7 +36,7 @@ class TelnetServer:
     @property
     def echoes(self) -> bool:
         """Whether the client leaves it to this end to show what is typed."""
-        return (WILL, ECHO) in self._options.agreed
+        return (WILL, ECHO) in self._options.agreed and not self._ignores_offers
 
     @property
     def is_within_command(self) -> bool:
@@ -56,6 +58,7 @@ class TelnetServer:
             if self.active or byte <= LAST_OPTION:
                 self.begin()
                 self._options.hear(self._verb, byte)
+                self._has_negotiated, self._ignores_offers = True, False
         elif expecting is _Expecting.COMMAND:
             return self._read_command(byte)
         elif byte == IAC:
@@ -63,6 +66,7 @@ class TelnetServer:
         elif expecting is _Expecting.SUBOPTION:
             self._skip_suboption()
         else:
+            self._ignores_offers = self.active and not self._has_negotiated
             return True
         return False
 

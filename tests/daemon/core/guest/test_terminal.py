@@ -66,7 +66,18 @@ def test_a_client_that_sends_whole_lines_is_known_by_its_late_answer(medium, ent
     guest.expect("Password:")
     assert "Shown" not in guest.text
     assert (CHARACTER_MODE in guest.received) == is_telnet
+    guest.type(b"\xff\xfd\x01\xff\xfd\x03" * is_telnet)
     assert ("SYSTEM MESSAGE" in guest.command("")) == is_telnet
+
+
+def test_a_client_that_passes_for_telnet_and_does_not_negotiate_gets_line_mode():
+    _, guest = called(medium="listen", enter=b"\r\n")
+    guest.line("")
+    guest.expect("Name:")
+    guest.line("\x1b[3;1RSocat")
+    guest.expect("Password:")
+    assert "Type play" in guest.command("")
+    assert "board" not in guest.command("board")
 
 
 @pytest.mark.parametrize("seed", range(len(fuzzing.GUEST_INPUT)))
