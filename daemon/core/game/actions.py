@@ -79,7 +79,8 @@ def fact_for(state: GameState, side: Side, action: Action, left_ms: int = 0) -> 
         raise ApiError("stale_ply", f"the board has moved on: game {state.id}, ply {state.ply}")
     require_unfinished(state)
     if state.dispute:
-        raise ApiError("wrong_state", f"the game is disputed ({state.dispute}): abandon it")
+        advice = "the next call checks it again, or you can abandon it"
+        raise ApiError("wrong_state", f"the game is disputed ({state.dispute}): {advice}")
     if state.resigning:
         raise ApiError("wrong_state", "home has resigned, and awaits the opponent's answer")
     if state.consenting:

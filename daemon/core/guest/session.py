@@ -28,6 +28,8 @@ CHAT_LINE_BYTES = 20  # what line mode adds to each line of chat
 STAND_IN = b"*"  # what a recording has in place of a whole password
 CANCEL = b"\x1a"  # what it has in place of a hidden byte that cut a key's code short
 
+UNREADABLE = "Your last game cannot be read for now. It waits, unless you start another."
+
 GUEST_LEFT = Ending("peer_hangup", "the guest hung up")
 NO_NAME = Ending("no_opponent", f"a caller at a terminal gave no name in {LOGIN_S:.0f} seconds")
 
@@ -146,6 +148,8 @@ class GuestSession:
         self.peer, self.stage, self._give_up_at = peer, Stage.READY, None
         self._context.out.append(Log("info", f"connected to the guest {peer.name!r} ({peer.id})"))
         self._printer.say(self._login.greeting)
+        if (last := self._context.game.state) and last.unreadable and not last.cleared:
+            self._printer.say(UNREADABLE)
 
     def _press(self, keys: list[str], now: float) -> None:
         if self.peer is None:
@@ -303,6 +307,9 @@ class GuestSession:
             return
         self.over, self.ending = True, self.ending or ending
         self._note_hiding()
+        if isinstance(self._mode, LineMode) and (unsent := self._terminal.output.waiting):
+            text = f"{unsent} bytes of text had not reached the guest: they are dropped"
+            self._context.out.append(Log("warning", text))
         if self._visit:
             self._context.game.end_call()
 

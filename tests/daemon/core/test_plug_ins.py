@@ -16,6 +16,7 @@ from teled.daemon.screen.views import ShownGame
 from teled.games import catalog
 from teled.games.boards import best_move
 from teled.games.protocol import GameError, Report
+from tests.daemon.core.guest.callers import reconnect, visiting
 from tests.daemon.core.steps import play, refused
 from tests.daemon.replay.taping import taping
 from tests.simulation.world import GAMES
@@ -211,3 +212,14 @@ def test_a_bug_in_a_plug_ins_player_is_named(nim):
     assert (result.exit_code, "choose() raised ZeroDivisionError" in result.stderr) == (1, True)
     with pytest.raises(GameError, match="ZeroDivisionError"):
         best_move(ShownGame("nim", "10", {}, (), ("Home", "Away")), 1, 0)
+
+
+def test_a_guest_is_told_of_a_game_whose_rules_are_missing_and_gets_it_back(nim, plug_ins):
+    home, guest = visiting(password="pw", medium="listen", station={"games": GAMES | {"nim": 1}})
+    guest.command("play nim")
+    game = plug_ins.pop("nim")
+    reconnect(home)
+    assert "cannot be read" in guest.sign_in(password="pw")
+    plug_ins["nim"] = game
+    reconnect(home)
+    assert "Nim begins" in guest.sign_in(password="pw")

@@ -160,3 +160,15 @@ def test_the_idle_timeout_applies():
 def test_an_ansi_terminal_that_is_small_or_slow_gets_line_mode(terminal):
     _, guest = visiting(AnsiTerminal, **terminal)
     assert guest.text.endswith("> ")
+
+
+def test_chat_that_a_broken_call_drops_is_counted_in_the_log():
+    home, guest = visiting()
+    logged = []
+    home.watchers.append(lambda _, output: logged.append(getattr(output, "text", "")))
+    home.do(methods.SendChat("a line of chat\n" * 300))
+    guest.port.drop_carrier()
+    guest.world.reach("idle", home)
+    queued = home.station.status().link.queued
+    assert queued > 4500
+    assert f"{queued} bytes of text had not reached the guest: they are dropped" in logged
