@@ -64,7 +64,7 @@ def _trial(rules: protocol.Game[Any], board: protocol.Board[Any], seat: int, see
 
 def greeting(level: int, status: Status, game: Game | None) -> str:
     if game is not None and game.result is None:
-        return f"Level {level} bot here. Our game goes on."
+        return f"Level {level} bot here." + " Our game goes on." * bool(game.moves)
     return f"Level {level} bot here. Start a game to play: {' or '.join(status.games)}."
 
 

@@ -48,6 +48,8 @@ class CallSummary:
                 call.chat = apply_backspaces(call.chat, text)[-MAX_CHAT:]
             case schema.ChatCleared(side="away") if call.chat and call.chat[-1] != "\n":
                 call.chat += "\n"  # it was typed, so the log keeps it
+            case schema.GameResumed(game=game) if game.result:
+                pass  # it is only on show, and was played in an earlier call
             case (
                 schema.GameStarted(game=game)
                 | schema.GameResumed(game=game)

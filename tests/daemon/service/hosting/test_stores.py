@@ -45,6 +45,7 @@ def test_a_call_is_summed_up_from_its_events():
         schema.ChatCleared("away"),
         schema.ChatText("home", "not theirs"),
         schema.ChatText("away", "bye\u2028"),
+        schema.GameResumed(a_game(id="earlier", result=WON)),
         schema.GameStarted(a_game()),
         schema.GameEnded(a_game(ply=9, result=WON)),
         status("hanging_up", "peer_hangup"),
