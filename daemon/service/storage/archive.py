@@ -74,6 +74,22 @@ class Archive:
             self.saved.mark_changed()
         return why
 
+    def restore_lost_entries(self, unfinished: str | None) -> None:
+        """Write again what an older copy of the folder lacks, as the next move would.
+
+        Of the files that are missing, only that of the `unfinished` game comes back: the owner may
+        have moved the others away.
+        """
+        for game_id, journal in self._open.items():
+            try:
+                if game_id != unfinished:
+                    self._disk.read(journal.name, 0)
+                self._bring_up_to_date(game_id)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                saved.report(self._disk, journal.name, error)
+
     def discard(self, game_id: str) -> None:
         self._open.pop(game_id, None)
         with suppress(OSError):  # it is only a proposal, and the next call will try again

@@ -1,5 +1,7 @@
 """A daemon inside another program's trio loop, and solo play."""
 
+import shutil
+
 import pytest
 import trio
 
@@ -8,6 +10,8 @@ from teled.daemon.service import config
 from teled.daemon.service.daemon import running
 from teled.daemon.service.ports import PortHeld
 from teled.daemon.service.solo import running_solo
+from teled.daemon.service.storage.archive import Archive
+from teled.daemon.service.storage.disk import Folder
 from teled.daemon.service.storage.folder import StateError
 from tests.daemon.service.ports.rigs import reserve_port
 
@@ -67,3 +71,13 @@ async def test_a_cancelled_daemon_says_goodbye_and_a_held_port_is_a_plain_error(
             await host.runner.until(lambda: not host.runner.station.in_call)
             async with Client(host.socket) as client:
                 assert (await client.request("calls.list"))[0]["reason"] == "peer_hangup"
+
+
+async def test_a_backup_that_is_put_back_before_the_daemon_stops_loses_no_move(folder):
+    async with running_solo("Home", 1) as solo, Client(solo.socket) as client:
+        await client.start("pente")
+        shutil.copytree(solo.state_dir / "games", folder / "backup")
+        await client.move("K10")
+        game = await client.wait()
+        shutil.copytree(folder / "backup", solo.state_dir / "games", dirs_exist_ok=True)
+    assert Archive(Folder(solo.state_dir / "games")).views(0, 1)[0].moves == game.moves

@@ -139,3 +139,10 @@ def test_a_game_without_its_rules_is_listed_and_left_whole(folder, change, caplo
     (game,) = archive.views(0, 9)
     assert (game.moves, game.suspended) == (("K10", "L10"), True)
     assert "damaged" not in caplog.text
+
+
+@pytest.mark.parametrize(("unfinished", "journals"), [(GAME, 1), (None, 0)])
+def test_only_an_unfinished_games_file_is_made_again(archive, state, folder, unfinished, journals):
+    restore(folder / "empty", state, delete=True)
+    archive.restore_lost_entries(unfinished)
+    assert len(list((state / "games").iterdir())) == journals
