@@ -6,8 +6,12 @@ that has the line is closed to make room.
 """
 
 import errno
+import fcntl
+import math
 import select
 import socket
+import struct
+import termios
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +30,7 @@ ACCEPT_RETRY_S = 0.1
 POLL_S = 0.02  # only while a caller waits
 BUSY_AFTER_S = 0.5  # a friend who reconnects may get here before the old connection's end does
 GREETING_S = 1.0  # a new connection that has sent something gets this long to begin a call
+HALF_CLOSED_S = 0.5  # a script that has sent all its input waits this long for livelier callers
 CLOSE_S = 1.0  # for the other end to read our last bytes, which a reset could destroy
 
 _CLOSED = select.POLLHUP | select.POLLERR | getattr(select, "POLLRDHUP", 0)
@@ -41,6 +46,18 @@ class _Caller:
         poller = select.poll()
         poller.register(self.stream.socket, events)
         return bool(poller.poll(0))
+
+    @property
+    def has_gone(self) -> bool:
+        """It has closed, and left nothing to read."""
+        if not self.has(_CLOSED):
+            return False
+        [unread] = struct.unpack("i", fcntl.ioctl(self.stream.socket, termios.FIONREAD, bytes(4)))
+        return not unread or self.has(select.POLLERR)
+
+    @property
+    def is_ready(self) -> bool:
+        return not self.has(_CLOSED) or trio.current_time() - self.arrived >= HALF_CLOSED_S
 
 
 class Listener:
@@ -84,8 +101,11 @@ class Listener:
         """Wait for a connection, and give it with the address that it comes from."""
         self._current = None
         await self._wait_for_caller()
-        # The newest that has sent something, or else the newest.
-        chosen = max(reversed(self._waiting), key=lambda caller: caller.has(select.POLLIN))
+        # An open connection comes first, then one that has sent something, and then the newest.
+        chosen = max(
+            reversed(self._waiting),
+            key=lambda each: (not each.has(_CLOSED), each.has(select.POLLIN)),
+        )
         while (caller := self._waiting.pop(0)) is not chosen:
             self._turn_away(caller)
         self._current = TcpConnection(self._name, chosen.stream, close=self._close)
@@ -100,7 +120,7 @@ class Listener:
                     await trio.sleep(ACCEPT_RETRY_S)
                     continue
                 if len(self._waiting) >= MAX_WAITING:
-                    self._drop_closed()
+                    self._drop(lambda each: each.has(_CLOSED))
                 if len(self._waiting) >= MAX_WAITING:
                     oldest_silent = min(self._waiting, key=lambda each: each.has(select.POLLIN))
                     self._waiting.remove(oldest_silent)
@@ -125,13 +145,15 @@ class Listener:
                 caller.stream.socket.close()
 
     async def _wait_for_caller(self) -> None:
-        self._drop_closed()
-        while not self._waiting:
-            await self._arrival.park()
-            self._drop_closed()
+        while True:
+            self._drop(lambda each: each.has_gone)
+            if any(each.is_ready for each in self._waiting):
+                return
+            with trio.move_on_after(POLL_S if self._waiting else math.inf):
+                await self._arrival.park()
 
-    def _drop_closed(self) -> None:
-        for caller in [each for each in self._waiting if each.has(_CLOSED)]:
+    def _drop(self, unwanted: Callable[[_Caller], bool]) -> None:
+        for caller in list(filter(unwanted, self._waiting)):
             self._waiting.remove(caller)
             caller.stream.socket.close()
 

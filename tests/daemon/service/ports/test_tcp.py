@@ -83,7 +83,8 @@ async def test_a_connection_in_no_call_gives_way(line, monkeypatch, chatter, gre
 
 
 @pytest.mark.parametrize("closed", [False, True])
-async def test_300_dead_connections_do_not_hold_up_a_caller(line, closed):
+async def test_300_dead_connections_do_not_hold_up_a_caller(line, closed, monkeypatch):
+    monkeypatch.setattr(listener, "HALF_CLOSED_S", 600)
     for _ in range(300):
         dead = line.dial()
         if closed:
@@ -95,6 +96,13 @@ async def test_300_dead_connections_do_not_hold_up_a_caller(line, closed):
         seen.append(item)
     assert OPENED in seen
     assert Received(b"too late") not in seen
+
+
+async def test_a_script_that_sends_all_its_input_and_half_closes_is_heard(line):
+    script = line.dial()
+    script.sendall(b"all of it")
+    script.shutdown(socket.SHUT_WR)
+    assert [await line.next(), await line.next()] == [OPENED, Received(b"all of it")]
 
 
 async def test_a_listener_hangs_up_after_its_last_words_and_takes_the_next_caller(line):
