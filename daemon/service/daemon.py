@@ -129,7 +129,7 @@ class Daemon:
         )
         self.runner = runner = _make_runner(config, performer, stack)
         self._archive = archive
-        runner.followers += [callers.follow, _log_state, self._check_saved]
+        runner.followers += [callers.follow, _log_state, self._after_each_call]
         self._tasks.append(runner.keep_time)
 
         backend = StationBackend(runner, archive, callers)
@@ -184,16 +184,19 @@ class Daemon:
                 self.runner.feed(Stop())
                 with trio.move_on_after(HANG_UP_S, shield=True):
                     await self.runner.until(lambda: not self.runner.station.in_call)
-                for follow in (self._callers.follow, self._check_saved):
-                    follow(CallEnded())  # there was no call, or its modem is slow to hang up
+                self._callers.follow(CallEnded())  # log a call whose modem is slow to hang up
+                self._restore_lost_entries()
         finally:
             self._scope.cancel()
 
-    def _check_saved(self, output: Output) -> None:
-        """The folder may have been restored from a backup since the last move."""
+    def _after_each_call(self, output: Output) -> None:
         if isinstance(output, CallEnded):
-            state = self.runner.station.game.state
-            self._archive.restore_lost_entries(state.id if state and not state.result else None)
+            self._restore_lost_entries()
+
+    def _restore_lost_entries(self) -> None:
+        """The folder may have been restored from a backup since the last move."""
+        state = self.runner.station.game.state
+        self._archive.restore_lost_entries(state.id if state and not state.result else None)
 
     async def connected(self) -> None:
         """Wait until a call is up."""

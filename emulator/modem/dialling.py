@@ -18,8 +18,6 @@ BUSY_DETECT_S = 2.0
 
 _Then = Callable[[], None]
 
-_IPV4 = re.compile(r"(\d{1,3}\.){3}\d{1,3}(?!\d)")
-
 
 class Dialer:
     def __init__(
@@ -85,12 +83,12 @@ class Dialer:
         if self.dialed:
             return None
         if (found := split_host(text)) is None:
-            if ":" not in text and not (self._switch.dial_host and _IPV4.match(text.strip())):
+            if ":" not in text:
                 return None
             self._switch.note(f"{self._line.number} cannot dial {text!r}: it is not HOST:PORT")
             return "", 0
         host, port = found
-        is_address = _IPV4.fullmatch(host)
+        is_address = re.fullmatch(r"(\d{1,3}\.){3}\d{1,3}", host)
         is_host = port or re.search(r"\.[a-z]{2,}$", host) or self._switch.knows_host(host)
         return (
             (host, port or TELNET_PORT)

@@ -112,7 +112,7 @@ def test_a_host_that_may_not_be_dialled_fails_at_once(pair, hook):
     assert (*pair.next_words(pair.a), pair.b.ringing) == (NO_CARRIER, 0, False)
 
 
-@pytest.mark.parametrize("address", ["192.0.2.9:99999", "192.0.2.9:", "192.0.2.9 23"])
+@pytest.mark.parametrize("address", ["192.0.2.9:99999", "192.0.2.9:"])
 def test_a_mistyped_address_fails_at_once(pair, address):
     pair.exchange.dial_host = lambda host, port: pytest.fail("it was dialled")
     ask(pair.a, f"ATDT{address}")
