@@ -1,4 +1,4 @@
-"""docs/games.md shows what the code does."""
+"""The pages about games show what the code does."""
 
 import doctest
 import re
@@ -12,7 +12,10 @@ from teled.games.laser_chess.diagram import glyph
 from teled.games.laser_chess.optics import strike
 from teled.games.protocol import Seat
 
-PAGE = (Path(__file__).parents[2] / "docs" / "games.md").read_text()
+GAMES, WIRE, BOTS, PLUGINS = (
+    (Path(__file__).parents[2] / "docs" / f"{name}.md").read_text()
+    for name in ("games", "wire", "bots", "plugins")
+)
 TINY = Path(__file__).parent / "tiny"
 N, E, S, W = Facing.N, Facing.E, Facing.S, Facing.W
 
@@ -43,15 +46,16 @@ PIECES += [(Kind.ROOK, Facing.NE), (Kind.MIRROR_PAWN, Facing.NE)]
 
 @pytest.mark.parametrize(("kind", "facing"), PIECES)
 def test_the_optics(kind, facing):
-    assert optics(kind, facing) in PAGE
+    assert optics(kind, facing) in GAMES
 
 
 def test_the_setup():
-    assert laser_chess.GAME.board().diagram() in PAGE
+    assert laser_chess.GAME.board().diagram() in GAMES
 
 
 def test_the_encodings():
-    rows = re.findall(r"^\| `([^`]+)` \| `([0-9a-f ]+)` \|", PAGE, re.MULTILINE)
+    section = WIRE.partition("## The games' bytes")[2]
+    rows = re.findall(r"^\| `([^`]+)` \| `([0-9a-f ]+)` \|", section, re.MULTILINE)
     assert len(rows) == 11
     for text, data in rows:
         game = pente.GAME if text[0].isupper() else laser_chess.GAME
@@ -59,13 +63,13 @@ def test_the_encodings():
 
 
 def test_the_python_examples():
-    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", PAGE, re.DOTALL))
-    test = doctest.DocTestParser().get_doctest(examples, {}, "games.md", None, 0)
+    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", BOTS, re.DOTALL))
+    test = doctest.DocTestParser().get_doctest(examples, {}, "bots.md", None, 0)
     failed, tried = doctest.DocTestRunner().run(test)
     assert (failed, tried > 10) == (0, True)
 
 
 def test_the_third_game_is_the_one_that_the_tests_play():
-    assert f"```python\n{(TINY / 'teled_nim.py').read_text()}```" in PAGE
+    assert f"```python\n{(TINY / 'teled_nim.py').read_text()}```" in PLUGINS
     assert "nim = teled_nim:GAME" in (TINY / "teled_nim-1.0.dist-info/entry_points.txt").read_text()
-    assert '[project.entry-points."teled.games"]\nnim = "teled_nim:GAME"' in PAGE
+    assert '[project.entry-points."teled.games"]\nnim = "teled_nim:GAME"' in PLUGINS
