@@ -108,7 +108,7 @@ async def test_each_caller_is_greeted_once(daemon, nursery, autojump_clock):
     for state in ("ringing", "connected", "connected", "idle", "connected"):
         await trio.sleep(1)
         if state == "idle":
-            daemon.game = a_game()
+            daemon.game = a_game(moves=("K10",), ply=1)
         status = replace(daemon.status, state=state, peer=PEER, games=("chess", "go"))
         daemon.server.publish(StatusChanged(status))
     await trio.sleep(1)
