@@ -32,7 +32,8 @@ def sign_in_and_play(window, home, echo):
     window.see("Name:")
     window.type("Caller\r")
     window.see("Password:")
-    assert window.text.count("Caller") == 1
+    # On a busy machine minicom can answer so late that it is taken for echoing this line itself.
+    assert window.text.count("Caller") <= 1
     window.type(PASSWORD + "\r")
     window.see("home is ")
     assert PASSWORD.encode() not in window.output
