@@ -31,7 +31,9 @@ CANCEL = b"\x1a"  # what it has in place of a hidden byte that cut a key's code 
 UNREADABLE = "Your last game cannot be read for now. It waits, unless you start another."
 
 GUEST_LEFT = Ending("peer_hangup", "the guest hung up")
-NO_NAME = Ending("no_opponent", f"a caller at a terminal gave no name in {LOGIN_S:.0f} seconds")
+NO_NAME = Ending(
+    "no_opponent", f"a caller at a terminal did not sign in within {LOGIN_S:.0f} seconds"
+)
 
 _FAREWELLS = {
     endings.HANGUP: "The host has hung up.",
@@ -107,7 +109,7 @@ class GuestSession:
             keys += terminal.read(byte, now)
             if self.peer is None:
                 self._log_in(keys, now)
-            if terminal.took_text and self._printer.hiding:
+            if terminal.took_text and self._is_hiding:
                 recorded += CANCEL if was_within_code else b""
                 recorded += b"" if self._login.has_hidden_text else STAND_IN
                 hidden = self._login.has_hidden_text = True
@@ -229,10 +231,15 @@ class GuestSession:
             self._visit.note_all_delivered()
 
     @property
+    def _is_hiding(self) -> bool:
+        """A caller who is being turned away may have typed a password ahead of its prompt."""
+        return self.peer is None and (self._printer.hiding or self.ending is not None)
+
+    @property
     def _may_hide(self) -> bool:
         """Whether the next byte may be hidden text. A Return that is held may lead to some."""
         is_about_to = self.peer is None and self._terminal.deadline is not None
-        return self.ending is None and (self._printer.hiding or is_about_to)
+        return not self.over and (self._is_hiding or is_about_to)
 
     def _note_hiding(self) -> None:
         """The modem's driver may hold a byte back, so the recorder must be told in advance."""

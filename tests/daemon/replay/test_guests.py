@@ -133,3 +133,13 @@ def test_a_changed_move_of_a_guest_is_found(tapes):
     (path,) = files.find(tapes)
     path.write_text(path.read_text().replace('"game.move","move":"m10"', '"game.move","move":"a1"'))
     assert "ok" not in [files.replay(path, exact=exact).outcome for exact in (False, True)]
+
+
+@pytest.mark.parametrize("typed_ahead", ["\rGuest\rQQ\r", "\ra\rb\rc\rQQ\r"])
+def test_what_a_refused_caller_typed_ahead_is_not_recorded(tapes, typed_ahead):
+    home, guest = called(medium="listen", station={"secret": b"other"})
+    home.kept_out.add("192.0.2.1" if "Guest" in typed_ahead else "")
+    guest.command(typed_ahead)
+    assert "Goodbye" in guest.text
+    assert "Q" not in typed(tapes)[0]
+    replayed(tapes)
