@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import replace
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Command, MakeMove, MakeOffer, ModemCommand, SendChat
@@ -141,6 +141,11 @@ class Model:
         left = self.game.clock.home if side == "home" else self.game.clock.away
         is_running = self.playing and self.game.turn == side
         return max(0.0, left - (self.now - self._reported_at) * is_running)
+
+    def set_clock(self, clock: schema.Clock) -> None:
+        """Take a reading of the clocks that is newer than the last event."""
+        if self.game:
+            self.game, self._reported_at = structs.replace(self.game, clock=clock), self.now
 
     def send(self, command: Command) -> None:
         """Queue a command. Keys typed while the daemon is busy go as one request."""

@@ -127,6 +127,9 @@ class FullScreen:
         model = self._model
         if self._has_changed or (self._tick_at is not None and now >= self._tick_at):
             model.now, self._has_changed = now, False
+            # The guest's clock does not run from the event, but from when it has been drawn.
+            if model.game and model.game.clock and (game := self._visit.game) and game.clock:
+                model.set_clock(game.clock)
             with self._guarding():
                 self._painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
             turn = model.game.turn if model.game and model.playing else None

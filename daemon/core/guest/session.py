@@ -103,6 +103,9 @@ class GuestSession:
     def receive(self, data: bytes, now: float, skip: int = 0) -> None:
         """Take bytes, of which the first `skip` came before the guest's first Return."""
         terminal, keys, hidden = self._terminal, [], False
+        if data and self._visit and self._mode and not self.ending:
+            # Or a guest could stop the clock, by keeping the line busy or by holding it with XOFF.
+            self._visit.note_all_delivered()
         recorded = bytearray(data[:skip])
         for byte in data[skip:]:
             was_within_code = terminal.is_within_code
@@ -162,7 +165,6 @@ class GuestSession:
             self._early_keys += keys
             return
         self.active_at = now
-        self._visit.note_all_delivered()  # or a guest could stop the clock by keeping the line busy
         self._mode.press(keys, now)
         if self._visit.has_hung_up:
             self._end(GUEST_LEFT, now)

@@ -162,3 +162,12 @@ def test_a_view_with_a_bug_leaves_the_guest_in_line_mode(member, monkeypatch):
     guest.press("up")
     guest.command("k10")
     assert home.game.moves == ("K10",)
+
+
+def test_the_clock_on_the_screen_waits_for_the_board_as_the_real_one_does():
+    home, guest = visiting(AnsiTerminal)
+    home.do(methods.StartGame("laser-chess", "away", clock="0.5+0"))
+    guest.world.run(20)
+    left = home.station.game.view(guest.world.now).clock.away
+    assert 12 < left < 25
+    assert any(f"0:{seconds} " in guest.shown for seconds in range(int(left), int(left) + 3))

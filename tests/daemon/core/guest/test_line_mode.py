@@ -172,3 +172,14 @@ def test_chat_that_a_broken_call_drops_is_counted_in_the_log():
     queued = home.station.status().link.queued
     assert queued > 4500
     assert f"{queued} bytes of text had not reached the guest: they are dropped" in logged
+
+
+def test_a_guest_cannot_hold_the_clock_with_xoff():
+    home, guest = visiting()
+    guest.command("play pente 0.1+0")
+    guest.command("k10\r\x13")
+    home.do(methods.MakeMove("L10"))
+    for _ in range(4):
+        guest.type("\x13")
+        guest.world.run(5)
+    assert (home.game.result.winner, home.game.result.reason) == ("home", "time")
