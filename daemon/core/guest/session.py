@@ -22,6 +22,7 @@ from teled.daemon.screen.rows import sentence
 
 LOGIN_S = 60.0  # from the first Return until the guest is known
 LEAVING_S = 45.0  # the longest that last words may take
+FAREWELL_S = 3.0  # with less time than this left, a screen is not finished before the farewell
 LAST_BYTE_S = 0.2  # for the farewell to get through the modems
 MAX_CHAT_WAITING = 64 << 10  # bytes; home's chat is refused while more wait for the line
 CHAT_LINE_BYTES = 20  # what line mode adds to each line of chat
@@ -212,7 +213,8 @@ class GuestSession:
     def _write_more(self, now: float) -> bool:
         """Gives whether there was more."""
         mode = self._mode
-        if mode and not (self.ending and mode.is_up_to_date):
+        must_finish = self._give_up_at is not None and now >= self._give_up_at - FAREWELL_S
+        if mode and not (self.ending and (mode.is_up_to_date or must_finish)):
             mode.write(now)
             self._follow_wish(now)
         if self._farewell is not None and not self._terminal.output.waiting:
@@ -250,7 +252,7 @@ class GuestSession:
             self._context.out.append(Concealed(b"", b"", self._concealing))
 
     def _pass_on_news(self, now: float) -> None:
-        if self._visit and self._mode:
+        if self._visit and self._mode and self.ending is None:
             for event in self._visit.news():
                 self._mode.show(event, now)
 
@@ -333,8 +335,8 @@ class GuestSession:
     def _end(self, ending: Ending, now: float, why: str = "") -> None:
         if self.ending:
             return
-        self.ending, self._give_up_at = ending, now + LEAVING_S
         self._pass_on_news(now)
+        self.ending, self._give_up_at = ending, now + LEAVING_S
         game = self._visit.game if self._visit else None
         if is_blocked := ending.reason == "blocked":
             why = why or "This line does not take your calls."

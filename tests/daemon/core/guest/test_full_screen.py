@@ -9,6 +9,7 @@ from teled.daemon.core.guest.terminal.charsets import nearest
 from teled.daemon.core.guest.terminal.painter import COLUMNS, ROWS, Painter
 from teled.daemon.core.guest.terminal.parity import EVEN
 from teled.daemon.core.guest.terminal.pens import Palette, pen_of
+from teled.daemon.core.io import Stop
 from teled.daemon.screen.chat import CARET
 from teled.daemon.screen.rows import fit
 from teled.games.pente.view import PenteView
@@ -171,3 +172,14 @@ def test_the_clock_on_the_screen_waits_for_the_board_as_the_real_one_does():
     left = home.station.game.view(guest.world.now).clock.away
     assert 12 < left < 25
     assert any(f"0:{seconds} " in guest.shown for seconds in range(int(left), int(left) + 3))
+
+
+@pytest.mark.parametrize("drawn_s", [1, 20])
+def test_a_daemon_that_stops_says_goodbye_instead_of_drawing(drawn_s):
+    home, guest = visiting(AnsiTerminal, password="pw")
+    guest.type_keys("f3")
+    guest.world.run(drawn_s)
+    home.feed(Stop())
+    said = " ".join(guest.expect("NO CARRIER").split())
+    assert "closing down. Your game is kept for your next call. Goodbye." in said
+    assert "waits" not in said
