@@ -108,6 +108,7 @@ class GuestSession:
             # Or a guest could stop the clock, by keeping the line busy or by holding it with XOFF.
             self._visit.note_all_delivered()
         recorded = bytearray(data[:skip])
+        terminal.look_ahead(data[skip:])
         for byte in data[skip:]:
             was_within_code = terminal.is_within_code
             keys += terminal.read(byte, now)

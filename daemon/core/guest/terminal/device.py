@@ -87,6 +87,10 @@ class GuestTerminal:
         keys = self._name(self.decoder.expire(now), now)
         return keys + self._release_enter() if now >= (self._enter_at or 0) else keys
 
+    def look_ahead(self, data: bytes) -> None:
+        """See all the bytes that came together, before each is given to `read`."""
+        self._parity.look_ahead(data)
+
     def read(self, raw: int, now: float) -> list[str]:
         """The keys that this byte completes."""
         self.took_text = False

@@ -23,12 +23,20 @@ class Parity:
         self._certain = first_return >= HIGH_BIT
         self._seen_high_bit = False
         self._learned = 0
+        self._reading_utf8 = False
 
     @property
     def in_use(self) -> bool:
         return self._certain or (self._seen_high_bit and bool(self._possible))
 
+    def look_ahead(self, data: bytes) -> None:
+        """Some bytes of UTF-8 have odd parity by chance, but a whole character shows what it is."""
+        is_utf8 = not data.isascii() and data.decode(errors="ignore").encode() == data
+        self._reading_utf8 = is_utf8 and not self.in_use
+
     def learn(self, byte: int) -> None:
+        if self._reading_utf8:
+            self._possible = []
         if self._learned < BYTES_TO_LEARN_FROM:
             self._learned += 1
             self._seen_high_bit |= byte >= HIGH_BIT
@@ -37,7 +45,7 @@ class Parity:
     def strip(self, byte: int) -> int:
         """The byte without its parity bit, if it may have one."""
         has_parity = self._certain or any(table[byte] == byte for table in self._possible)
-        return byte & 0x7F if has_parity else byte
+        return byte & 0x7F if has_parity and not self._reading_utf8 else byte
 
     def add(self, data: bytes) -> bytes:
         return data.translate(self._possible[0]) if self._possible and self.in_use else data

@@ -106,3 +106,11 @@ def test_return_alone_is_no_guess_at_the_secret_and_is_asked_again():
     guest.line("")
     guest.expect("Secret: ")
     assert [guest.command("") for _ in range(4)] == ["\r\nSecret: "] * 4
+
+
+@pytest.mark.parametrize("name", ["Жора", "漢字"])
+def test_utf_8_is_not_taken_for_odd_parity(name):
+    home, guest = called(medium="listen", station={"secret": "Bär".encode()})
+    guest.sign_in(name, secret="Bär")
+    assert home.station.status().peer.name == name
+    assert guest.received.isascii()
