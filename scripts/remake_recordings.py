@@ -302,10 +302,14 @@ def clock_offers_and_a_guest(studio: Studio) -> None:
     studio.call(both=("--guests",))
     caller, callee = studio.caller, studio.callee
     studio.game("pente", ["K10", "L10", "A1"], clock="5+3", options={"variant": "keryo"})
-    for kind, answer in [("draw", "decline"), ("takeback", "accept"), ("draw", "accept")]:
-        caller.client.offer(kind)
-        callee.event(schema.GameOffered)
-        getattr(callee.client, answer)()
+    for asker, asked, kind, answer in [
+        (callee, caller, "draw", "decline"),
+        (caller, callee, "takeback", "accept"),
+        (caller, callee, "draw", "accept"),
+    ]:
+        asker.client.offer(kind)
+        asked.event(schema.GameOffered, lambda event: event.game.offer.side == "away")
+        getattr(asked.client, answer)()
     studio.hang_up()
     studio.keep("clock-and-offers")
     caller.stop()

@@ -52,7 +52,7 @@ class Offers(Struct, frozen=True):
                 others = {side: offer for side, offer in self.open.items() if side != asker}
                 return Offers(others, self.declined | {(asker, kind)}, self._answered(asker, False))
             case facts.Drawn(asker) | facts.TakenBack(asker):
-                return Offers(history=self._answered(asker, True))
+                return Offers({}, self.declined, self._answered(asker, True))
         return self
 
     def _declined_except(self, side: Side) -> frozenset[tuple[Side, OfferKind]]:

@@ -72,6 +72,17 @@ def test_a_declined_offer_waits_for_another_move(game):
     offer(one, other, DRAW)
 
 
+def test_a_take_back_does_not_let_a_declined_offer_be_repeated(game):
+    one, other = game
+    play(game, "K10", "L10")
+    offer(one, other, DRAW)
+    other.do(DeclineOffer())
+    offer(other, one, TAKEBACK)
+    one.do(AcceptOffer())
+    with refused("wrong_state", "move before asking again"):
+        one.do(DRAW)
+
+
 def test_what_cannot_be_offered_or_answered(game, monkeypatch):
     one, other = game
     with refused("wrong_state", "no move to take back"):
