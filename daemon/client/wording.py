@@ -5,7 +5,6 @@ from math import ceil
 
 from teled.daemon.api import schema
 from teled.daemon.api.schema import AnyEvent, Game, Status
-from teled.games import results
 from teled.games.text import is_printable
 
 
@@ -36,7 +35,7 @@ def describe_status(status: Status) -> str:
 def describe_standing(game: Game) -> str:
     """Whose turn it is, or how the game ended."""
     if game.result is not None:
-        return describe_result(game)
+        return describe_result(game.result)
     if game.unreadable is not None:
         return f"kept, but cannot be read for now: {game.unreadable}"
     if game.disputed is not None:
@@ -44,11 +43,12 @@ def describe_standing(game: Game) -> str:
     return f"{'suspended, ' if game.suspended else ''}{game.turn} to move"
 
 
-def describe_result(game: Game, home: str = "home", away: str = "away") -> str:
-    """How a finished game ended, with these names for the sides: "Away resigned"."""
-    assert game.result is not None
-    names = {"home": (home, away), "away": (away, home), None: (None, None)}
-    return results.describe(game.result.reason, *names[game.result.winner])
+def describe_result(result: schema.Result) -> str:
+    """Scripts search for these words, so they keep one form: "away won by resignation"."""
+    reason = result.reason.replace("_", " ")
+    if result.winner is not None:
+        return f"{result.winner} won by {reason}"
+    return reason if reason == "abandoned" else f"drawn by {reason}"
 
 
 def describe_rules(game: Game) -> str:

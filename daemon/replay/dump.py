@@ -50,10 +50,10 @@ class Quality(Struct):
     bytes: int = 0
     frames: int = 0  # undamaged or mended
     damaged: int = 0
-    mended: int = 0  # frames
     resends: int = 0
     messages: int = 0
     chat: int = 0  # bytes
+    mended: int = 0  # frames
 
 
 @dataclass(slots=True)

@@ -1,10 +1,12 @@
 """Finding a game's view, and opening it on the game that the daemon reports."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
+from typing import Any
 
 from teled.daemon.api.schema import Game
 from teled.daemon.screen.rows import sentence, shorten
@@ -43,21 +45,30 @@ def view_class(name: str) -> type[View]:
 
 def about(name: str, chosen: Options) -> str:
     """The game's aim, under these options if its view can say."""
-    describe = getattr(view_class(name), "about_options", None)
+    describe = _static_method(name, "about_options")
     return (chosen and describe and describe(chosen)) or view_class(name).about
 
 
 def can_flip(name: str) -> bool:
-    return bool(getattr(view_class(name), "can_flip", False))
+    return getattr(view_class(name), "can_flip", False) is True
 
 
 def legend(name: str, look: Look) -> Sequence[Sequence[Row]]:
-    draw = getattr(view_class(name), "legend", None)
+    draw = _static_method(name, "legend")
     return draw(look) if draw else ()
 
 
 def lessons(name: str) -> Sequence[Lesson]:
-    return getattr(view_class(name), "lessons", ())
+    found = getattr(view_class(name), "lessons", ())
+    is_ours = isinstance(found, Sequence) and all(isinstance(each, Lesson) for each in found)
+    return found if is_ours else ()
+
+
+def _static_method(name: str, member: str) -> Callable[..., Any] | None:
+    """An optional member of a view. An older view may use that name for something of its own."""
+    view = view_class(name)
+    is_static = isinstance(inspect.getattr_static(view, member, None), staticmethod | classmethod)
+    return getattr(view, member) if is_static else None
 
 
 def title(name: str, chosen: Options | None = None) -> str:

@@ -10,7 +10,7 @@ from teled.emulator.modem.profile import Memory, S
 from teled.emulator.personality import PLAIN, Personality
 
 NO_CARRIER_CODE = 3  # for a result that has no number of its own
-_FIELD = re.compile(r"\{([^{}]+)\}")
+_FIELD = re.compile(r"\{([^{}]+?)(?::([<>^]?\d{1,2})d?)?\}")  # as in {baud} or {baud:05d}
 _DTR_FEATURES = frozenset(("dtr_escapes", "dtr_hangs_up", "dtr_resets"))
 
 
@@ -102,7 +102,7 @@ class Wording:
         if name == "profile":
             return "\n".join(profile.listing(self._model))
         value = profile.texts.get(name, self._facts.get(name, self._value(name)))
-        return found[0] if value is None else str(value)
+        return found[0] if value is None else format(value, found[2] or "")
 
 
 def _results(model: Model, personality: Personality) -> dict[Event, tuple[Piece, ...]]:

@@ -3,6 +3,7 @@
 import pytest
 
 from teled.emulator.faults import Faults
+from teled.emulator.personality import Personality
 from tests.emulator.virtual import CONNECT, ERROR, NO_CARRIER, OK, RING, Pair, ask
 
 
@@ -89,3 +90,9 @@ def test_no_guard_obeys_a_command_in_the_data(cut):
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(ValueError, match=r"no personality 'rude'.*chatty"):
         Pair(personality="rude")
+
+
+def test_the_speed_in_a_personalitys_text_can_have_a_width():
+    pair = Pair(personality=Personality(connect="CONNECT {baud:05d}"))
+    ask(pair.b, "ATS0=1"), ask(pair.a, "ATDT5550002")
+    assert pair.next_words(pair.a)[0] == b"\r\nCONNECT 02400\r\n"

@@ -156,9 +156,9 @@ def test_the_board_says_whose_turn_it_is_and_what_was_taken(daemon):
 @pytest.mark.parametrize(
     ("changes", "standing"),
     [
-        ({"result": Result("away", "five_in_a_row")}, "away won with five in a row"),
-        ({"result": Result("home", "resignation")}, "away resigned"),
-        ({"result": Result("away", "time")}, "home ran out of time"),
+        ({"result": Result("away", "five_in_a_row")}, "away won by five in a row"),
+        ({"result": Result("home", "resignation")}, "home won by resignation"),
+        ({"result": Result("away", "time")}, "away won by time"),
         ({"result": Result("home", "last_{stick}")}, "home won by last {stick}"),
         ({"result": Result(None, "repetition")}, "drawn by repetition"),
         ({"result": Result(None, "abandoned")}, "abandoned"),
@@ -335,7 +335,7 @@ def test_the_board_of_a_saved_game_at_any_ply(daemon):
         "captures: home 0, away 2",
         "away played N10, removing O on L10, O on M10; home to move",
     ]
-    assert teled("board", "a1").stdout.endswith("away resigned\n")
+    assert teled("board", "a1").stdout.endswith("home won by resignation\n")
     assert json.loads(teled("board", "a1", "--ply", "0", "--json").stdout)["turn"] == "away"
     assert "give 0 to 6" in teled("board", "a1", "--ply", "7").stderr
 

@@ -74,7 +74,7 @@ def test_a_declined_offer_waits_for_another_move(game):
 
 def test_a_take_back_does_not_let_a_declined_offer_be_repeated(game):
     one, other = game
-    play(game, "K10", "L10")
+    play(game, "K10 L10")
     offer(one, other, DRAW)
     other.do(DeclineOffer())
     offer(other, one, TAKEBACK)

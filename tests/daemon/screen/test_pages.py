@@ -5,6 +5,8 @@ import random
 import pytest
 
 from teled.daemon.api import methods, schema
+from teled.daemon.screen import views
+from teled.games.view import TypedMoves
 from tests.daemon.screen.models import game, model, press, shown
 
 MOVES = ("K10", "L10", "A1", "M10", "N10")
@@ -114,3 +116,14 @@ def test_any_keys_keep_the_screen_whole_and_a_guest_within_bounds(seed):
         forbidden = (methods.Dial, methods.Answer, methods.ModemCommand) if seed < 3 else ()
         assert not any(isinstance(command, forbidden) for command in commands)
         assert [len(line) for line in shown(home)] == [80] * 24
+
+
+@pytest.mark.parametrize("member", ["legend", "lessons", "about_options", "can_flip"])
+@pytest.mark.parametrize("own", ["| is a stick", lambda self: self.missing])
+def test_a_view_may_use_an_optional_name_for_something_of_its_own(monkeypatch, member, own):
+    monkeypatch.setattr(views, "view_class", lambda name: type("Old", (TypedMoves,), {member: own}))
+    playing = model(game(options={"tournament": True}))
+    press(playing, "f10")
+    assert "EVERYWHERE" in screen(playing)
+    assert "lessons" not in screen(playing)
+    assert not views.can_flip("pente")
