@@ -40,7 +40,9 @@ class StateFolder:
         self._lock = _lock(path)
         stack.callback(lambda: os.close(self._lock))
         self._relocking = threading.Lock()  # games are listed in a thread
-        self.private_key = load_private_key(self._unchecked, os.urandom)
+        self.private_key = load_private_key(
+            self._unchecked, os.urandom, is_new=not (path / GAMES_FOLDER).exists()
+        )
         self._key_file = self._unchecked.read(KEY_FILE, KEY_FILE_BYTES)
         self.files = Folder(path, check=self._check)
         self.games = Folder(path / GAMES_FOLDER, check=self._check)

@@ -72,13 +72,16 @@ def _sign(key: bytes, challenge: bytes) -> bytes:
     return hmac.digest(key, challenge, "sha256")[:PROOF_SIZE]
 
 
-def load_private_key(disk: Disk, entropy: Callable[[int], bytes]) -> bytes:
-    """The station's key, made on first use. Raises BadKeyFile or OSError."""
+def load_private_key(disk: Disk, entropy: Callable[[int], bytes], *, is_new: bool = True) -> bytes:
+    """The station's key, made on first use. Raises BadKeyFile or OSError.
+
+    An empty file is damage, unless the folder `is_new` and so has never been used.
+    """
     try:
         data = disk.read(KEY_FILE, MAX_SECRET).removeprefix(codecs.BOM_UTF8)
     except FileNotFoundError:
         data = None
-    if not data:
+    if data is None or (is_new and not data):
         if data is not None:  # a crash came between making the file and writing it
             disk.remove(KEY_FILE)
         key = entropy(KEY_SIZE)

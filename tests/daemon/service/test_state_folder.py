@@ -11,6 +11,7 @@ from teled.daemon.service.storage import folder as folder_module
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.disk import Folder
 from teled.daemon.service.storage.folder import StateError, holding
+from teled.daemon.service.storage.keys import BadKeyFile
 from tests.daemon.service.test_journal import ENTRIES, opening
 
 GAME, PEER = opening().id, opening().peer.id
@@ -146,3 +147,11 @@ def test_only_an_unfinished_games_file_is_made_again(archive, state, folder, unf
     restore(folder / "empty", state, delete=True)
     archive.restore_lost_entries(unfinished)
     assert len(list((state / "games").iterdir())) == journals
+
+
+def test_an_emptied_key_file_is_damage_and_does_not_make_a_new_station(state):
+    with holding(state):
+        pass
+    (state / "station.json").write_bytes(b"")
+    with pytest.raises(BadKeyFile, match="restore it"), holding(state):
+        pass
