@@ -27,6 +27,9 @@ _COMMAND_TABLES = (
     *("replies", "carriers", "speed_limits"),
 )
 
+# By the end of the range in a pattern of the schema, which msgspec would quote.
+_CHARSETS = {"x7f]": "it must be ASCII", "xff]": "it must be Latin-1, one character for each byte"}
+
 
 def _pieces(value: Any) -> Any:
     pieces = value if isinstance(value, list) else [value]
@@ -96,6 +99,7 @@ def _built_in_tables(name: str) -> _Tables:
 
 def _tables(own: _Tables, name: str) -> _Tables:
     """The file's entries in their full forms, over those of its base."""
+    own = {key.lower(): value for key, value in own.items()}
     version, base = own.pop("version", None), own.pop("base", "plain")
     if version != VERSION:
         found = "none" if version is None else f"version {version!r}"
@@ -111,7 +115,8 @@ def _tables(own: _Tables, name: str) -> _Tables:
 def _overlay(table: str, base: _Tables, own: _Tables) -> _Tables:
     entries = dict(base)
     for key, value in own.items():
-        key = reply_key(key) if table in _COMMAND_TABLES else key
+        if table != "codes":  # whose keys are the words that the modem says
+            key = reply_key(key) if table in _COMMAND_TABLES else key.lower()
         if table == "registers":
             key = re.sub(r"^S0+(?=[0-9])", "S", key)
             entries[key] = _register(entries.get(key, {}), value)
@@ -163,5 +168,7 @@ def _with_key(problem: str, tables: _Tables) -> str:
                 alone = {"name": "", found[1]: {key: value}}
                 msgspec.convert(alone, Model, dec_hook=lambda kind, value: kind(value))
             except msgspec.ValidationError as error:
-                return f"{key!r} under [{found[1]}]: {str(error).partition(' - at ')[0]}"
+                why = str(error).partition(" - at ")[0]
+                why = next((words for end, words in _CHARSETS.items() if end in why), why)
+                return f"{key!r} under [{found[1]}]: {why}"
     return problem.replace("`$.", "`")

@@ -41,6 +41,11 @@ def test_a_copy_of_a_model_answers_as_the_model(name, tmp_path):
         assert ask(copy, line) == ask(original, line)
 
 
+def test_keys_are_read_in_any_letter_case():
+    modem = modem_of('Version = 1\nBase = "USR"\n[Results]\nOK = "FINE"')
+    assert ask(modem, "AT").split() == [b"FINE"]
+
+
 def test_listed_replies_are_given_byte_for_byte():
     modem = modem_of(REPORT)
     assert ask(modem, "at I3") == b"\r\nDesk \xa9 1999\r\n" + OK
@@ -88,7 +93,7 @@ def test_files_as_editors_save_them(save):
         "profiles = 99": "<= 10.*profiles",
         "replies = 3": "Expected `object`.*replies",
         "[replies]\nI3 = 5": r"'I3' under \[replies\]: Expected `str`",
-        "[replies]\nI3 = '\u20ac'": r"'I3' under \[replies\]",
+        "[replies]\nI3 = '\u20ac'": r"'I3' under \[replies\]: it must be Latin-1",
         "[registers]\nS7 = 256": r"'S7' under \[registers\]: .*255",
         "[registers]\nS300 = 1": "S300: .* up to 255",
         "[settings]\nE = { factory = 2, values = '0-1' }": "factory value of E",
