@@ -13,8 +13,10 @@ _NOT_DIALABLE = re.compile(r"[^0-9*#A-DTPW,@!]", re.I | re.A)  # V.250 6.3.1, le
 _STORED_NUMBER = re.compile(r"L|S=([0-9]{1,2})", re.I | re.A)
 _ADDRESS = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,5}))?")
 # Four groups, as in an IPv4 address. A number that is written with dots has more, or a longer
-# group, or begins with 0.
-_DOTTED_QUAD = re.compile(r"(?<![0-9.])[1-9][0-9]{0,2}(?:\.[0-9]{1,3}){3}(?!\.?[0-9])")
+# group, or begins with 0. An address begins with 0 only if every group is padded: 010.000.000.001.
+_PLAIN_QUAD = r"[1-9][0-9]{0,2}(?:\.[0-9]{1,3}){3}"
+_PADDED_QUAD = r"0[0-9]{2}(?:\.[012][0-9]{2}){3}"
+_DOTTED_QUAD = re.compile(rf"(?<![0-9.])(?:{_PLAIN_QUAD}|{_PADDED_QUAD})(?!\.?[0-9])")
 
 
 def dial_command(number: str, settings: ModemSettings, family: Family) -> str:

@@ -41,6 +41,8 @@ def test_numbers(number, sent):
         ("S=1", "wifi232", {}, "ATDS1"),
         ("my-BBS.example:6400", "wifi232", {}, "ATDTmy-BBS.example:6400"),
         ("192.0.2.15", "retro-wifi", {}, "ATDT192.0.2.15"),
+        ("010.000.002.015", "retro-wifi", {}, "ATDT010.000.002.015"),
+        ("030.123.456.789", "retro-wifi", {}, "ATDT030123456789"),
         ("pc-1", "tcpser", {}, "ATDTpc-1"),
         ("555-0002", "tcpser", {}, "ATDT5550002"),
         ("raspberrypi.local:6400", "zimodem", {}, "ATDT raspberrypi.local:6400"),
