@@ -63,9 +63,10 @@ def _trial(rules: protocol.Game[Any], board: protocol.Board[Any], seat: int, see
 
 
 def greeting(level: int, status: Status, game: Game | None) -> str:
-    if game is not None and game.result is None:
-        return f"Level {level} bot here." + " Our game goes on." * bool(game.moves)
-    return f"Level {level} bot here. Start a game to play: {' or '.join(status.games)}."
+    hello = f"Level {level} bot here."
+    if game is None or game.result is not None:
+        return f"{hello} Start a game to play: {' or '.join(status.games)}."
+    return f"{hello} Our game goes on." if game.moves else hello
 
 
 def closing_words(game: Game) -> str:

@@ -68,9 +68,8 @@ class ProgramContestant:
                 )
             if exited or time.monotonic() - start > self._move_seconds:
                 too_slow = f"took over {self._move_seconds:g} s for a move"
-                self.failures[
-                    f"exited with status {program.returncode}" if exited else too_slow
-                ] += 1
+                failure = f"exited with status {program.returncode}" if exited else too_slow
+                self.failures[failure] += 1
                 raise Forfeit("resignation" if exited else "time")
         if state.ply <= game.board.ply:
             raise Forfeit("resignation")

@@ -195,6 +195,18 @@ def test_joiners_wide_spaces_and_new_emoji_are_printed_as_they_are(daemon, args)
     assert peer.name in teled(*args.split()).stdout
 
 
+def test_games_names_a_variant(daemon):
+    save(daemon, [a_game(options={"variant": "keryo"}), a_game()])
+    _, keryo, plain = teled("games").stdout.splitlines()
+    assert " pente/keryo " in keryo
+    assert " pente " in plain
+
+
+def test_a_daemon_with_no_games_points_to_other_stations(daemon):
+    save(daemon, [])
+    assert "no saved games here; --state-dir" in teled("games").stderr
+
+
 def test_games_lists_every_page(daemon):
     save(daemon, [a_game(id=f"{n:04x}") for n in range(250)])
     assert len(teled("games").stdout.splitlines()) == 251
