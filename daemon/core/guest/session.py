@@ -23,6 +23,7 @@ from teled.daemon.screen.rows import sentence
 LOGIN_S = 60.0  # from the first Return until the guest is known
 LEAVING_S = 45.0  # the longest that last words may take
 FAREWELL_S = 3.0  # with less time than this left, a screen is not finished before the farewell
+XOFF_GRACE_S = 5.0  # of flow control while a move is drawn, after which an XOFF starts the clock
 LAST_BYTE_S = 0.2  # for the farewell to get through the modems
 MAX_CHAT_WAITING = 64 << 10  # bytes; home's chat is refused while more wait for the line
 CHAT_LINE_BYTES = 20  # what line mode adds to each line of chat
@@ -73,6 +74,7 @@ class GuestSession:
         self._farewell: str | None = None  # once the session is ending, until it is written
         self._concealing = False  # the recorder was told that hidden text may follow
         self._bytes_sent = self._bytes_received = 0
+        self._paused_when_delivered = 0.0  # the output's `paused_for`, when the guest had seen all
         if why := context.check_caller(carrier, None):
             self._end(endings.kept_out(why), now, sentence(why))
         else:
@@ -104,12 +106,11 @@ class GuestSession:
     def receive(self, data: bytes, now: float, skip: int = 0) -> None:
         """Take bytes, of which the first `skip` came before the guest's first Return."""
         terminal, keys, hidden = self._terminal, [], False
-        if data and self._visit and self._mode and not self.ending:
-            # Or a guest could stop the clock, by keeping the line busy or by holding it with XOFF.
-            self._visit.note_all_delivered()
+        paused_s = terminal.output.paused_for(now) - self._paused_when_delivered
+        if paused_s > XOFF_GRACE_S and not self.ending:
+            self._note_all_delivered(now)  # or a guest could stop the clock with XOFF
         recorded = bytearray(data[:skip])
-        terminal.look_ahead(data[skip:])
-        for byte in data[skip:]:
+        for byte in terminal.each_byte(data[skip:]):
             was_within_code = terminal.is_within_code
             keys += terminal.read(byte, now)
             if self.peer is None:
@@ -167,6 +168,7 @@ class GuestSession:
             self._early_keys += keys
             return
         self.active_at = now
+        self._note_all_delivered(now)  # or a guest could stop the clock by keeping the line busy
         self._mode.press(keys, now)
         if self._visit.has_hung_up:
             self._end(GUEST_LEFT, now)
@@ -232,7 +234,12 @@ class GuestSession:
             return
         if self.ending and now >= output.clear_at + LAST_BYTE_S:
             self.drop(self.ending)
-        elif self._visit and self._mode and self._mode.is_up_to_date:
+        elif self._mode and self._mode.is_up_to_date:
+            self._note_all_delivered(now)
+
+    def _note_all_delivered(self, now: float) -> None:
+        if self._visit and self._mode:
+            self._paused_when_delivered = self._terminal.output.paused_for(now)
             self._visit.note_all_delivered()
 
     @property

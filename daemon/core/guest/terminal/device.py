@@ -1,5 +1,7 @@
 """Joins the layers between the line and a guest's keys: Telnet, parity, key codes and the probe."""
 
+from collections.abc import Iterator
+
 from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.guest.terminal import charsets
 from teled.daemon.core.guest.terminal.keys import CR, LF, CursorReport, Key, KeyDecoder
@@ -87,9 +89,9 @@ class GuestTerminal:
         keys = self._name(self.decoder.expire(now), now)
         return keys + self._release_enter() if now >= (self._enter_at or 0) else keys
 
-    def look_ahead(self, data: bytes) -> None:
-        """See all the bytes that came together, before each is given to `read`."""
-        self._parity.look_ahead(data)
+    def each_byte(self, data: bytes) -> Iterator[int]:
+        """The bytes that came together. Give each to `read` before taking the next."""
+        return self._parity.each_byte(data)
 
     def read(self, raw: int, now: float) -> list[str]:
         """The keys that this byte completes."""

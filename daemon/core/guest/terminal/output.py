@@ -20,6 +20,7 @@ class PacedOutput:
         self.clear_at = now  # when all that was taken will have left
         self._waiting = bytearray()
         self._paused_until = now
+        self._paused_s = 0.0  # in all, up to `_paused_until`
         # The modem's driver pauses within each "at", so that it cannot be taken for a command.
         self._pause_in_at = NOTICE_S + NOTICE_BYTES * self.byte_time if through_modem else 0.0
 
@@ -43,7 +44,12 @@ class PacedOutput:
 
     def pause(self, now: float, *, paused: bool) -> None:
         """Obey an XOFF or an XON."""
-        self._paused_until = now + MAX_PAUSE_S if paused else now
+        ahead_s = MAX_PAUSE_S if paused else 0.0
+        self._paused_s, self._paused_until = self.paused_for(now) + ahead_s, now + ahead_s
+
+    def paused_for(self, now: float) -> float:
+        """Seconds for which XOFF has held the output so far."""
+        return self._paused_s - max(0.0, self._paused_until - now)
 
     def take(self, now: float) -> bytes:
         """The bytes to write now."""

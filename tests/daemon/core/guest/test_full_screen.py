@@ -183,3 +183,13 @@ def test_a_daemon_that_stops_says_goodbye_instead_of_drawing(drawn_s):
     said = " ".join(guest.expect("NO CARRIER").split())
     assert "closing down. Your game is kept for your next call. Goodbye." in said
     assert "waits" not in said
+
+
+def test_flow_control_does_not_start_the_clock_before_the_board_is_drawn():
+    home, guest = visiting(AnsiTerminal)
+    home.do(methods.StartGame("laser-chess", "away", clock="0.5+0"))
+    for key in "\x13\x11":
+        guest.world.run(0.5)
+        guest.type(key)
+    guest.world.run(19)
+    assert home.station.game.view(guest.world.now).clock.away > 17

@@ -174,12 +174,13 @@ def test_chat_that_a_broken_call_drops_is_counted_in_the_log():
     assert f"{queued} bytes of text had not reached the guest: they are dropped" in logged
 
 
-def test_a_guest_cannot_hold_the_clock_with_xoff():
+@pytest.mark.parametrize("keys", ["\x13", "\x11\x13"])
+def test_a_guest_cannot_hold_the_clock_with_xoff(keys):
     home, guest = visiting()
     guest.command("play pente 0.1+0")
     guest.command("k10\r\x13")
     home.do(methods.MakeMove("L10"))
-    for _ in range(4):
-        guest.type("\x13")
+    for _ in range(5):
+        guest.type(keys)
         guest.world.run(5)
     assert (home.game.result.winner, home.game.result.reason) == ("home", "time")

@@ -3,6 +3,7 @@
 import pytest
 
 from teled.daemon.api.methods import HangUp
+from teled.daemon.core.guest.terminal.parity import ODD
 from tests.daemon.core.guest.callers import called, reconnect, visiting
 from tests.daemon.core.steps import reason
 
@@ -114,3 +115,15 @@ def test_utf_8_is_not_taken_for_odd_parity(name):
     guest.sign_in(name, secret="Bär")
     assert home.station.status().peer.name == name
     assert guest.received.isascii()
+
+
+def test_a_secret_in_utf_8_is_read_byte_by_byte_on_a_slow_line():
+    home, guest = called(baud=300, station={"secret": "Bär".encode()})
+    guest.sign_in("Guest", secret="Bär")
+    assert home.station.status().peer.name == "Guest"
+
+
+def test_odd_parity_that_looks_like_utf_8_is_still_odd_parity():
+    home, guest = called(medium="listen", parity=ODD)
+    guest.sign_in("K9")
+    assert home.station.status().peer.name == "K9"
