@@ -2,7 +2,7 @@
 
 Every connection is accepted at once, so that none waits in the kernel behind dead ones. While
 the station is in a call, a new caller is told that the line is busy. Otherwise the connection
-that has the line is closed to make room.
+that has the line is closed to make room, though not for a caller that has closed its own end.
 """
 
 import errno
@@ -134,7 +134,8 @@ class Listener:
             while True:
                 await self._wait_for_caller()
                 now, current = trio.current_time(), self._current
-                if current and self._engaged():
+                is_wanted = not all(each.has(_CLOSED) for each in self._waiting)
+                if current and (self._engaged() or not is_wanted):
                     while self._waiting and now - self._waiting[0].arrived >= BUSY_AFTER_S:
                         self._turn_away(self._waiting.pop(0))
                 elif current and not (current.has_spoken() and now - current.opened < GREETING_S):

@@ -105,6 +105,17 @@ async def test_a_script_that_sends_all_its_input_and_half_closes_is_heard(line):
     assert [await line.next(), await line.next()] == [OPENED, Received(b"all of it")]
 
 
+async def test_a_connection_does_not_give_way_to_one_that_has_closed(line):
+    first = line.dial()
+    assert await line.next() == OPENED
+    script = line.dial()
+    script.sendall(b"x")
+    script.shutdown(socket.SHUT_WR)
+    assert await all_sent_to(script) == BUSY_LINE
+    first.sendall(b"still here")
+    assert await line.read(10) == b"still here"
+
+
 async def test_a_listener_hangs_up_after_its_last_words_and_takes_the_next_caller(line):
     for _ in range(2):
         caller = line.dial()
