@@ -13,8 +13,8 @@ _NOT_DIALABLE = re.compile(r"[^0-9*#A-DTPW,@!]", re.I | re.A)  # V.250 6.3.1, le
 _STORED_NUMBER = re.compile(r"L|S=([0-9]{1,2})", re.I | re.A)
 _ADDRESS = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,5}))?")
 # Four groups, as in an IPv4 address. A number that is written with dots has more, or a longer
-# group, or begins with 0. An address begins with 0 only if every group is padded: 010.000.000.001.
-_PLAIN_QUAD = r"[1-9][0-9]{0,2}(?:\.[0-9]{1,3}){3}"
+# group, or begins with 0 or over 255. An address begins with 0 only if padded: 010.000.000.001.
+_PLAIN_QUAD = r"(?:[1-9][0-9]?|1[0-9]{2}|2[0-4][0-9]|25[0-5])(?:\.[0-9]{1,3}){3}"
 _PADDED_QUAD = r"0[0-9]{2}(?:\.[012][0-9]{2}){3}"
 _DOTTED_QUAD = re.compile(rf"(?<![0-9.])(?:{_PLAIN_QUAD}|{_PADDED_QUAD})(?!\.?[0-9])")
 
@@ -69,7 +69,7 @@ def _address(address: str, family: Family) -> str:
 
 
 def _digits(number: str) -> str:
-    if _DOTTED_QUAD.search(number):
+    if _DOTTED_QUAD.search(number) and not number.startswith("+"):
         raise ApiError(
             "bad_number",
             f"{number!a} looks like a mistyped address, whose digits could ring a stranger: "
