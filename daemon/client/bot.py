@@ -24,7 +24,7 @@ LINE_CHARS = 200  # of away's unfinished line of chat that are kept
 
 # The game moved on while the bot thought: a resignation, or a call that dropped.
 _STALE = {"stale_ply", "not_your_turn", "not_connected", "no_game"}
-_LEVEL_REQUEST = re.compile(r"\s*level\s*([0-9]{1,3})\s*", re.IGNORECASE)
+_LEVEL_REQUEST = re.compile(r"\s*level(\s+\w+|[0-9]+)[\s.!]*", re.IGNORECASE)
 
 Call: TypeAlias = Callable[[methods.Method], Awaitable[Any]]
 
@@ -143,13 +143,13 @@ class Bot:
         *lines, rest = apply_backspaces(self._typed, keys).split("\n")
         self._typed = rest[:LINE_CHARS]
         if asked := [match for match in map(_LEVEL_REQUEST.fullmatch, lines) if match]:
-            await self._say(call, self._change_level(int(asked[-1][1])))
+            await self._say(call, self._change_level(asked[-1][1].strip()))
 
-    def _change_level(self, level: int) -> str:
+    def _change_level(self, level: str) -> str:
         """Give the reply to the caller."""
-        if level not in LEVELS:
-            return f"There is no level {level}. The levels are {min(LEVELS)} to {max(LEVELS)}."
-        self._asked_level = level
+        if level not in map(str, LEVELS):
+            return f"The levels are {min(LEVELS)} to {max(LEVELS)}."
+        self._asked_level = int(level)
         return f"Playing at level {level} now."
 
     async def _say(self, call: Call, line: str) -> None:

@@ -101,8 +101,6 @@ class HomeBot:
         match line.lower().strip(" \t.!").split():
             case ["help" | "?"]:
                 return HELP + (MESSAGE_HELP if self._takes_messages else "")
-            case ["level", level] if level not in ("1", "2", "3"):
-                return "The levels are 1, 2 and 3.\n"
             case ["results"]:
                 if self._results is None:
                     games = await self._call(methods.ListGames(results.MAX_GAMES))

@@ -184,18 +184,19 @@ async def test_a_caller_picks_the_level_for_one_call(daemon):
     assert levels == [1, 1, 3, 1]
 
 
-async def test_a_caller_who_asks_for_a_level_that_does_not_exist_is_told(daemon):
+@pytest.mark.parametrize("request_", ["level 9", "level0", "Level easy."])
+async def test_a_caller_who_asks_for_a_level_that_does_not_exist_is_told(daemon, request_):
     bot = runner.Bot(level=2)
 
     async def events():
-        yield ChatText("away", "level 9\n")
+        yield ChatText("away", f"{request_}\n")
         scope.cancel()
 
     with trio.CancelScope() as scope:
         await bot.run(daemon.handle, events())
     assert bot.level == 2
     said = [chat.text for chat in calls(daemon, methods.SendChat)]
-    assert said[-1] == "There is no level 9. The levels are 1 to 3.\n"
+    assert said[-1] == "The levels are 1 to 3.\n"
 
 
 async def test_a_move_that_was_thought_out_before_a_take_back_is_dropped(daemon, monkeypatch):
