@@ -47,7 +47,7 @@ class PastGamesPage:
                 views.title(game.game, game.options),
                 " - ".join(game.names),
                 f"{len(game.moves):5}",
-                _briefly(game.result) or "Unfinished",
+                _briefly(game) or "Unfinished",
             )
             ink, paper = (Hue.BLACK, Hue.CYAN) if at == self._at else (Hue.TEXT, Hue.SCREEN)
             rows.append(_line(cells, Span("", ink, paper, key=f"game {at}")))
@@ -58,10 +58,13 @@ class PastGamesPage:
         return Sheet(self._title, rows, [*(available if self._games else []), ("esc", "close")])
 
 
-def _briefly(result: str) -> str:
+def _briefly(game: views.ShownGame) -> str:
     """The result without how it was won, if that would not fit."""
-    who, won, _ = result.partition(" won")
-    return who + won if won and len(result) > _COLUMNS["Result"] else result.rstrip(".")
+    for name in sorted(game.names, key=len, reverse=True):  # one name may begin with the other
+        has_won = game.result.startswith((f"{name} won ", f"{name} won:"))
+        if has_won and len(game.result) > _COLUMNS["Result"]:
+            return f"{name} won"
+    return game.result.rstrip(".")
 
 
 def _line(cells: Sequence[str], style: Span) -> Row:
