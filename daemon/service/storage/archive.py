@@ -80,11 +80,12 @@ class Archive:
         Of the files that are missing, only that of the `unfinished` game comes back: the owner may
         have moved the others away.
         """
-        for game_id, journal in self._open.items():
+        for game_id, journal in list(self._open.items()):
             try:
                 if game_id != unfinished:
                     self._disk.read(journal.name, 0)
-                self._bring_up_to_date(game_id)
+                if not self._bring_up_to_date(game_id) and game_id != unfinished:
+                    del self._open[game_id]  # so that the change is reported once
             except FileNotFoundError:
                 continue
             except OSError as error:

@@ -155,3 +155,11 @@ def test_an_emptied_key_file_is_damage_and_does_not_make_a_new_station(state):
     (state / "station.json").write_bytes(b"")
     with pytest.raises(BadKeyFile, match="restore it"), holding(state):
         pass
+
+
+def test_a_changed_journal_of_an_earlier_game_is_reported_once(archive, state, caplog):
+    (path,) = (state / "games").iterdir()
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    for _ in range(3):
+        archive.restore_lost_entries(None)
+    assert caplog.text.count("changed by another program") == 1
