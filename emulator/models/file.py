@@ -99,7 +99,7 @@ def _built_in_tables(name: str) -> _Tables:
 
 def _tables(own: _Tables, name: str) -> _Tables:
     """The file's entries in their full forms, over those of its base."""
-    own = {key.lower(): value for key, value in own.items()}
+    own = _in_lower_case(own)
     version, base = own.pop("version", None), own.pop("base", "plain")
     if version != VERSION:
         found = "none" if version is None else f"version {version!r}"
@@ -114,7 +114,8 @@ def _tables(own: _Tables, name: str) -> _Tables:
 
 def _overlay(table: str, base: _Tables, own: _Tables) -> _Tables:
     entries = dict(base)
-    for key, value in own.items():
+    for key, written in own.items():
+        value = _in_lower_case(written)
         if table != "codes":  # whose keys are the words that the modem says
             key = reply_key(key) if table in _COMMAND_TABLES else key.lower()
         if table == "registers":
@@ -125,6 +126,13 @@ def _overlay(table: str, base: _Tables, own: _Tables) -> _Tables:
         else:
             entries[key] = _SHORT_FORMS[table](value) if table in _SHORT_FORMS else value
     return entries
+
+
+def _in_lower_case(value: Any) -> Any:
+    """A table, or a list of tables, with its own keys in lower case."""
+    if isinstance(value, dict):
+        return {key.lower(): each for key, each in value.items()}
+    return list(map(_in_lower_case, value)) if isinstance(value, list) else value
 
 
 def _register(base: Any, value: Any) -> Any:

@@ -44,6 +44,7 @@ def test_a_copy_of_a_model_answers_as_the_model(name, tmp_path):
 def test_keys_are_read_in_any_letter_case():
     modem = modem_of('Version = 1\nBase = "USR"\n[Results]\nOK = "FINE"')
     assert ask(modem, "AT").split() == [b"FINE"]
+    assert modem_of("version = 1\n[registers]\nS7 = { Factory = 5 }").profile.registers[7] == 5
 
 
 def test_listed_replies_are_given_byte_for_byte():
