@@ -5,7 +5,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import median
 from subprocess import DEVNULL, check_output
@@ -131,14 +131,18 @@ def _save_games(state: Path, count: int) -> None:
 
 def listing(seeds: Sequence[int]) -> Iterator[Row]:
     """`games.list` page by page, and `teled export --all` with no daemon."""
-    paging, exports = [], []
-    for count in (GAMES, 10 * GAMES):
-        with scratch_lab() as lab:
+    stations, exports = [], []
+    with ExitStack() as labs:
+        for count in (GAMES, 10 * GAMES):
+            lab = labs.enter_context(scratch_lab())
             _save_games(lab.folder / "home.state", count)
             exports.append(_run("export", "--all", "--state-dir", lab.folder / "home.state")[0])
             home = lab.daemon("home", lab.emulate()[0])
             home.reach("idle")
-            paging.append(median(_page_through(home, count) for _ in seeds))
+            stations.append((home, count))
+        # The sizes take turns, so that a machine whose speed drifts treats them alike.
+        rounds = [[_page_through(*each) for each in stations] for _ in seeds]
+    paging = [median(times) for times in zip(*rounds, strict=True)]
     names = (f"Listing {GAMES:,} and {10 * GAMES:,} saved games", "Exporting them, with no daemon")
     for name, (few, many) in zip(names, (paging, exports), strict=True):
         yield Row(name, f"{few:.2f} s, {many:.2f} s", "12 times as long", many <= 12 * few)
