@@ -253,9 +253,7 @@ class Pty:
         If the next one writes during the reading, return all that was read, for its session.
         """
         self._watcher.poll()
-        if not self._flags() & select.POLLHUP and (
-            self._written_since_reopen or not self._reopened
-        ):
+        if not self._flags() & select.POLLHUP and self._next_client_may_have_written():
             return b""
         start, self._written_since_reopen = len(self._typed), False
         self._read_leftovers()
@@ -263,6 +261,11 @@ class Pty:
         mixed = bytes(self._typed[start:]) if self._written_since_reopen else b""
         del self._typed[len(self._typed) - len(mixed) :]
         return mixed
+
+    def _next_client_may_have_written(self) -> bool:
+        """A client whose open is not yet reported is still within that call, so it has not."""
+        self._watcher.poll()
+        return self._written_since_reopen if self._reopened else not self._watcher.works
 
     async def _follow_client(self, relay: Relay) -> None:
         """Pass on the client's bytes until it closes. B0 drops DTR after what came before it."""

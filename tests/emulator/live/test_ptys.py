@@ -15,6 +15,7 @@ import trio
 
 from teled.emulator.live import opens, polling, pty
 from teled.emulator.live.emulator import Emulator, EmulatorError
+from teled.emulator.live.pty import Pty
 from tests.emulator.live import PATIENCE_S, Client, becomes, connect, exchange
 from tests.emulator.virtual import NO_CARRIER, OK
 from tests.support.processes import eventually
@@ -64,6 +65,29 @@ def test_a_quick_close_and_reopen_hangs_up(modem_pair):
             a = Client(first.path)
             assert b.expect(NO_CARRIER) == b"bye" + NO_CARRIER
         a.close()
+
+
+def test_last_bytes_are_sent_when_an_open_is_not_yet_reported(modem_pair, clients, monkeypatch):
+    """The close and the next open are placed in the emulator's own thread, at the worst moments."""
+    (a, b), path, real_flags = clients, modem_pair[0].path, Pty._flags
+    last = Client(path)
+    device, next_client, is_last = os.ttyname(last.fd), [], threading.Event()
+
+    def flags(pty):
+        if str(pty._device) == device and is_last.is_set():
+            is_last.clear()
+            last.send(b"bye")
+            last.close()
+        elif str(pty._device) == device and pty._session is None and not next_client:
+            next_client.append(Client(path))
+        return real_flags(pty)
+
+    a.close()
+    monkeypatch.setattr(Pty, "_flags", flags)
+    is_last.set()
+    os.close(os.open(path, os.O_RDWR | os.O_NOCTTY))  # which makes the emulator look
+    assert b.expect(NO_CARRIER) == b"bye" + NO_CARRIER
+    next_client[0].close()
 
 
 def test_a_second_opener_does_not_hang_up(modem_pair, clients):
