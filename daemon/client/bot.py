@@ -146,7 +146,7 @@ class Bot:
             await self._say(call, self._change_level(asked[-1][1].strip()))
 
     def _change_level(self, level: str) -> str:
-        """Give the reply to the caller."""
+        """Use this level for the call, if there is such a level. Give the reply to the caller."""
         if level not in map(str, LEVELS):
             return f"The levels are {min(LEVELS)} to {max(LEVELS)}."
         self._asked_level = int(level)

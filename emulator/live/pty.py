@@ -263,7 +263,7 @@ class Pty:
         return mixed
 
     def _next_client_may_have_written(self) -> bool:
-        """A client whose open is not yet reported is still within that call, so it has not."""
+        """Until inotify reports an open, that client is still in open() and cannot write."""
         self._watcher.poll()
         return self._written_since_reopen if self._reopened else not self._watcher.works
 

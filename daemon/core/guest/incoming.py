@@ -12,6 +12,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from teled.daemon.core.deadlines import earliest
 from teled.daemon.core.effects import CheckBlocked
 from teled.daemon.core.guest.terminal.telnet import TelnetServer
 from teled.daemon.core.session import endings
@@ -88,7 +89,7 @@ class SessionChooser:
             self._return[1] if self._return else None,
             self._give_up_at,
         )
-        return min(time for time in times if time is not None)
+        return earliest(times)
 
     def receive(self, data: bytes, now: float) -> None:
         if self._is_teled:

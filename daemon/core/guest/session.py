@@ -23,7 +23,7 @@ from teled.daemon.screen.rows import sentence
 LOGIN_S = 60.0  # from the first Return until the guest is known
 LEAVING_S = 45.0  # the longest that last words may take
 FAREWELL_S = 3.0  # with less time than this left, a screen is not finished before the farewell
-XOFF_GRACE_S = 5.0  # of flow control while a move is drawn, after which an XOFF starts the clock
+XOFF_GRACE_S = 5.0  # once XOFF has held up a move for this long, any byte starts the guest's clock
 LAST_BYTE_S = 0.2  # for the farewell to get through the modems
 MAX_CHAT_WAITING = 64 << 10  # bytes; home's chat is refused while more wait for the line
 CHAT_LINE_BYTES = 20  # what line mode adds to each line of chat

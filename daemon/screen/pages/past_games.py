@@ -60,10 +60,10 @@ class PastGamesPage:
 
 def _briefly(game: views.ShownGame) -> str:
     """The result without how it was won, if that would not fit."""
-    for name in sorted(game.names, key=len, reverse=True):  # one name may begin with the other
-        has_won = game.result.startswith((f"{name} won ", f"{name} won:"))
-        if has_won and len(game.result) > _COLUMNS["Result"]:
-            return f"{name} won"
+    if len(game.result) > _COLUMNS["Result"]:
+        for name in sorted(game.names, key=len, reverse=True):  # one name may begin with the other
+            if game.result.startswith((f"{name} won ", f"{name} won:")):
+                return f"{name} won"
     return game.result.rstrip(".")
 
 

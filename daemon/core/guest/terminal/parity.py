@@ -43,9 +43,11 @@ class Parity:
         it may be a password, which a replay does not have.
         """
         for line in data.splitlines(keepends=True):
-            self._line_lacks_parity |= not self.in_use and _lacks_odd_parity(line)
+            if not self.in_use and _lacks_odd_parity(line):
+                self._line_lacks_parity = True
             yield from line
-            self._line_lacks_parity &= not line.endswith((b"\r", b"\n"))
+            if line.endswith((b"\r", b"\n")):
+                self._line_lacks_parity = False
 
     def learn(self, byte: int) -> None:
         if self._line_lacks_parity and byte >= HIGH_BIT:
