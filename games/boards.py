@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from teled.games import catalog, guard
+from teled.games.players import Level
 from teled.games.protocol import Board, Game, Options
 
 
@@ -28,7 +29,7 @@ def board_of(game: ReportedGame) -> tuple[Game[Any], Board[Any]]:
     return _set_up(game, catalog.load)
 
 
-def best_move(game: ReportedGame, level: int, seed: int) -> str:
+def best_move(game: ReportedGame, level: Level, seed: int) -> str:
     """What the computer would play for the side to move. Level 3 takes about a second."""
     rules, board = _set_up(game, guard.load)
     return rules.format(rules.player(level, seed).choose(board))

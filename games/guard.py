@@ -91,8 +91,9 @@ class _Game(_Guard):
     def board(self, position: str | None = None, options: Options | None = None) -> "_Board":
         return _Board(self._call("board", position, options), self)
 
-    def player(self, level: int, seed: int) -> "_Player":
-        return _Player(self._call("player", level, seed), self._game)
+    def player(self, level: float, seed: int) -> "_Player":
+        """A plug-in has only the whole levels."""
+        return _Player(self._call("player", int(level), seed), self._game)
 
     def encode(self, move: object) -> bytes:
         data: bytes = self._call("encode", move)

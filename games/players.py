@@ -1,13 +1,26 @@
-"""What the built-in games' computer players share: levels, and seeded randomness."""
+"""What the computer players share: the levels, and seeded randomness."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
-from typing import Any, Generic
+from typing import Any, Generic, TypeAlias
 
-from teled.games.protocol import Board, GameError, IllegalMove, MoveT
+from teled.games.protocol import Board, GameError, IllegalMove, MoveT, quote
 
-LEVELS = (1, 2, 3)
+Level: TypeAlias = float
+
+# The whole levels are ints, so that each level prints as it is typed.
+LEVELS: tuple[Level, ...] = (1, 1.2, 1.5, 1.8, 2, 2.3, 2.7, 3)
+LEVEL_NAMES = f"{', '.join(map(str, LEVELS[:-1]))} or {LEVELS[-1]}"
+
+
+def parse_level(given: str | float) -> Level:
+    """The member of LEVELS that was typed or stored. Raises GameError."""
+    text = str(given).strip().removesuffix(".0")
+    for level in LEVELS:
+        if text == str(level):
+            return level
+    raise GameError(f"there is no level {quote(text)}: choose {LEVEL_NAMES}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,25 +29,26 @@ class Effort:
 
     nodes: int
     noise: int  # the largest random amount added to a move's score, so that games differ
+    lapses: float = 0  # the share of its moves that it leaves to level 1
 
 
 class OutOfNodes(Exception):
     """Unwinds a search that has spent its budget."""
 
 
-def check_level(level: int) -> None:
-    if level not in LEVELS:
-        raise GameError(f"there is no level {level}: choose 1, 2 or 3")
-
-
 @dataclass(frozen=True, slots=True)
 class SeededPlayer(Generic[MoveT]):
     """Its randomness depends only on the seed and the ply, so a restart changes no reply."""
 
-    strategy: Callable[[Any, Random], MoveT]
+    novice: Callable[[Any, Random], MoveT]
+    search: Callable[[Any, Random, Effort], MoveT]
+    effort: Effort
     seed: int
 
     def choose(self, board: Board[MoveT], /) -> MoveT:
         if board.outcome:
             raise IllegalMove("the game is over")
-        return self.strategy(board, Random(f"{self.seed}/{board.ply}"))
+        chance = Random(f"{self.seed}/{board.ply}")
+        if Random(f"lapse {self.seed}/{board.ply}").random() < self.effort.lapses:
+            return self.novice(board, chance)
+        return self.search(board, chance, self.effort)

@@ -159,5 +159,8 @@ class Game(Protocol[MoveT]):
     def decode(self, data: bytes, /) -> MoveT:
         """The reverse of `encode`; raises BadNotation."""
 
-    def player(self, level: int, seed: int) -> Player[MoveT]:
-        """A computer player of level 1 to 3. The same seed and moves give the same replies."""
+    def player(self, level: float, seed: int) -> Player[MoveT]:
+        """A computer player. The same seed and moves give the same replies.
+
+        A plug-in is asked only for the levels 1, 2 and 3.
+        """

@@ -6,14 +6,15 @@ import click
 
 from teled.daemon.cli.connecting import failing, show, socket_option
 from teled.daemon.cli.failure import CommandFailed
+from teled.daemon.cli.levels import LEVEL_HELP, level_type
 
 level_option = click.option(
     "--level",
-    type=click.IntRange(1, 3),
+    type=level_type,
     default=2,
     show_default=True,
     metavar="N",
-    help="1 is the weakest; 3 thinks for about a second a move.",
+    help=LEVEL_HELP,
 )
 
 
@@ -22,7 +23,7 @@ level_option = click.option(
 @click.option("--seed", type=int, help="Give the same replies to the same moves, every time.")
 @click.option("--no-greeting", is_flag=True, help="Say nothing to callers.")
 @socket_option
-def bot(level: int, seed: int | None, no_greeting: bool, socket: str | None) -> None:
+def bot(level: float, seed: int | None, no_greeting: bool, socket: str | None) -> None:
     """Play home's moves in every game, until interrupted.
 
     Beside a daemon with --auto-answer, this makes a line that anyone can call for a game.

@@ -84,7 +84,7 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--record", metavar="DIR", help="Write a recording of each call there.")
 @click.option("--secret-file", metavar="FILE", help="Talk only to a peer with the same secret.")
 @click.option("--guests/--no-guests", default=None, help="Let callers with only a terminal play.")
-@click.option("--bot", type=int, metavar="LEVEL", help="The computer plays for home: 1, 2 or 3.")
+@click.option("--bot", type=float, metavar="LEVEL", help="The computer plays for home: 1 to 3.")
 @click.option(
     "--call-limit",
     type=float,

@@ -13,6 +13,7 @@ import click
 
 from teled.daemon.cli import play
 from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.daemon.cli.levels import level_type
 
 DEFAULT_PORT = 6400
 EVERY_INTERFACE = "0.0.0.0"
@@ -43,10 +44,10 @@ def _shared_options(command: CommandT) -> CommandT:
 
 @click.command()
 @click.argument("address", metavar="[[HOST:]PORT]", default=str(DEFAULT_PORT))
-@click.option("--bot", type=click.IntRange(1, 3), metavar="LEVEL", help="Let the computer play.")
+@click.option("--bot", type=level_type, metavar="LEVEL", help="Let the computer play.")
 @click.option("--headless", is_flag=True, help="Open no screen, and log to standard error.")
 @_shared_options
-def host(address: str, bot: int | None, headless: bool, **options: Any) -> None:
+def host(address: str, bot: float | None, headless: bool, **options: Any) -> None:
     """Wait for a friend, who connects with `teled join` or with telnet.
 
     It listens on port 6400 of every network interface, unless told otherwise. Nothing is

@@ -20,6 +20,7 @@ from teled.daemon.cli.connecting import (
     socket_option,
 )
 from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.daemon.cli.levels import LEVEL_HELP, level_type
 from teled.daemon.cli.records import find_game, state_dir_option
 from teled.daemon.client import ApiError, BlockingClient
 from teled.daemon.client.discovery import NoDaemon
@@ -300,14 +301,14 @@ def decline(socket: str | None, as_json: bool) -> None:
 @click.command()
 @click.option(
     "--level",
-    type=click.IntRange(1, 3),
+    type=level_type,
     default=3,
     metavar="N",
-    help="The computer's level.  [default: 3]",
+    help=f"{LEVEL_HELP}  [default: 3]",
 )
 @socket_option
 @json_option
-def hint(level: int, socket: str | None, as_json: bool) -> None:
+def hint(level: float, socket: str | None, as_json: bool) -> None:
     """Print the move that the computer would make for home. Nothing is played.
 
     \b

@@ -5,15 +5,16 @@ from pathlib import Path
 import click
 
 from teled.daemon.cli import play
+from teled.daemon.cli.levels import LEVEL_HELP, level_type
 
 
 @click.command()
 @click.argument("game", required=False)
 @click.option(
     "--level",
-    type=click.IntRange(1, 3),
+    type=level_type,
     metavar="N",
-    help="1 is the weakest, and 3 the strongest.  [default: as last time, or 2]",
+    help=f"{LEVEL_HELP}  [default: as last time, or 2]",
 )
 @play.name_option
 @click.option(
@@ -24,7 +25,11 @@ from teled.daemon.cli import play
 )
 @play.ascii_option
 def solo(
-    game: str | None, level: int | None, name: str | None, state_dir: Path | None, ascii_only: bool
+    game: str | None,
+    level: float | None,
+    name: str | None,
+    state_dir: Path | None,
+    ascii_only: bool,
 ) -> None:
     """Play the computer. Games are saved, and an unfinished one goes on next time.
 

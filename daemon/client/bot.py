@@ -13,7 +13,7 @@ from teled.daemon.client.computer import accepts_offer, choose_move, closing_wor
 from teled.daemon.client.concurrent import Client
 from teled.daemon.client.discovery import Disconnected, SocketPath
 from teled.daemon.client.wording import describe_event
-from teled.games.players import LEVELS
+from teled.games.players import LEVEL_NAMES, Level, parse_level
 from teled.games.protocol import GameError
 from teled.games.text import apply_backspaces
 
@@ -24,7 +24,7 @@ LINE_CHARS = 200  # of away's unfinished line of chat that are kept
 
 # The game moved on while the bot thought: a resignation, or a call that dropped.
 _STALE = {"stale_ply", "not_your_turn", "not_connected", "no_game"}
-_LEVEL_REQUEST = re.compile(r"\s*level(\s+\w+|[0-9]+)[\s.!]*", re.IGNORECASE)
+_LEVEL_REQUEST = re.compile(r"\s*level((?:\s+\w+|[0-9]+)(?:\.[0-9]+)?)[\s.!]*", re.IGNORECASE)
 
 Call: TypeAlias = Callable[[methods.Method], Awaitable[Any]]
 
@@ -38,7 +38,7 @@ class Bot:
 
     def __init__(
         self,
-        level: int = 2,
+        level: Level = 2,
         seed: int | None = None,
         greet: bool = True,
         report: Callable[[str], None] = lambda line: None,
@@ -51,14 +51,14 @@ class Bot:
         self._typed = ""
 
     @property
-    def level(self) -> int:
+    def level(self) -> Level:
         """The level that the caller asked for in this call, or else the one that was set."""
         return self._asked_level or self._level
 
     @level.setter
-    def level(self, level: int) -> None:
-        self._level = level
-        self._asked_level: int | None = None
+    def level(self, level: Level) -> None:
+        self._level = parse_level(level)
+        self._asked_level: Level | None = None
 
     async def run(self, call: Call, events: AsyncIterable[schema.AnyEvent]) -> None:
         """Play until cancelled. `call` sends a method, and `events` is already subscribed."""
@@ -147,10 +147,11 @@ class Bot:
 
     def _change_level(self, level: str) -> str:
         """Use this level for the call, if there is such a level. Give the reply to the caller."""
-        if level not in map(str, LEVELS):
-            return f"The levels are {min(LEVELS)} to {max(LEVELS)}."
-        self._asked_level = int(level)
-        return f"Playing at level {level} now."
+        try:
+            self._asked_level = parse_level(level)
+        except GameError:
+            return f"Choose level {LEVEL_NAMES}."
+        return f"Playing at level {self.level} now."
 
     async def _say(self, call: Call, line: str) -> None:
         if self._talks:
@@ -165,7 +166,7 @@ def _has_offer(game: schema.Game | None) -> bool:
 async def run_bot(
     path: SocketPath = None,
     *,
-    level: int = 2,
+    level: Level = 2,
     seed: int | None = None,
     greet: bool = True,
     report: Callable[[str], None] = lambda line: None,
@@ -176,7 +177,7 @@ async def run_bot(
     Raises Disconnected if there is no daemon to begin with. `report` is given lines for people.
     """
     client, bot = Client(path), Bot(level, seed, greet, report)
-    report(f"playing at level {level} on {client.path}")
+    report(f"playing at level {bot.level} on {client.path}")
     task_status.started()
     while True:
         try:

@@ -9,10 +9,11 @@ from typing import Any
 from teled.daemon.api.schema import Game, Status
 from teled.games import protocol, results
 from teled.games.boards import best_move, board_of
+from teled.games.players import Level
 
-# The seconds that must be left on the clock to play at a level. Each is many times what a move
-# takes, so that a slow machine has time to drop a level.
-SECONDS_NEEDED = {3: 20.0, 2: 2.0}
+# The highest level that is played with under so many seconds on the clock. Each is many times what
+# a move takes, so that a slow machine has time to drop a level.
+LEVEL_UNDER_SECONDS = {20: 2, 2: 1}
 
 # A draw is judged by quick games from the position, which works for any game.
 TRIALS = 12
@@ -23,15 +24,15 @@ WORST_SCORE_TO_PLAY_ON = 0.4
 WORST_SCORE_TO_PLAY_ON_LATE = 0.6
 
 
-def choose_move(game: Game, level: int, seed: int | None = None) -> str:
+def choose_move(game: Game, level: Level, seed: int | None = None) -> str:
     """The move for the side to play, at a lower level if that side is short of time.
 
     The same seed and moves give the same reply, whichever process played the earlier ones.
     """
     if game.clock is not None:
         left = game.clock.home if game.turn == "home" else game.clock.away
-        while left < SECONDS_NEEDED.get(level, left):
-            level -= 1
+        limits = [most for seconds, most in LEVEL_UNDER_SECONDS.items() if left < seconds]
+        level = min([level, *limits])
     return best_move(game, level, random.getrandbits(32) if seed is None else seed)
 
 
@@ -62,7 +63,7 @@ def _trial(rules: protocol.Game[Any], board: protocol.Board[Any], seat: int, see
     return 0.5 if winner is None else float(winner == seat)
 
 
-def greeting(level: int, status: Status, game: Game | None) -> str:
+def greeting(level: Level, status: Status, game: Game | None) -> str:
     hello = f"Level {level} bot here."
     if game is None or game.result is not None:
         return f"{hello} Start a game to play: {' or '.join(status.games)}."

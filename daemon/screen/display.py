@@ -20,7 +20,7 @@ class Display:
     own_daemon: bool = False  # the daemon stops with the terminal, and its games are kept
     invitation: tuple[str, ...] = ()  # paragraphs that say how a friend can connect
 
-    level: int = 0  # the computer's, in solo play; otherwise 0
+    level: float = 0  # the computer's, in solo play; otherwise 0
     text_colour: int = 0  # in TEXT_COLOURS
     key_line: bool = True
     flipped: bool = False

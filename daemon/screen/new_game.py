@@ -7,13 +7,13 @@ from teled.daemon.api.schema import Game, Options, Side
 from teled.daemon.screen import views
 from teled.daemon.screen.display import Display
 from teled.games import catalog
-from teled.games.players import LEVELS
+from teled.games.players import LEVELS, parse_level
 from teled.games.protocol import Option
 
 CLOCKS = ("1+2", "3+2", "5+3", "10+5", "15+10", "30+0")  # minutes, and seconds added a move
 
 _CLOCK = Option("clock", "Clock", (("", "none"), *((clock, clock) for clock in CLOCKS)))
-_LEVEL = Option("level", "Computer", tuple((level, f"level {level}") for level in LEVELS))
+_LEVEL = Option("level", "Computer", tuple((str(level), f"level {level}") for level in LEVELS))
 
 
 class Setting(NamedTuple):
@@ -42,7 +42,7 @@ class NewGame:
         values = views.in_force(self.game, self.options)
         chosen = [(option, values.get(option.name)) for option in views.options(self.game)]
         chosen += [(_CLOCK, self._clock)]
-        chosen += [(_LEVEL, self._display.level)] if self._display.solo else []
+        chosen += [(_LEVEL, str(self._display.level))] if self._display.solo else []
         return [
             Setting(option, next((at for at, v in enumerate(option.values) if v[0] == value), 0))
             for option, value in chosen
@@ -84,7 +84,7 @@ class NewGame:
         option, at = settings[self.focus % len(settings)]
         value = option.values[(at + step) % len(option.values)][0]
         if option is _LEVEL:
-            self._display.level = int(value)
+            self._display.level = parse_level(value)
         elif option is _CLOCK:
             self._clock = str(value)
         elif value == option.values[0][0]:

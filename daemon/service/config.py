@@ -14,6 +14,8 @@ from msgspec import Meta, Struct
 
 from teled.daemon.api import paths
 from teled.daemon.core.modem import ModemSettings
+from teled.games.players import parse_level
+from teled.games.protocol import GameError
 from teled.games.text import is_printable
 from teled.wire.greeting import MAX_NAME
 
@@ -52,13 +54,18 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     record: str | None = None
     secret_file: str | None = None
     guests: bool = False
-    bot: Annotated[int, Meta(ge=1, le=3)] | None = None
+    bot: float | None = None
     call_limit: Annotated[float, Meta(ge=0, le=1e6)] = 0  # minutes; 0 is none
     call_log: bool = True
     game_limit: Annotated[int, Meta(ge=0, le=10_000)] = 500  # a day from one caller; 0 is none
     modem: ModemSettings = msgspec.field(default_factory=ModemSettings)
 
     def __post_init__(self) -> None:
+        if self.bot is not None:
+            try:
+                parse_level(self.bot)
+            except GameError as error:
+                raise ValueError(f"bot: {error}") from None
         if not (
             self.name.strip() and is_printable(self.name) and len(self.name.encode()) <= MAX_NAME
         ):

@@ -28,7 +28,7 @@ class Solo:
     state_dir: Path
     bot: Bot
 
-    def set_level(self, level: int) -> None:
+    def set_level(self, level: float) -> None:
         """Have the computer play at this level, now and the next time."""
         self.bot.level = level
         keep_level(Folder(self.state_dir, create=False), level)
@@ -36,7 +36,7 @@ class Solo:
 
 @asynccontextmanager
 async def running_solo(
-    name: str, level: int | None, state_dir: Path | None = None
+    name: str, level: float | None, state_dir: Path | None = None
 ) -> AsyncIterator[Solo]:
     """Enter once the two are connected. Raises ConfigError or one of START_ERRORS.
 

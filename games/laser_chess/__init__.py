@@ -1,7 +1,5 @@
 """Laser Chess: chess with mirrors and a beam, after Peter Venable's game of 1990."""
 
-from functools import partial
-
 from teled.games.laser_chess import notation
 from teled.games.laser_chess.grid import FILES, NAMES, SIZE, Facing, Square, square_at
 from teled.games.laser_chess.pieces import FACINGS, PROMOTIONS, Kind, Piece
@@ -58,16 +56,11 @@ class LaserChess:
 
         return decode(data)
 
-    def player(self, level: int, seed: int) -> Player[Turn]:
-        from teled.games.laser_chess.players import novice
-        from teled.games.players import SeededPlayer, check_level
+    def player(self, level: float, seed: int) -> Player[Turn]:
+        from teled.games.laser_chess.players import novice, search
+        from teled.games.players import SeededPlayer, parse_level
 
-        check_level(level)
-        if level == 1:
-            return SeededPlayer(novice.choose, seed)
-        from teled.games.laser_chess.players import search
-
-        return SeededPlayer(partial(search.choose, effort=search.EFFORTS[level]), seed)
+        return SeededPlayer(novice.choose, search.choose, search.EFFORTS[parse_level(level)], seed)
 
 
 GAME = LaserChess()

@@ -1,7 +1,5 @@
 """Pente: five in a row or five captured pairs, on a 19x19 grid."""
 
-from functools import partial
-
 from teled.games.pente import notation, variants
 from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
 from teled.games.pente.rules import Board
@@ -54,16 +52,11 @@ class Pente:
 
         return decode(data)
 
-    def player(self, level: int, seed: int) -> Player[Point]:
-        from teled.games.pente.players import novice
-        from teled.games.players import SeededPlayer, check_level
+    def player(self, level: float, seed: int) -> Player[Point]:
+        from teled.games.pente.players import novice, search
+        from teled.games.players import SeededPlayer, parse_level
 
-        check_level(level)
-        if level == 1:
-            return SeededPlayer(novice.choose, seed)
-        from teled.games.pente.players import search
-
-        return SeededPlayer(partial(search.choose, effort=search.EFFORTS[level]), seed)
+        return SeededPlayer(novice.choose, search.choose, search.EFFORTS[parse_level(level)], seed)
 
 
 GAME = Pente()

@@ -13,7 +13,7 @@ from teled.games.pente import GAME as PENTE
 from teled.games.pente.players import position as pente_position
 from teled.games.pente.players import search as pente_search
 from teled.games.pente.players import weights
-from teled.games.players import Effort
+from teled.games.players import LEVELS, Effort, parse_level
 from teled.games.protocol import GameError, IllegalMove
 from tests.games.boards import everything, played, scattered
 
@@ -163,10 +163,16 @@ def test_laser_chess_players_manage_with_next_to_nothing(level, position):
 
 
 @both_games
-@pytest.mark.parametrize("level", [0, 4])
-def test_there_are_three_levels(game, level):
-    with pytest.raises(GameError, match="1, 2 or 3"):
+@pytest.mark.parametrize("level", [0, 1.1, 4, "nan", "", "2."])
+def test_a_level_must_be_in_the_list(game, level):
+    with pytest.raises(GameError, match=r"2\.7 or 3"):
         game.player(level, 0)
+
+
+def test_a_level_is_read_as_it_is_printed_or_stored():
+    assert list(LEVELS) == sorted(pente_search.EFFORTS) == sorted(laser_search.EFFORTS)
+    for level in LEVELS:
+        assert str(parse_level(f" {level} ")) == str(parse_level(float(level))) == f"{level:g}"
 
 
 def test_the_pente_search_follows_the_rules():

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @level_option
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same game.")
 def demo(
-    game: str | None, fast: bool, record: Path | None, level: int, seed: int | None, **forms: bool
+    game: str | None, fast: bool, record: Path | None, level: float, seed: int | None, **forms: bool
 ) -> None:
     """Show a whole call between two real daemons on emulated modems.
 

@@ -29,7 +29,7 @@ _NAMES = {
 class Demo:
     form: Form
     game: str | None
-    level: int
+    level: float
     seed: int | None
     fast: bool
     record: Path | None

@@ -25,7 +25,7 @@ def tell_dialogue(report: str) -> None:
         click.echo(f"{'':{indent}}{'home' if number == HOME_NUMBER else 'away'} {said}")
 
 
-async def show(clients: DemoClients, game: str, level: int, seed: int, *, fast: bool) -> None:
+async def show(clients: DemoClients, game: str, level: float, seed: int, *, fast: bool) -> None:
     """Dial, chat, play a game to its end and hang up."""
     home, away = clients.home, clients.away
     await home.subscribe()

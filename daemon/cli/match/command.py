@@ -18,7 +18,7 @@ from teled.daemon.cli.match.programs import ProgramContestant
 from teled.daemon.cli.playing import game_options, read_options
 from teled.daemon.service.daemon import stop_signals
 from teled.games import catalog, guard, pgn
-from teled.games.players import check_level
+from teled.games.players import parse_level
 from teled.games.protocol import GameError
 
 
@@ -123,9 +123,8 @@ def _game_errors(failure: type[click.ClickException]) -> Iterator[None]:
 
 
 def _contestant(player: str, move_time: int, stack: ExitStack) -> Contestant:
-    if player.strip().isdecimal() and len(player) < 10:
-        check_level(int(player))
-        return LevelContestant(int(player))
+    if player.strip().replace(".", "", 1).isdecimal():
+        return LevelContestant(parse_level(player))
     return ProgramContestant(player, move_time, stack)
 
 

@@ -48,7 +48,7 @@ class Contestant(Protocol):
 class LevelContestant:
     """One of the game's own computer players. Its moves are timed in CPU seconds."""
 
-    def __init__(self, level: int) -> None:
+    def __init__(self, level: float) -> None:
         self._level = level
         self.name = f"level {level}"
         self.seconds: list[float] = []

@@ -5,7 +5,7 @@ import logging
 import msgspec
 
 from teled.daemon.service.storage.disk import Folder
-from teled.games.players import LEVELS
+from teled.games.players import parse_level
 
 LEVEL_FILE = "level.json"
 FORMAT = "teled-level"
@@ -18,21 +18,21 @@ log = logging.getLogger(__name__)
 class _LevelFile(msgspec.Struct):
     format: str
     version: int
-    level: int
+    level: float
 
 
-def read_level(folder: Folder) -> int | None:
+def read_level(folder: Folder) -> float | None:
     """None if the file is missing or damaged."""
     try:
         text = folder.read(LEVEL_FILE, MAX_BYTES).decode("utf-8-sig")
         stored = msgspec.json.decode(text, type=_LevelFile)
+        level = parse_level(stored.level)
     except (OSError, ValueError, RecursionError, msgspec.MsgspecError):
         return None
-    is_known = (stored.format, stored.version) == (FORMAT, VERSION) and stored.level in LEVELS
-    return stored.level if is_known else None
+    return level if (stored.format, stored.version) == (FORMAT, VERSION) else None
 
 
-def keep_level(folder: Folder, level: int) -> None:
+def keep_level(folder: Folder, level: float) -> None:
     """A failure is logged, and stops nothing."""
     try:
         folder.replace(LEVEL_FILE, msgspec.json.encode(_LevelFile(FORMAT, VERSION, level)) + b"\n")

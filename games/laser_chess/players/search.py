@@ -1,4 +1,4 @@
-"""Levels 2 and 3: alpha-beta search over moves and shots.
+"""Above level 1: alpha-beta search over moves and shots.
 
 A free rotation multiplies the turns by fifty, so the search leaves it out, except to aim a shot,
 to parry one, and to improve on the best move that it has found.
@@ -13,7 +13,16 @@ from teled.games.laser_chess.rules import Board
 from teled.games.laser_chess.turns import Fire, Move, Turn, parts
 from teled.games.players import Effort, OutOfNodes
 
-EFFORTS = {2: Effort(nodes=4000, noise=40), 3: Effort(nodes=110_000, noise=6)}
+EFFORTS = {
+    1: Effort(nodes=0, noise=0, lapses=1),
+    1.2: Effort(nodes=4000, noise=40, lapses=0.75),
+    1.5: Effort(nodes=4000, noise=40, lapses=0.45),
+    1.8: Effort(nodes=4000, noise=40, lapses=0.18),
+    2: Effort(nodes=4000, noise=40),
+    2.3: Effort(nodes=12_000, noise=25),
+    2.7: Effort(nodes=36_000, noise=15),
+    3: Effort(nodes=110_000, noise=6),
+}
 
 WIN = 100_000
 DECIDED = WIN - 1000  # beyond this a score counts the plies to the end

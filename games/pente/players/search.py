@@ -1,4 +1,4 @@
-"""Levels 2 and 3: alpha-beta search that goes deepest where the moves are likeliest.
+"""Above level 1: alpha-beta search that goes deepest where the moves are likeliest.
 
 A move uses up depth by how surprising it is (Tsuruoka's realization probability), so a forced
 reply is nearly free, and a run of fours and threes is followed far beyond a quiet line.
@@ -19,7 +19,16 @@ from teled.games.pente.players.shapes import CAPTURE, CAPTURE_THREAT, FIVE, FOUR
 from teled.games.pente.rules import Board
 from teled.games.players import Effort, OutOfNodes
 
-EFFORTS = {2: Effort(nodes=600, noise=40), 3: Effort(nodes=42_000, noise=6)}
+EFFORTS = {
+    1: Effort(nodes=0, noise=0, lapses=1),
+    1.2: Effort(nodes=600, noise=40, lapses=0.75),
+    1.5: Effort(nodes=600, noise=40, lapses=0.45),
+    1.8: Effort(nodes=600, noise=40, lapses=0.18),
+    2: Effort(nodes=600, noise=40),
+    2.3: Effort(nodes=2500, noise=25),
+    2.7: Effort(nodes=10_000, noise=15),
+    3: Effort(nodes=42_000, noise=6),
+}
 
 WIN = 100_000
 DECIDED = WIN - 1000  # beyond this a score counts the plies to the end

@@ -70,7 +70,7 @@ def test_the_interval_is_wilsons(score, interval):
 @pytest.mark.parametrize(
     ("arguments", "why"),
     [
-        ([1, 4], "there is no level 4"),
+        ([1, 4], "there is no level '4'"),
         ([1, "'"], "cannot read the command"),
         ([1, "no-such-bot"], "cannot run 'no-such-bot'"),
         ([1, 1, "--game", "go"], "no game is called 'go'"),

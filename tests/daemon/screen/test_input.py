@@ -281,7 +281,7 @@ def test_solo_play_has_a_level_a_hint_and_nothing_to_hang_up():
     solo = model()
     solo.display.level = 2
     press(solo, "tab", "tab", "tab", "right")
-    assert solo.display.level == 3
+    assert solo.display.level == 2.3
     solo.apply(schema.GameStarted(game("pente", "K10", first="away")))
     assert press(solo, "ctrl a") == []
     assert said(solo) == "Thinking of a hint..."

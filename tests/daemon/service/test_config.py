@@ -79,7 +79,7 @@ def test_listening_needs_no_modem_unless_one_is_asked_for():
         (b'name = "\xe9"', "not UTF-8"),
         ("a." * 32_000 + "a = 1", "line 1 has more than 100 dots"),
         ("\n[" + '"a" . ' * 10_000 + "a]", "line 2 has more than 100 dots"),
-        ("bot = 4", "bot: expected int <= 3"),
+        ("bot = 4", "bot: there is no level '4'"),
         ("#" * 70_000, "longer than"),
     ],
     ids=lambda value: str(value)[:20],

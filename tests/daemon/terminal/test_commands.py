@@ -48,7 +48,7 @@ def test_solo_games_are_taken_back_resumed_and_reviewed(lab):
         solo.press(
             "right", "tab", "tab", "right", "right", "right", "right", "right", "tab", "left"
         )
-        solo.see("LEVEL 1")
+        solo.see("LEVEL 1.8")
         solo.press("f3")
         solo.hear("The first stone")
         solo.see("15:00")
@@ -64,7 +64,7 @@ def test_solo_games_are_taken_back_resumed_and_reviewed(lab):
         assert b"The game with Computer is kept for next time." in solo.output
     with window(lab, "solo") as solo:
         solo.see("Keryo-Pente")
-        solo.see("LEVEL 1")
+        solo.see("LEVEL 1.8")
         solo.hear("Your move")
         solo.see("Move 2:")
         solo.press("^R", "^R")
