@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from teled.games.protocol import Game, Option, Options, UnknownGame, quote
+from teled.games.protocol import Board, Game, Option, Options, UnknownGame, quote
 
 DEFAULT = "pente"
 ENTRY_POINT_GROUP = "teled.games"
@@ -66,6 +66,24 @@ def variants(game: Game[Any]) -> dict[bool | int | str, str]:
 def title(game: Game[Any], chosen: Options | None = None) -> str:
     """What people call the game when it is played with these options, such as Keryo-Pente."""
     return variants(game).get((chosen or {}).get("variant", ""), game.title)
+
+
+def rated_options(game: Game[Any], chosen: Options | None = None) -> Options:
+    """The chosen options, with those that the game demands of a rated game in their place."""
+    chosen = chosen or {}
+    demand = getattr(game, "rated_options", None)
+    return {**chosen, **(demand(chosen) if demand else {})}
+
+
+def rules(game: Game[Any], chosen: Options | None = None) -> str:
+    """How to play and how to write a move. Each line is a paragraph, for the caller to wrap."""
+    explain = getattr(game, "rules", None)
+    return explain(chosen or {}) if explain else f"{game.title} does not explain its rules."
+
+
+def fixed_plies(board: Board[Any]) -> int:
+    """How many of the game's first moves no take-back may undo."""
+    return getattr(board, "fixed_plies", 0)
 
 
 def _by_version(game: Game[Any]) -> dict[int, Game[Any]]:

@@ -22,6 +22,7 @@ _PROPERTIES: dict[str, Any] = {
     "outcome": Outcome | None,
     "captures": tuple[int, int],
     "options": Options,
+    "fixed_plies": int,
 }
 _METHODS: dict[str, Any] = {
     "report": Report,
@@ -31,7 +32,10 @@ _METHODS: dict[str, Any] = {
     "small_diagram": str,
     "format": str,
     "encode": bytes,
+    "rated_options": Options,
+    "rules": str,
 }
+_OPTIONAL = ("fixed_plies", "rated_options", "rules")
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +56,8 @@ class _Guard:
         self._game = game
 
     def __getattr__(self, member: str) -> Any:
+        if member in _OPTIONAL and member not in dir(self._inner):
+            raise AttributeError(member)
         if member in _PROPERTIES:
             return self._ask(member, lambda: getattr(self._inner, member), _PROPERTIES[member])
         return partial(self._call, member)

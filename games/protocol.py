@@ -77,7 +77,10 @@ class Option:
 
 
 class Board(Protocol[MoveT]):
-    """One game in play. A method that raises leaves the board as it was."""
+    """One game in play. A method that raises leaves the board as it was.
+
+    `fixed_plies` and `small_diagram()` are optional members; see docs/plugins.md.
+    """
 
     @property
     def ply(self) -> int:
@@ -96,7 +99,7 @@ class Board(Protocol[MoveT]):
         """The options in force, defaults included."""
 
     def legal_moves(self) -> Iterable[MoveT]:
-        """Each distinct move once; none when the game is over."""
+        """Each distinct move once, or a sample of a vast number; none when the game is over."""
 
     def push(self, move: MoveT, /) -> None:
         """Play a move, or raise IllegalMove saying why not."""
@@ -127,9 +130,8 @@ class Player(Protocol[MoveT]):
 class Game(Protocol[MoveT]):
     """A game's rules, notation, wire encoding and computer player.
 
-    Two more members are optional. `earlier` is a sequence of Games of the same name, each with a
-    lower `rules_version`, so that games saved under those rules still open. `offered_options` is
-    a sequence with an Option for each choice that a screen may offer.
+    `earlier`, `offered_options`, `rated_options(options)` and `rules(options)` are optional
+    members; see docs/plugins.md. The catalog's functions ask for them, and know their defaults.
     """
 
     @property

@@ -1,6 +1,6 @@
 """Laser Chess: chess with mirrors and a beam, after Peter Venable's game of 1990."""
 
-from teled.games.laser_chess import notation
+from teled.games.laser_chess import explanation, notation
 from teled.games.laser_chess.grid import FILES, NAMES, SIZE, Facing, Square, square_at
 from teled.games.laser_chess.pieces import FACINGS, PROMOTIONS, Kind, Piece
 from teled.games.laser_chess.rules import Board
@@ -39,6 +39,9 @@ class LaserChess:
         if options:
             raise BadOption(f"Laser Chess has no option {quote(min(options))}, nor any other")
         return Board() if position is None else Board(position)
+
+    def rules(self, options: Options) -> str:
+        return explanation.TEXT
 
     def parse(self, text: str, /) -> Turn:
         return notation.parse(text)

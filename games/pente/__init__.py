@@ -1,6 +1,6 @@
 """Pente: five in a row or five captured pairs, on a 19x19 grid."""
 
-from teled.games.pente import notation, variants
+from teled.games.pente import explanation, notation, variants
 from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
 from teled.games.pente.rules import Board
 from teled.games.protocol import BadOption, BadPosition, Game, Option, Options, Player, quote
@@ -35,6 +35,13 @@ class Pente:
         if not isinstance(tournament, bool):
             raise BadOption("the option 'tournament' is either true or false")
         return Board(tournament=tournament, variant=variant)
+
+    def rated_options(self, options: Options) -> Options:
+        return {"tournament": True}
+
+    def rules(self, options: Options) -> str:
+        board = self.board(None, options)
+        return explanation.explain(board.variant, tournament=board.tournament)
 
     def parse(self, text: str, /) -> Point:
         return notation.parse(text)

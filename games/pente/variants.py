@@ -26,15 +26,22 @@ class Variant:
         return self.lengths == (2,) and not self.poof and not self.boat
 
     @property
-    def about(self) -> str:
-        """The rules in a few sentences, for a player who is choosing."""
+    def aim(self) -> str:
         lines = "two or three" if 3 in self.lengths else "two"
         return (
             f"Get five in a row, or capture {self.goal} {self.unit}"
             f" by closing both ends of {lines}."
+            + " A row wins only if no capture breaks it at once."
+            * self.boat
+        )
+
+    @property
+    def about(self) -> str:
+        """The rules in a few sentences, for a player who is choosing."""
+        return (
+            self.aim
             + " The first player's second stone must keep away from the centre." * self.wide_opening
             + " Moving between two enemies is not safe." * self.poof
-            + " A row wins only if no capture breaks it at once." * self.boat
         )
 
 

@@ -123,3 +123,45 @@ def test_a_plug_in_offers_options_as_a_built_in_game_does(install, monkeypatch, 
     catalog._plugins.cache_clear()
     assert "nim" not in catalog.names()
     assert "offered_options" in caplog.text
+
+
+def test_a_plug_in_needs_none_of_the_optional_members(install):
+    install()
+    nim = guard.load("nim")
+    assert catalog.rated_options(nim, {"size": 3}) == {"size": 3}
+    assert catalog.rules(nim) == "Nim does not explain its rules."
+    assert catalog.fixed_plies(nim.board()) == 0
+
+
+def test_a_plug_ins_optional_members_are_asked_and_checked(install, monkeypatch):
+    install()
+    nim = guard.load("nim")
+    monkeypatch.setattr("teled_nim.Nim.rated_options", lambda _, __: {"size": 9}, raising=False)
+    monkeypatch.setattr("teled_nim.Nim.rules", lambda _, __: None, raising=False)
+    monkeypatch.setattr("teled_nim.Board.fixed_plies", 2, raising=False)
+    assert catalog.rated_options(nim, {"size": 3, "fast": True}) == {"size": 9, "fast": True}
+    assert catalog.fixed_plies(nim.board()) == 2
+    with pytest.raises(guard.BrokenGame, match=r"rules\(\) gave None"):
+        catalog.rules(nim)
+
+
+def test_rated_pente_has_the_tournament_rule():
+    chosen = {"variant": "keryo", "tournament": False}
+    assert catalog.rated_options(catalog.load("pente"), chosen) == {**chosen, "tournament": True}
+    assert catalog.rated_options(catalog.load("laser-chess")) == {}
+
+
+def test_pentes_rules_follow_its_options():
+    plain = catalog.rules(catalog.load("pente"))
+    other = catalog.rules(catalog.load("pente"), {"variant": "o", "tournament": True})
+    for words in ("15 stones", "two or three", "H8 to M12", "you lose the line"):
+        assert (words in plain, words in other) == (False, True)
+
+
+def test_laser_chesss_rules_give_a_key_to_the_board_and_moves_that_can_be_typed():
+    game = catalog.load("laser-chess")
+    text, diagram = catalog.rules(game), game.board().small_diagram()
+    assert all(piece in text and piece in diagram for piece in ("NV2", "S^1", "R-", "\\M"))
+    for move in ("E2E3", "D1*", "D2@SW D1*", "PASS"):
+        assert move in text
+        game.board().push(game.parse(move))
