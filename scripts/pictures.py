@@ -22,8 +22,8 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from teled.daemon.api.methods import MakeMove, SendChat  # noqa: E402
-from tests.daemon.core.guest.callers import AnsiTerminal, called  # noqa: E402
-from tests.daemon.core.guest.figures import aim  # noqa: E402
+from tests.daemon.seats.guest.callers import AnsiTerminal, called  # noqa: E402
+from tests.daemon.seats.guest.figures import aim  # noqa: E402
 from tests.daemon.terminal.window import Window  # noqa: E402
 from tests.support.processes import AWAY, TELED, Daemon, Lab  # noqa: E402
 

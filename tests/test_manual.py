@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from teled.daemon.cli.main import COMMANDS, main
-from teled.daemon.core.modem import ModemSettings
+from teled.daemon.line.modem import ModemSettings
 from teled.daemon.service.config import Config, load
 
 ROOT = Path(__file__).parents[1]

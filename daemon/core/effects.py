@@ -4,7 +4,7 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from teled.daemon.core.game.facts import Fact, Journal
+from teled.daemon.table.facts import Fact, Journal
 
 ResultT = TypeVar("ResultT")
 

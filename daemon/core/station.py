@@ -4,16 +4,16 @@ from msgspec import Struct
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.call.machine import Call, IdleCall
-from teled.daemon.core.deadlines import earliest
+from teled.daemon.line.call import Call, IdleCall
+from teled.daemon.line.deadlines import earliest
 from teled.daemon.core.effects import Perform
-from teled.daemon.core.game import facts
-from teled.daemon.core.game.current import CurrentGame, IdleGame
-from teled.daemon.core.game.state import GameState
-from teled.daemon.core.io import Evict, Input, Output, Refusal, Reply, Request, Stop, Tick
-from teled.daemon.core.session.base import Context
+from teled.daemon.table import facts
+from teled.daemon.table.current import CurrentGame, IdleGame
+from teled.daemon.table.state import GameState
+from teled.daemon.line.io import Evict, Input, Output, Refusal, Reply, Request, Stop, Tick
+from teled.daemon.line.session import Context
 from teled.daemon.core.session.chat import clean_chat
-from teled.daemon.core.settings import Settings
+from teled.daemon.line.settings import Settings
 from teled.wire.messages import CLEAR
 
 

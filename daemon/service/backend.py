@@ -10,7 +10,7 @@ from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Command, Method
 from teled.daemon.api.schema import Chat, Diagram, Game, Status
-from teled.daemon.core.io import Evict
+from teled.daemon.line.io import Evict
 from teled.daemon.service.hosting.admission import BLOCKED
 from teled.daemon.service.hosting.callers import Callers
 from teled.daemon.service.runner import Runner

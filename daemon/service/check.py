@@ -8,12 +8,12 @@ from typing import Literal, TypeAlias
 import trio
 from msgspec import Struct
 
-from teled.daemon.core import modem
-from teled.daemon.core.io import PortLost, PortOpened, SetBaud, SetDtr, Signals
-from teled.daemon.core.modem import setup
-from teled.daemon.core.modem.dialogue import BITS_PER_BYTE
-from teled.daemon.core.modem.families import GENERIC, Family
-from teled.daemon.core.modem.recovery import ANOTHER_TELED
+from teled.daemon.line import modem
+from teled.daemon.line.io import PortLost, PortOpened, SetBaud, SetDtr, Signals
+from teled.daemon.line.modem import setup
+from teled.daemon.line.modem.dialogue import BITS_PER_BYTE
+from teled.daemon.line.modem.families import GENERIC, Family
+from teled.daemon.line.modem.recovery import ANOTHER_TELED
 from teled.daemon.service.check_bench import Bench, PortGone, running
 from teled.daemon.service.check_report import describe_modem
 from teled.daemon.service.ports import PortHeld, PortSettings, holders, locks

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import trio
 
-from teled.daemon.core import modem
-from teled.daemon.core.io import PortInput, PortLost, Received, SetBaud, SetDtr, Signals, Write
+from teled.daemon.line import modem
+from teled.daemon.line.io import PortInput, PortLost, Received, SetBaud, SetDtr, Signals, Write
 from teled.daemon.service.ports import PortSettings, PortSupervisor
 
 MAX_EVENTS = 4096  # older ones are dropped

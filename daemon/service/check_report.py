@@ -7,9 +7,9 @@ USRobotics' `I4` and `I5` do, since those hold stored numbers and Wi-Fi password
 import json
 import re
 
-from teled.daemon.core.modem import setup
-from teled.daemon.core.modem.dialogue import BITS_PER_BYTE, COMMAND_GAP_S, RESULT_BYTES
-from teled.daemon.core.modem.families import GENERIC, Family
+from teled.daemon.line.modem import setup
+from teled.daemon.line.modem.dialogue import BITS_PER_BYTE, COMMAND_GAP_S, RESULT_BYTES
+from teled.daemon.line.modem.families import GENERIC, Family
 from teled.daemon.service.check_bench import MAX_REPLY_BYTES, Bench
 
 MODEL_VERSION = 1

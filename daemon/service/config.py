@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from teled.daemon.api import paths
-from teled.daemon.core.modem import ModemSettings
+from teled.daemon.line.modem import ModemSettings
 from teled.games.players import parse_level
 from teled.games.protocol import GameError
 from teled.games.text import is_printable

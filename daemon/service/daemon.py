@@ -16,9 +16,9 @@ from teled.daemon.api.errors import SocketError
 from teled.daemon.api.schema import Status, StatusChanged
 from teled.daemon.api.server.listener import listening
 from teled.daemon.api.server.server import Server
-from teled.daemon.core.game.current import IdleGame
-from teled.daemon.core.io import CallEnded, Output, Stop
-from teled.daemon.core.settings import Settings
+from teled.daemon.table.current import IdleGame
+from teled.daemon.line.io import CallEnded, Output, Stop
+from teled.daemon.line.settings import Settings
 from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service import systemd
 from teled.daemon.service.backend import StationBackend

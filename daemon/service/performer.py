@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from teled.daemon.core import effects
 from teled.daemon.core.effects import Effect, ResultT
-from teled.daemon.core.guest.effects import CheckSecret, SignIn
+from teled.daemon.seats.guest.effects import CheckSecret, SignIn
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.guests import Guests
 from teled.daemon.service.storage.keys import Keys

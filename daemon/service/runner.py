@@ -11,7 +11,7 @@ import trio
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Command
 from teled.daemon.api.schema import AnyEvent, Event, Game, GameEnded, StatusChanged
-from teled.daemon.core.io import (
+from teled.daemon.line.io import (
     Input,
     Log,
     Output,

@@ -23,7 +23,7 @@ from benchmarks.rig import (
     side_by_side,
 )
 from teled.daemon.api.schema import Peer
-from teled.daemon.core.game import facts
+from teled.daemon.table import facts
 from teled.daemon.service.storage import journal, saved
 from teled.games import catalog
 from tests.daemon.replay.taping import long_call

@@ -6,7 +6,7 @@ from statistics import median
 from benchmarks.rig import GAME, Row
 from teled.daemon.api import methods
 from teled.games import catalog
-from tests.daemon.core.guest import figures
+from tests.daemon.seats.guest import figures
 from tests.daemon.replay.taping import play
 from tests.simulation.world import World
 

@@ -16,15 +16,15 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import AcceptOffer, DeclineOffer, MakeMove, MakeOffer
 from teled.daemon.api.server import jsonrpc
 from teled.daemon.cli.emulate import options
-from teled.daemon.core.game.current import CurrentGame, IdleGame
-from teled.daemon.core.game.state import load, step
-from teled.daemon.core.io import Received
-from teled.daemon.core.modem import Driver, IdleDriver, ModemSettings
-from teled.daemon.core.modem.families import FAMILIES
+from teled.daemon.table.current import CurrentGame, IdleGame
+from teled.daemon.table.state import load, step
+from teled.daemon.line.io import Received
+from teled.daemon.line.modem import Driver, IdleDriver, ModemSettings
+from teled.daemon.line.modem.families import FAMILIES
 from teled.daemon.core.session import reader
-from teled.daemon.core.session.base import Carrier, Context, Stage
-from teled.daemon.core.session.session import WireSession
-from teled.daemon.core.settings import Settings
+from teled.daemon.line.session import Carrier, Context, Stage
+from teled.daemon.seats.peer.session import WireSession
+from teled.daemon.line.settings import Settings
 from teled.daemon.replay import files
 from teled.daemon.service import who
 from teled.daemon.service.performer import Performer
@@ -47,7 +47,7 @@ from teled.wire.link import Link, frames, protection
 from teled.wire.link.reed_solomon import Faults
 from teled.wire.link.stuffing import FLAG, FULL
 from teled.wire.tap import Tap
-from tests.daemon.core.guest import fuzzing
+from tests.daemon.seats.guest import fuzzing
 from tests.simulation.disk import MemoryDisk
 from tests.simulation.world import GAMES
 

@@ -39,7 +39,7 @@ def socket():
 
 
 def configuration():
-    modem = import_module("teled.daemon.core.modem").ModemSettings
+    modem = import_module("teled.daemon.line.modem").ModemSettings
     for kind in (import_module("teled.daemon.service.config").Config, modem):
         yield from (f"{kind.__name__} key {field}" for field in kind.__struct_fields__)
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from teled.daemon.cli.emulate import options
-from teled.daemon.core.guest.effects import Hidden
+from teled.daemon.seats.guest.effects import Hidden
 from teled.daemon.service import config
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.blocked import read_blocked

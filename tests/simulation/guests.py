@@ -4,11 +4,11 @@ from collections import Counter
 from random import Random
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core.guest.terminal.parity import EVEN
-from teled.daemon.core.io import Log, Reply
+from teled.daemon.seats.guest.terminal.parity import EVEN
+from teled.daemon.line.io import Log, Reply
 from teled.emulator.faults import PERFECT
-from tests.daemon.core.guest.callers import Teletype, add_terminal
-from tests.daemon.core.guest.figures import aim
+from tests.daemon.seats.guest.callers import Teletype, add_terminal
+from tests.daemon.seats.guest.figures import aim
 from tests.simulation.scenario import BAUDS, WEIGHTS, Scenario
 from tests.simulation.world import Pending, World
 

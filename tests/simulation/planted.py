@@ -3,8 +3,8 @@
 from contextlib import suppress
 from unittest.mock import patch
 
-from teled.daemon.core.game.current import CurrentGame, StorageFailed
-from teled.daemon.core.game.facts import Moved
+from teled.daemon.table.current import CurrentGame, StorageFailed
+from teled.daemon.table.facts import Moved
 from teled.daemon.core.session import translate
 from teled.daemon.core.session.chat import ChatReader
 from teled.daemon.core.session.proposals import Proposals

@@ -2,7 +2,7 @@
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import MakeMove
-from teled.daemon.core.io import Log, Reply
+from teled.daemon.line.io import Log, Reply
 from tests.simulation.world import Crashed, Pending
 
 CLEAR = "\f"

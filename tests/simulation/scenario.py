@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core.io import Stop
+from teled.daemon.line.io import Stop
 from teled.emulator.faults import PERFECT
 from teled.emulator.models import MODEL_NAMES
 from tests.simulation import liveness

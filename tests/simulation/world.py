@@ -8,8 +8,8 @@ from random import Random
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Dial
 from teled.daemon.api.schema import Event
-from teled.daemon.core.game.current import IdleGame
-from teled.daemon.core.io import (
+from teled.daemon.table.current import IdleGame
+from teled.daemon.line.io import (
     PortLost,
     PortOpened,
     Received,
@@ -21,7 +21,7 @@ from teled.daemon.core.io import (
     Tick,
     Write,
 )
-from teled.daemon.core.settings import Settings
+from teled.daemon.line.settings import Settings
 from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service.performer import Performer
 from teled.daemon.service.storage.archive import Archive

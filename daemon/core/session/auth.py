@@ -11,7 +11,7 @@ from hmac import compare_digest
 from teled.daemon.api.schema import Peer
 from teled.daemon.core.effects import KeepGreeting, LoadGreeting, Perform, ProveKey, ProveSecret
 from teled.daemon.core.session.chat import clean_line
-from teled.daemon.core.settings import Settings
+from teled.daemon.line.settings import Settings
 from teled.wire import messages
 from teled.wire.digests import challenge, greeting_digest, station_id
 from teled.wire.greeting import Feature, Greeting

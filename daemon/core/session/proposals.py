@@ -5,13 +5,13 @@ from itertools import count
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import StartGame
 from teled.daemon.core.effects import Discard
-from teled.daemon.core.game.actions import as_api_errors, requested_opening
-from teled.daemon.core.game.clock import parse_time_control
-from teled.daemon.core.game.state import GameState
-from teled.daemon.core.io import Log, Refusal, Reply
+from teled.daemon.table.actions import as_api_errors, requested_opening
+from teled.daemon.table.clock import parse_time_control
+from teled.daemon.table.state import GameState
+from teled.daemon.line.io import Log, Refusal, Reply
 from teled.daemon.core.session import translate
 from teled.daemon.core.session.auth import Parties
-from teled.daemon.core.session.base import Carrier, Context
+from teled.daemon.line.session import Carrier, Context
 from teled.daemon.core.session.chat import clean_line
 from teled.games import catalog
 from teled.wire import messages

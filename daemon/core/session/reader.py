@@ -1,8 +1,8 @@
 """Turns the peer's messages into facts about a game. A call and its replay both use these rules."""
 
-from teled.daemon.core.game import actions, facts
-from teled.daemon.core.game.facts import AnyFact
-from teled.daemon.core.game.state import GameState, step
+from teled.daemon.table import actions, facts
+from teled.daemon.table.facts import AnyFact
+from teled.daemon.table.state import GameState, step
 from teled.daemon.core.session.chat import clean_line
 from teled.daemon.core.session.translate import NO_CHECK, PeerPosition
 from teled.games.guard import BrokenGame

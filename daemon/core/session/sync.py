@@ -4,12 +4,12 @@ from collections import deque
 
 from teled.daemon.api import schema
 from teled.daemon.core.effects import Discard
-from teled.daemon.core.game import facts
-from teled.daemon.core.game.facts import AnyFact
-from teled.daemon.core.game.state import GameState, load
-from teled.daemon.core.io import Log
+from teled.daemon.table import facts
+from teled.daemon.table.facts import AnyFact
+from teled.daemon.table.state import GameState, load
+from teled.daemon.line.io import Log
 from teled.daemon.core.session import translate
-from teled.daemon.core.session.base import Context
+from teled.daemon.line.session import Context
 from teled.daemon.core.session.reader import MessageReader
 from teled.wire import messages
 from teled.wire.link import Link

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from teled.daemon.api.schema import Peer, Side
-from teled.daemon.core.game import facts
-from teled.daemon.core.game.facts import AnyFact, Opening, TimeControl
-from teled.daemon.core.game.state import OTHER, GameState
+from teled.daemon.table import facts
+from teled.daemon.table.facts import AnyFact, Opening, TimeControl
+from teled.daemon.table.state import OTHER, GameState
 from teled.daemon.core.session.chat import clean_line
 from teled.wire import messages
 

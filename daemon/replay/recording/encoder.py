@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 from msgspec import UNSET, Struct, convert, structs, to_builtins
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core import io
+from teled.daemon.line import io
 from teled.daemon.core.effects import Effect, LoadChat, LoadLatest
-from teled.daemon.core.game import facts
+from teled.daemon.table import facts
 from teled.daemon.replay.recording.format import Saved, SavedChat, spell, unspell
 
 Note: TypeAlias = tuple[str, Any]  # a line's kind, and what it holds

@@ -14,8 +14,8 @@ from typing import Any
 from msgspec import Struct, json, msgpack
 
 from teled.daemon.core.effects import Effect, Perform, ResultT
-from teled.daemon.core.io import CallBegan, CallEnded, Concealed, Input, Log, Output, Received
-from teled.daemon.core.settings import Settings
+from teled.daemon.line.io import CallBegan, CallEnded, Concealed, Input, Log, Output, Received
+from teled.daemon.line.settings import Settings
 from teled.daemon.core.station import IdleState, Station
 from teled.daemon.replay.recording.encoder import Encoder, Note, note_answer, note_input
 from teled.daemon.replay.recording.format import SUFFIX, VERSION, Header

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import json
 
-from teled.daemon.core.game.state import OTHER, GameState
+from teled.daemon.table.state import OTHER, GameState
 from teled.daemon.replay.verify.findings import Mismatch, show
 
 _ALWAYS = ("id", "game", "first", "start", "ply", "last", "captures", "position", "result", "turn")

@@ -8,7 +8,7 @@ from msgspec import MsgspecError, Struct, convert, json
 
 from teled.daemon.api import schema
 from teled.daemon.core.effects import Effect, ResultT
-from teled.daemon.core.io import CallEnded, Concealed, Output
+from teled.daemon.line.io import CallEnded, Concealed, Output
 from teled.daemon.core.station import Station
 from teled.daemon.replay.recording.encoder import Encoder, read_input
 from teled.daemon.replay.recording.format import INPUTS, Header, spell, unspell

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import Side
-from teled.daemon.core.game import actions, facts
-from teled.daemon.core.game.state import GameState, begin, load, load_without_rules, step
+from teled.daemon.table import actions, facts
+from teled.daemon.table.state import GameState, begin, load, load_without_rules, step
 from teled.daemon.core.session import reader, translate
 from teled.daemon.replay.recording.encoder import saved_journal
 from teled.daemon.replay.recording.format import (

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from teled.daemon.core.game import facts
-from teled.daemon.core.game.clock import parse_time_control
-from teled.daemon.core.game.state import GameState
+from teled.daemon.table import facts
+from teled.daemon.table.clock import parse_time_control
+from teled.daemon.table.state import GameState
 from teled.daemon.core.session import translate
 from teled.daemon.replay.recording.format import RecordedCommand
 from teled.daemon.replay.verify.findings import Mismatch, show

@@ -10,7 +10,7 @@ import trio
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.client.bot import Bot
-from teled.daemon.core.io import Output
+from teled.daemon.line.io import Output
 from teled.daemon.service.hosting import results
 from teled.games.text import apply_backspaces
 

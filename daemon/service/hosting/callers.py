@@ -8,7 +8,7 @@ import trio
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import GameMoved, PastCall
-from teled.daemon.core.io import Output
+from teled.daemon.line.io import Output
 from teled.daemon.service import who
 from teled.daemon.service.config import Config
 from teled.daemon.service.hosting.admission import Admission

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from teled.daemon.api import schema
-from teled.daemon.core.io import CallBegan, CallEnded, Output
+from teled.daemon.line.io import CallBegan, CallEnded, Output
 from teled.games.text import apply_backspaces
 
 MAX_CHAT = 8000  # characters of one call: the last ones

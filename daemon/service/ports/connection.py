@@ -5,7 +5,7 @@ from typing import Protocol, TypeAlias
 
 from msgspec import Struct
 
-from teled.daemon.core.io import PortInput
+from teled.daemon.line.io import PortInput
 
 READ_BYTES = 4096
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import serial
 import trio
 
-from teled.daemon.core.io import Received, Signals
+from teled.daemon.line.io import Received, Signals
 from teled.daemon.service.ports import holders, locks
 from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError, PortSettings
 

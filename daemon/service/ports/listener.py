@@ -18,7 +18,7 @@ from dataclasses import dataclass
 
 import trio
 
-from teled.daemon.core.session.endings import BUSY_LINE
+from teled.daemon.line.endings import BUSY_LINE
 from teled.daemon.service.ports import holders, locks
 from teled.daemon.service.ports.address import Address
 from teled.daemon.service.ports.connection import READ_BYTES, PortError

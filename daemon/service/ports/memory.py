@@ -4,7 +4,7 @@ import math
 
 import trio
 
-from teled.daemon.core.io import PortOpened, PortOutput, Received, Write
+from teled.daemon.line.io import PortOpened, PortOutput, Received, Write
 from teled.daemon.service.ports.connection import Deliver
 
 

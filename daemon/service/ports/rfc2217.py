@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import trio
 
-from teled.daemon.core.io import Received, Signals
+from teled.daemon.line.io import Received, Signals
 from teled.daemon.service.ports import telnet
 from teled.daemon.service.ports.address import Address
 from teled.daemon.service.ports.connection import Deliver, PortError, PortSettings

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import trio
 
-from teled.daemon.core.io import Disconnect, PortInput, PortLost, PortOpened, PortOutput, Reconnect
+from teled.daemon.line.io import Disconnect, PortInput, PortLost, PortOpened, PortOutput, Reconnect
 from teled.daemon.service.ports.address import parse_address
 from teled.daemon.service.ports.connection import (
     Deliver,

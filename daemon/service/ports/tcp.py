@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import trio
 
-from teled.daemon.core.io import Received
+from teled.daemon.line.io import Received
 from teled.daemon.service.ports.address import Address
 from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError
 

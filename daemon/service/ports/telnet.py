@@ -4,9 +4,9 @@ pyserial has such a client, but it needs a thread, sleeps 50 ms in every change 
 input without bound, and reports DCD out of step with the data.
 """
 
-from teled.daemon.core import telnet
-from teled.daemon.core.io import Received, Signals
-from teled.daemon.core.telnet import (
+from teled.daemon.line import telnet
+from teled.daemon.line.io import Received, Signals
+from teled.daemon.line.telnet import (
     BINARY,
     COM_PORT,
     DO,

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import trio
 
-from teled.daemon.core.io import PortOutput, SetBaud, SetDtr, Write
+from teled.daemon.line.io import PortOutput, SetBaud, SetDtr, Write
 from teled.daemon.service.ports.connection import PortConnection, PortError
 
 FLUSH_S = 0.2

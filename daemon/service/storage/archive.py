@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from teled.daemon.api.schema import Game
-from teled.daemon.core.game.facts import Agreed, Fact, Journal
+from teled.daemon.table.facts import Agreed, Fact, Journal
 from teled.daemon.service.storage import journal as journal_file
 from teled.daemon.service.storage import saved
 from teled.daemon.service.storage.disk import Disk

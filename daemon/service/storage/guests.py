@@ -12,7 +12,7 @@ from nacl.bindings import crypto_pwhash_ALG_ARGON2ID13, crypto_pwhash_str_alg
 from nacl.bindings import crypto_pwhash_str_verify as verify_hash
 from nacl.exceptions import InvalidkeyError
 
-from teled.daemon.core.guest.effects import Admitted, Hidden, Refused
+from teled.daemon.seats.guest.effects import Admitted, Hidden, Refused
 from teled.daemon.service.storage.disk import Disk
 
 FORMAT = "teled-guest"

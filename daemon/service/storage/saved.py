@@ -7,8 +7,8 @@ from itertools import islice
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import Game
-from teled.daemon.core.game.facts import Journal
-from teled.daemon.core.game.state import load
+from teled.daemon.table.facts import Journal
+from teled.daemon.table.state import load
 from teled.daemon.service.storage import journal as journal_file
 from teled.daemon.service.storage.disk import Disk
 from teled.daemon.service.storage.journal import Damaged, End, Torn

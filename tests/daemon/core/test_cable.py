@@ -1,7 +1,7 @@
 import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, StartGame
-from teled.daemon.core.io import Received, Write
+from teled.daemon.line.io import Received, Write
 from teled.wire.link import frames
 from teled.wire.link.stuffing import FULL
 from tests.daemon.core.steps import play, reason, refused

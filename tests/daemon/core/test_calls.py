@@ -6,8 +6,8 @@ import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, SendChat, StartGame
 from teled.daemon.api.schema import Ring
-from teled.daemon.core.call.machine import MAX_HELD
-from teled.daemon.core.io import Stop
+from teled.daemon.line.call import MAX_HELD
+from teled.daemon.line.io import Stop
 from teled.wire import messages
 from tests.daemon.core.steps import forge, play, read, reason, refused, states
 from tests.simulation.world import World

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from teled.daemon.api.methods import ClearChat, HangUp, MakeMove, SendChat
 from teled.daemon.api.schema import ChatCleared, ChatText
-from teled.daemon.core.io import Log, Reply
+from teled.daemon.line.io import Log, Reply
 from teled.daemon.core.session import auth
 from teled.daemon.core.session.chat import ChatReader, clean_line
 from teled.wire.greeting import Feature

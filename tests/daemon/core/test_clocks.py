@@ -6,10 +6,10 @@ import pytest
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import AcceptOffer, HangUp, MakeMove, MakeOffer, SendChat, StartGame
-from teled.daemon.core.game.clock import GRACE_S, parse_time_control
-from teled.daemon.core.game.current import CurrentGame
-from teled.daemon.core.game.facts import Moved
-from teled.daemon.core.game.state import step
+from teled.daemon.table.clock import GRACE_S, parse_time_control
+from teled.daemon.table.current import CurrentGame
+from teled.daemon.table.facts import Moved
+from teled.daemon.table.state import step
 from teled.daemon.core.session import translate
 from teled.games import guard
 from teled.games.protocol import UnknownGame

@@ -3,10 +3,10 @@
 import pytest
 
 from teled.daemon.api.methods import Dial, HangUp, StartGame
-from teled.daemon.core import io
+from teled.daemon.line import io
 from teled.daemon.core.session.auth import Handshake
-from teled.daemon.core.session.endings import BUSY_LINE
-from teled.daemon.core.session.session import LISTENER_GREETING_TIMEOUT_S, REFUSAL_S
+from teled.daemon.line.endings import BUSY_LINE
+from teled.daemon.seats.peer.session import LISTENER_GREETING_TIMEOUT_S, REFUSAL_S
 from tests.daemon.core.steps import outputs, reason, refused
 from tests.simulation.world import World
 

@@ -14,7 +14,7 @@ from teled.daemon.api.methods import (
     Resign,
     StartGame,
 )
-from teled.daemon.core.game import actions
+from teled.daemon.table import actions
 from teled.daemon.core.session import auth
 from teled.wire import messages
 from teled.wire.greeting import Feature

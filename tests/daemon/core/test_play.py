@@ -7,9 +7,9 @@ import pytest
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Abandon, HangUp, MakeMove, ResetGame, Resign, StartGame
-from teled.daemon.core.game.facts import Moved
-from teled.daemon.core.game.state import step
-from teled.daemon.core.io import Reply
+from teled.daemon.table.facts import Moved
+from teled.daemon.table.state import step
+from teled.daemon.line.io import Reply
 from teled.daemon.core.session import translate
 from teled.games import catalog
 from teled.wire import messages

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from teled.daemon.api.schema import Status
-from teled.daemon.core.call.states import (
+from teled.daemon.line.states import (
     FROM_ANY_STATE,
     TRANSITIONS,
     CallState,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from teled.daemon.core.io import Request
+from teled.daemon.line.io import Request
 from teled.daemon.core.session import session
 from teled.daemon.core.station import Station
 from teled.daemon.replay.files import replay

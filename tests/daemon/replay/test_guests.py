@@ -7,7 +7,7 @@ import pytest
 
 from teled.daemon.api import methods
 from teled.daemon.replay import files, report
-from tests.daemon.core.guest.callers import AnsiTerminal, Teletype, called, visiting
+from tests.daemon.seats.guest.callers import AnsiTerminal, Teletype, called, visiting
 from tests.daemon.replay.taping import taping
 
 # Nothing else in a recording has a Q, and a modem's driver holds back an N after CR LF.

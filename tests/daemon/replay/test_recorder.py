@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.game.facts import Abandoned, Moved
-from teled.daemon.core.io import Log, Received
+from teled.daemon.table.facts import Abandoned, Moved
+from teled.daemon.line.io import Log, Received
 from teled.daemon.core.session.chat import ChatReader, clean_chat
 from teled.daemon.core.station import Station
 from teled.daemon.replay import files, report

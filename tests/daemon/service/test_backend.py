@@ -7,7 +7,7 @@ from trio.testing import wait_all_tasks_blocked
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.core.io import Tick
+from teled.daemon.line.io import Tick
 from teled.daemon.service.backend import StationBackend
 from teled.daemon.service.runner import Runner
 

@@ -10,7 +10,7 @@ import trio
 from click.testing import CliRunner
 
 from teled.daemon.cli.main import main
-from teled.daemon.core.modem import ModemSettings
+from teled.daemon.line.modem import ModemSettings
 from teled.daemon.service import check as checks
 from teled.daemon.service.ports import PortSettings, locks
 from tests.daemon.service.ports.rigs import Pty, reserve_port

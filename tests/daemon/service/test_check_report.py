@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from teled.daemon.core.modem.families import FAMILIES
+from teled.daemon.line.modem.families import FAMILIES
 from teled.daemon.service.check_report import describe_modem, model_text
 from teled.emulator.exchange import Exchange
 from teled.emulator.models import MODEL_NAMES

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from teled.daemon.core.guest.effects import Admitted, Hidden, SignIn
+from teled.daemon.seats.guest.effects import Admitted, Hidden, SignIn
 from teled.daemon.service.storage import guests
 from teled.daemon.service.storage.guests import Guests
 from tests.simulation.disk import MemoryDisk

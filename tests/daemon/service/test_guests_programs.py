@@ -5,7 +5,7 @@ import os
 import pytest
 
 from teled.daemon.api.schema import ChatText
-from tests.daemon.core.guest.figures import aim, pente_moves
+from tests.daemon.seats.guest.figures import aim, pente_moves
 from tests.daemon.service.ports.conftest import tcp_port  # noqa: F401
 from tests.daemon.terminal.window import Window
 from tests.support.processes import AWAY

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.api.schema import Peer
-from teled.daemon.core.game.facts import Agreed, Journal, Moved, Opening
+from teled.daemon.table.facts import Agreed, Journal, Moved, Opening
 from teled.daemon.service.storage import archive as archive_module
 from teled.daemon.service.storage import journal
 from teled.daemon.service.storage.archive import Archive

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from teled.daemon.api import methods
 from teled.daemon.cli import stations
 from teled.daemon.cli.main import main
-from teled.daemon.core.game.facts import Agreed, Journal
+from teled.daemon.table.facts import Agreed, Journal
 from teled.daemon.service.backend import StationBackend
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.disk import Folder

@@ -6,7 +6,7 @@ import zlib
 import pytest
 from msgspec.structs import replace
 
-from teled.daemon.core.game.facts import Journal, Moved
+from teled.daemon.table.facts import Journal, Moved
 from teled.daemon.service.storage import folder as folder_module
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.disk import Folder

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from teled.daemon.api import schema
-from teled.daemon.core.io import CallBegan, CallEnded
+from teled.daemon.line.io import CallBegan, CallEnded
 from teled.daemon.service.hosting import summary
 from teled.daemon.service.hosting.results import Results
 from teled.daemon.service.storage import blocked, calls

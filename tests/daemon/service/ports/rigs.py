@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from teled.daemon.core.io import PortLost, Received
+from teled.daemon.line.io import PortLost, Received
 from teled.daemon.service.ports import PortSettings, PortSupervisor
 
 

@@ -10,7 +10,7 @@ import pytest
 import serial
 import trio
 
-from teled.daemon.core.io import PortLost, PortOpened, SetBaud, SetDtr, Signals, Write
+from teled.daemon.line.io import PortLost, PortOpened, SetBaud, SetDtr, Signals, Write
 from teled.daemon.service.ports import device, supervisor, write_queue
 from tests.daemon.service.ports.rigs import keeping, until
 from tests.emulator.live import EVERY_BYTE, Client, lines

@@ -8,7 +8,7 @@ import termios
 
 import pytest
 
-from teled.daemon.core.io import PortOpened
+from teled.daemon.line.io import PortOpened
 from teled.daemon.service.ports import PortHeld, holders, locks
 from tests.daemon.service.ports.rigs import Kept, keeping, until
 

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from serial.rfc2217 import PortManager
 
-from teled.daemon.core import modem
-from teled.daemon.core.io import PortOpened, Received, SetBaud, SetDtr, Signals, Write
+from teled.daemon.line import modem
+from teled.daemon.line.io import PortOpened, Received, SetBaud, SetDtr, Signals, Write
 from teled.daemon.service.check import Bench, running
 from teled.daemon.service.ports import PortSettings, rfc2217
 from teled.daemon.service.ports.telnet import TelnetClient, escape

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 import pytest
 import trio
 
-from teled.daemon.core.io import Disconnect, PortOpened, Received, Reconnect, SetDtr, Write
-from teled.daemon.core.session.endings import BUSY_LINE
+from teled.daemon.line.io import Disconnect, PortOpened, Received, Reconnect, SetDtr, Write
+from teled.daemon.line.endings import BUSY_LINE
 from teled.daemon.service.ports import PortHeld, listener, supervisor, tcp
 from tests.daemon.service.ports.rigs import Kept, keeping
 

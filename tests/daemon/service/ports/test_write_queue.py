@@ -3,7 +3,7 @@
 import pytest
 import trio
 
-from teled.daemon.core.io import SetBaud, SetDtr, Write
+from teled.daemon.line.io import SetBaud, SetDtr, Write
 from teled.daemon.service.ports.write_queue import MAX_QUEUED_OUTPUTS, WriteQueue
 
 

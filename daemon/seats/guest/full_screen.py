@@ -1,0 +1,144 @@
+"""The full screen: the model, keys and layout of `teled play`, painted on a guest's terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from teled.daemon.api import methods, schema
+from teled.daemon.api.errors import ApiError
+from teled.daemon.seats.guest.mode import FAST_BAUD, ModeChoice
+from teled.daemon.seats.guest.terminal.charsets import ASCII
+from teled.daemon.seats.guest.terminal.device import GuestTerminal
+from teled.daemon.seats.guest.terminal.painter import COLUMNS, ROWS, Painter
+from teled.daemon.seats.guest.terminal.pens import Palette
+from teled.daemon.seats.guest.visit import Visit
+from teled.daemon.screen import layout
+from teled.daemon.screen.chat import CARET
+from teled.daemon.screen.display import Display
+from teled.daemon.screen.input import press
+from teled.daemon.screen.model import Model
+from teled.games.view import Look
+
+REDRAW_KEY, LINE_MODE_KEY = "ctrl l", "ctrl z"
+TICK_LATE_S = 0.001  # so that a clock has surely reached its next second
+FIRST_SCREEN_BYTES = 2200  # on a slower line; at 2400 baud, with a modem's pauses, under 10 s
+
+
+def affordable(visit: Visit, choice: ModeChoice, baud: int) -> ModeChoice:
+    """The choice, or a plainer one if its first screen would be slow, as a board can be."""
+    for each in (choice, choice._replace(palette=Palette.MONO)):
+        if baud >= FAST_BAUD or _first_screen_bytes(visit, each) <= FIRST_SCREEN_BYTES:
+            return each
+    return ModeChoice(True, ASCII, Palette.MONO)
+
+
+def _first_screen_bytes(visit: Visit, choice: ModeChoice) -> int:
+    painter = Painter(choice.charset, choice.palette)
+    with suppress(Exception):  # a view's bug is reported when the screen is really drawn
+        (model := _model(choice)).attach(visit.snapshot())
+        painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
+    return len(painter.paint(FIRST_SCREEN_BYTES + 1).encode(choice.charset, "replace"))
+
+
+def _model(choice: ModeChoice) -> Model:
+    in_colour = choice.palette is Palette.FULL
+    look = Look(unicode=in_colour and choice.charset != ASCII, colour=in_colour)
+    return Model(Display(look, guest=True))
+
+
+class FullScreen:
+    """A `Mode`."""
+
+    def __init__(
+        self, visit: Visit, terminal: GuestTerminal, choice: ModeChoice, now: float
+    ) -> None:
+        self.wanted: ModeChoice | None = None
+        self._visit, self._terminal = visit, terminal
+        self._painter = Painter(choice.charset, choice.palette)
+        self._model = _model(choice)
+        self._model.now = now
+        with self._guarding():
+            self._model.attach(visit.snapshot())
+        self._has_changed = True  # since the painter was last given a screen
+        self._tick_at: float | None = None  # when a clock on the screen changes
+        self._last_key = ""
+        terminal.decoder.doorway = True
+
+    @property
+    def deadline(self) -> float | None:
+        return self._tick_at if self.is_up_to_date else 0.0
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return self._painter.is_done and not self._has_changed
+
+    def press(self, keys: list[str], now: float) -> None:
+        model = self._model
+        model.now, self._has_changed = now, True
+        for key in keys:
+            if self.wanted or self._visit.has_hung_up:
+                break
+            self._press(key)
+            if not all(isinstance(command, methods.SendChat) for command in model.commands):
+                self._obey(now)  # the next key may depend on the outcome
+        self._obey(now)
+
+    def _press(self, key: str) -> None:
+        repeated, self._last_key = key == self._last_key, key
+        if key == REDRAW_KEY:
+            self._painter.start_afresh()
+        elif key == LINE_MODE_KEY and repeated:
+            self._want_line_mode()
+        elif key == LINE_MODE_KEY:
+            self._model.asking, self._model.notice = "", "Press ^Z again for line mode."
+        else:
+            with self._guarding():
+                press(self._model, key)
+
+    def _want_line_mode(self) -> None:
+        self.wanted = ModeChoice(False, self._terminal.charset, Palette.MONO)
+
+    @contextmanager
+    def _guarding(self) -> Iterator[None]:
+        """A plug-in's view runs inside the daemon here, and its bug must not stop that."""
+        try:
+            yield
+        except Exception as error:
+            self._visit.warn(f"a guest's screen failed, so it gets line mode: {error!r:.200}")
+            self._want_line_mode()
+
+    def _obey(self, now: float) -> None:
+        model = self._model
+        while model.commands:
+            command = model.commands.popleft()
+            try:
+                self._visit.do(command)
+            except ApiError as error:
+                with self._guarding():
+                    model.refused(command, error.message)
+            for event in self._visit.news():
+                self.show(event, now)
+
+    def show(self, event: schema.Event, now: float) -> None:
+        self._model.now, self._has_changed = now, True
+        with self._guarding():
+            self._model.apply(event)
+
+    def write(self, now: float) -> None:
+        model = self._model
+        if self._has_changed or (self._tick_at is not None and now >= self._tick_at):
+            model.now, self._has_changed = now, False
+            # The guest's clock does not run from the event, but from when it has been drawn.
+            if model.game and model.game.clock and (game := self._visit.game) and game.clock:
+                model.set_clock(game.clock)
+            with self._guarding():
+                self._painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
+            turn = model.game.turn if model.game and model.playing else None
+            left = model.seconds_left(turn) if turn else None
+            self._tick_at = now + (left % 1 or 1) + TICK_LATE_S if left else None
+        if not self._painter.is_done:
+            bell, model.beeps = "\a" * bool(model.beeps), 0
+            self._terminal.write(bell + self._painter.paint(self._terminal.output.piece_bytes))
+
+    def close(self) -> None:
+        self._terminal.decoder.doorway = False
+        self._terminal.write(self._painter.leave())

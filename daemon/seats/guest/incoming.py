@@ -1,0 +1,197 @@
+"""Finds out whether a caller is another teled or a person at a terminal.
+
+A teled greets as soon as it has a carrier. So the end that answers listens first, and speaks the
+wire the moment that a frame begins. If none does, it sends readable text and goes on listening:
+for a Return, which starts a guest's session, and still for a frame.
+
+Both ends of a line may be listening like this, as on a cable. An end that hears the other's text
+knows it for teled's, and speaks the wire.
+"""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from teled.daemon.line.deadlines import earliest
+from teled.daemon.core.effects import CheckBlocked
+from teled.daemon.seats.guest.terminal.telnet import TelnetServer
+from teled.daemon.line import endings
+from teled.daemon.line.session import Carrier, Context, Session, Stage
+from teled.daemon.line.endings import Ending
+from teled.daemon.seats.peer.session import HELLO_TIMEOUT_S, WireSession
+from teled.wire.link.stuffing import FLAG
+
+if TYPE_CHECKING:
+    from teled.daemon.seats.guest.session import GuestSession
+
+# How long the start of a frame is waited for. Modems report a carrier at different times.
+LISTEN_S = {"modem": 2.0, "cable": 0.5, "listen": 0.5}
+FRAME_S = 1.0  # with FRAME_BYTES, how long after a flag a whole frame is waited for
+FRAME_BYTES = 60
+RETURN_S = 30.0  # for a caller to press Return
+NOISE_S = 0.3  # with NOISE_BYTES, how long after line noise a Return is taken for more of it
+NOISE_BYTES = 3
+RECENT_BYTES = 128  # more than a hello has
+
+WELCOME = b"This is teled: games and chat.\r\nPress Return to begin.\r\n"
+NO_GUESTS = b"This is teled, a game line for other teleds only: guests are not let in.\r\n"
+NO_RETURN = "nobody greeted or pressed Return"
+CHECK_SPEED = ": if somebody tried, check the speed (--baud)"
+WANTS_A_MODEM = "the other end sends modem commands: if it is teled, it needs --direct"
+
+_FROM_A_TELED = re.compile(rb"This is teled[:,] |\x1b\[6n|\n(?:Name|Secret): ")
+_MODEM_COMMAND = re.compile(rb"AT(?:&?[A-Z]\d+|S\d+=\d+|[HZ])+\Z")
+_CR = 0x0D  # no frame holds this, but one may hold the others below
+_RETURNS = b"\r\n\x8d"
+_TYPED = frozenset(b"\0\b\t\x1b\x7f" + _RETURNS + bytes(range(0x20, 0x7E)))
+
+
+class SessionChooser:
+    """Takes a call's bytes and time for its `session`, which is the wire's or a guest's.
+
+    Where home placed the call, the other end can only be a teled, and all goes straight through.
+    """
+
+    def __init__(self, context: Context, carrier: Carrier, now: float) -> None:
+        self._context, self._carrier = context, carrier
+        self._medium, self._takes_guests = context.settings.medium, context.settings.guests
+        self._byte_time = 10 / carrier.baud
+        self._wire = WireSession(context, carrier, now)
+        self._guest: GuestSession | None = None
+        self._telnet = TelnetServer()
+        stays_after_goodbye = carrier.stage is Stage.QUIET and self._medium == "listen"
+        self._is_teled = stays_after_goodbye or not carrier.incoming
+        self._recent = b""
+        self._line = b""  # typed since the last Return
+        self._to_send = b""
+        self._wire_expires_at = now + HELLO_TIMEOUT_S
+        self._noisy_until = now
+        self._return: tuple[bytes, float] | None = None  # one that counts if silence follows it
+        # Without guests, a cable is there for another teled, which may be waiting to be greeted.
+        greets = self._medium == "cable" and not self._takes_guests
+        self._speaks_until = self._wire_expires_at if greets else None
+        is_silent = self._is_teled or greets or carrier.stage is Stage.QUIET
+        self._tell_at = None if is_silent else now + LISTEN_S[self._medium]
+        waits = self._takes_guests and carrier.stage is not Stage.QUIET
+        self._give_up_at = now + RETURN_S if waits else self._wire_expires_at
+
+    @property
+    def session(self) -> Session:
+        return self._guest or self._wire
+
+    @property
+    def deadline(self) -> float | None:
+        if self._guest or self._is_teled:
+            return self.session.deadline
+        next_step = (self._speaks_until, self._wire.deadline)
+        times = (
+            *((self._tell_at,) if self._speaks_until is None else next_step),
+            self._return[1] if self._return else None,
+            self._give_up_at,
+        )
+        return earliest(times)
+
+    def receive(self, data: bytes, now: float) -> None:
+        if self._is_teled:
+            self._wire.receive(data, now)
+            return
+        recent = self._recent + data
+        self._recent = recent[-RECENT_BYTES:]
+        self._wire.receive(data, now)
+        is_known = self._guest and self._guest.peer
+        greeted = self._wire.stats.frames_received or (
+            not is_known and _FROM_A_TELED.search(recent)
+        )
+        if greeted and not (self._guest and self._guest.ending):  # a call that is ending stays so
+            self._meet_teled(data, b"".join(recent.partition(FLAG)[1:]), now)
+        elif self._guest:
+            self._guest.receive(data, now)
+        else:
+            self._listen(data, now)
+
+    def advance(self, now: float) -> bytes:
+        if self._return and now >= self._return[1]:
+            self._hear_return(self._return[0], 0, now)
+        if self._guest or self._is_teled:
+            return self.session.advance(now)
+        if now >= self._give_up_at:
+            if self._takes_guests:
+                why = self._wire.clue or NO_RETURN + CHECK_SPEED * (self._medium != "listen")
+                self._wire.drop(Ending("no_opponent", why))
+            self._wire.advance(now)  # which ends it, and says what was heard
+        if self._wire.over:
+            return b""
+        if self._speaks_until is not None and now < self._speaks_until:
+            return self._wire.advance(now)
+        self._speaks_until = None
+        if self._tell_at is not None and now >= self._tell_at:
+            origin = self._carrier.origin
+            if origin and self._context.perform(CheckBlocked(origin)):
+                return self._begin_visit(_CR, now).advance(now)  # which says so, and ends
+            self._tell()
+        data, self._to_send = self._to_send, b""
+        return self._telnet.take_output() + data if self._takes_guests else data
+
+    def _listen(self, data: bytes, now: float) -> None:
+        for place, byte in enumerate(data):
+            if not self._telnet.is_data(byte):
+                continue
+            line = self._line
+            self._line = b"" if byte in _RETURNS else line[-RECENT_BYTES:] + bytes([byte])
+            if byte in _RETURNS and self._takes_guests and _MODEM_COMMAND.search(line):
+                self._wire.clue, self._noisy_until = WANTS_A_MODEM, now + self._quiet_s
+            elif byte in _RETURNS and now >= self._noisy_until:
+                if byte == _CR or self._medium == "listen":
+                    self._hear_return(data, place, now)
+                    return
+                self._return = self._return or (bytes([byte]), now + self._quiet_s)
+            elif byte not in _TYPED:
+                self._return, self._noisy_until = None, now + self._quiet_s
+                if byte in FLAG and self._tell_at is not None and self._speaks_until is None:
+                    self._speaks_until = now + FRAME_S + FRAME_BYTES * self._byte_time
+
+    @property
+    def _quiet_s(self) -> float:
+        return NOISE_S + NOISE_BYTES * self._byte_time
+
+    def _tell(self) -> None:
+        self._tell_at = self._speaks_until = None
+        if self._wire.speaks_wire:
+            self._wire.speaks_wire = False
+            self._to_send = WELCOME if self._takes_guests else NO_GUESTS
+
+    def _hear_return(self, data: bytes, place: int, now: float) -> None:
+        self._return = None
+        if not self._takes_guests:
+            if self._medium != "cable" or not data.strip(_RETURNS):  # not a login prompt, say
+                self._tell()
+            return
+        self._tell()
+        self._begin_visit(data[place], now).receive(data, now, skip=place)
+
+    def _begin_visit(self, first_return: int, now: float) -> "GuestSession":
+        # Only now, since a daemon that has no guest should not hold a screen in memory.
+        from teled.daemon.seats.guest.session import GuestSession
+        from teled.daemon.seats.guest.terminal.device import GuestTerminal
+
+        terminal = GuestTerminal(self._telnet, first_return, self._medium, self._carrier.baud, now)
+        terminal.output.put(self._to_send)
+        self._guest = GuestSession(self._context, self._carrier, terminal, now)
+        return self._guest
+
+    def _meet_teled(self, data: bytes, frames: bytes, now: float) -> None:
+        """`data` has just come, and `frames` are the recent bytes from their first flag on."""
+        guest = self._guest
+        if guest and guest.peer:  # on a cable, a teled has taken the terminal's place
+            guest.drop(endings.RESTARTED)
+            return
+        self._is_teled = self._wire.speaks_wire = True
+        self._guest = self._return = None
+        is_quiet = self._wire.stage is Stage.QUIET
+        if guest:  # line noise was taken for a Return
+            guest.withdraw(data, frames)
+        if guest or is_quiet or now >= self._wire_expires_at:
+            self._wire = WireSession(
+                self._context, replace(self._carrier, stage=Stage.SEEKING), now
+            )
+            self._wire.receive(frames, now)

@@ -1,0 +1,187 @@
+"""Turns the difference between two screens into few bytes of ANSI, a piece at a time.
+
+It remembers what the terminal shows and what it should show. Nothing is queued, so a screen that is
+replaced before it is complete is never finished. It sends only sequences that a VT100 and DOS's
+ANSI.SYS both have, apart from two that are kept for UTF-8 terminals.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import wcwidth
+
+from teled.daemon.seats.guest.terminal.charsets import UTF8, nearest
+from teled.daemon.seats.guest.terminal.pens import Palette, Pen, change_pen, pen_of
+from teled.daemon.screen.layout import SMALLEST
+from teled.daemon.screen.rows import width
+from teled.games.view import Row, Span
+
+COLUMNS, ROWS = SMALLEST
+FEW_CELLS = 64  # a change of no more cells is drawn before anything older
+MAX_REWRITTEN = 3  # cells that are written again, where that is shorter than moving over them
+ERASE_FROM = 4  # blank cells at a row's end, for which erasing is shorter than writing
+
+
+class ScreenCell(NamedTuple):
+    """`text` is empty in the second cell of a wide character. A space has the usual ink."""
+
+    text: str = " "
+    pen: Pen = Pen()
+
+
+Place: TypeAlias = tuple[int, int]  # row and column, from 0
+
+_BLANK = ScreenCell()
+_UNKNOWN = ScreenCell("?", Pen(-1))
+_CORNER = (ROWS - 1, COLUMNS - 1)  # writing there scrolls many terminals
+
+
+class Painter:
+    def __init__(self, charset: str, palette: Palette) -> None:
+        self._charset, self._palette = charset, palette
+        self._modern = palette is not Palette.MONO and charset == UTF8
+        self._wanted = [[_BLANK] * COLUMNS for _ in range(ROWS)]
+        self._rows: Sequence[Row] = [()] * ROWS  # what `_wanted` was made from
+        self._caret: Place | None = None
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Trust nothing that is on the terminal."""
+        self._shown = [[_BLANK] * COLUMNS for _ in range(ROWS)]
+        self._pen = Pen()
+        self._cursor: Place | None = (0, 0)
+        self._urgent: list[Place] = []
+        self._opening = f"\x1b[0{';37;40' * self._modern}m\x1b[2J\x1b[H"
+        self.is_done = False
+
+    def leave(self) -> str:
+        """What puts the terminal back to printing lines, below the screen."""
+        return f"\x1b[0m\x1b[{ROWS}H\r\n\x1b[K"
+
+    def show(self, rows: Sequence[Row], caret: Span) -> None:
+        """Aim for these fitted rows. The terminal's own cursor stands in for a `caret` span."""
+        changed: list[Place] = []
+        for y, row in enumerate(rows):
+            if row != self._rows[y]:
+                if self._caret and self._caret[0] == y:
+                    self._caret = None
+                cells = self._cells(y, row, caret)
+                changed += [(y, x) for x in range(COLUMNS) if cells[x] != self._wanted[y][x]]
+                self._wanted[y] = cells
+        self._wanted[-1][-1] = _BLANK
+        self._rows, self.is_done = rows, False
+        if len(changed) <= FEW_CELLS:
+            self._urgent = list(dict.fromkeys([*changed, *self._urgent]))[:FEW_CELLS]
+
+    def paint(self, size: int) -> str:
+        """About that many characters, which bring the terminal nearer to the wanted screen."""
+        text, self._opening = self._opening, ""
+        for step in self._steps():
+            text += step
+            if len(text) >= size:
+                return text
+        self.is_done = True
+        if self._caret and self._caret != self._cursor:
+            # With this pen, the next character that is typed needs only a short change.
+            pen = self._pen_for(_BLANK)
+            pen = pen._replace(bold=False) if self._modern else pen
+            text += self._move(self._caret) + self._take_pen(pen)
+        return text
+
+    def _cells(self, y: int, row: Row, caret: Span) -> list[ScreenCell]:
+        cells: list[ScreenCell] = []
+        for span in row:
+            if (span.text, span.ink, span.bold) == (caret.text, caret.ink, caret.bold):
+                self._caret = y, len(cells)
+                cells.append(_BLANK)
+                continue
+            pen = pen_of(span.ink, span.paper, span.bold, self._palette)
+            space = ScreenCell(" ", Pen(paper=pen.paper, reverse=pen.reverse))
+            text = nearest(span.text, self._charset)
+            for cluster in text if text.isascii() else wcwidth.iter_graphemes(text):
+                cells.append(space if cluster == " " else ScreenCell(cluster, pen))
+                cells += [ScreenCell("", pen)] * (width(cluster) - 1)
+        return (cells + [_BLANK] * COLUMNS)[:COLUMNS]
+
+    def _steps(self) -> Iterator[str]:
+        while urgent := [place for place in self._urgent if self._differs(place)]:
+            yield self._draw(min(urgent, key=self._cost))
+        self._urgent = []
+        for y in range(ROWS):
+            if self._shown[y] != self._wanted[y]:
+                yield from (self._draw((y, x)) for x in range(COLUMNS) if self._differs((y, x)))
+
+    def _differs(self, place: Place) -> bool:
+        y, x = place
+        return self._shown[y][x] != self._wanted[y][x]
+
+    def _cost(self, place: Place) -> tuple[int, Place]:
+        """The bytes that it takes to be ready to write a cell. A run is begun at its left."""
+        y, x = place
+        if x and self._differs((y, x - 1)):
+            return COLUMNS, place
+        pen = self._pen_for(self._wanted[y][x])
+        return len(self._path(place)) + len(change_pen(self._pen, pen, self._modern)), place
+
+    def _draw(self, place: Place) -> str:
+        y, x = place
+        shown, wanted = self._shown[y], self._wanted[y]
+        while x and not wanted[x].text:
+            x -= 1
+        text = self._move((y, x))
+        if self._is_worth_erasing(y, x):
+            shown[x:] = wanted[x:]
+            return text + self._take_pen(self._pen_for(_BLANK)) + "\x1b[K"
+        cell = wanted[x]
+        end = x + 1
+        while end < COLUMNS and not wanted[end].text:
+            end += 1
+        # Writing over one half of a wide character spoils the other.
+        if x and not shown[x].text:
+            shown[x - 1] = _UNKNOWN
+        if end < COLUMNS and not shown[end].text:
+            shown[end] = _UNKNOWN
+        shown[x:end] = wanted[x:end]
+        # Terminals disagree about the last column, and about the widths of wide characters.
+        self._cursor = (y, end) if end < COLUMNS and end - x == len(cell.text) == 1 else None
+        return text + self._take_pen(self._pen_for(cell)) + cell.text
+
+    def _is_worth_erasing(self, y: int, x: int) -> bool:
+        if any(cell != _BLANK for cell in self._wanted[y][x:]):
+            return False
+        return y == _CORNER[0] or sum(cell != _BLANK for cell in self._shown[y][x:]) >= ERASE_FROM
+
+    def _pen_for(self, cell: ScreenCell) -> Pen:
+        """Any ink will do for a space."""
+        is_alike = (cell.pen.paper, cell.pen.reverse) == (self._pen.paper, self._pen.reverse)
+        return self._pen if cell.text == " " and is_alike else cell.pen
+
+    def _take_pen(self, pen: Pen) -> str:
+        text, self._pen = change_pen(self._pen, pen, self._modern), pen
+        return text
+
+    def _move(self, place: Place) -> str:
+        text, self._cursor = self._path(place), place
+        return text
+
+    def _path(self, place: Place) -> str:
+        y, x = place
+        paths = [f"\x1b[{y + 1};{x + 1}H" if x else f"\x1b[{y + 1}H"]
+        if self._cursor:
+            down, right = y - self._cursor[0], x - self._cursor[1]
+            paths.append(_step(down, "BA") + _step(right, "CD"))
+            if (down, x) == (1, 0):
+                paths.append("\r\n")
+            if down == 0 and 0 < right <= MAX_REWRITTEN:
+                between = self._shown[y][x - right : x]
+                if all(self._can_rewrite(cell) for cell in between):
+                    paths.append("".join(cell.text for cell in between))
+        return min(paths, key=len)
+
+    def _can_rewrite(self, cell: ScreenCell) -> bool:
+        return len(cell.text.encode()) == 1 and self._pen_for(cell) == self._pen
+
+
+def _step(count: int, letters: str) -> str:
+    """Move the cursor. The first letter is for a positive count, and the second for a negative."""
+    return f"\x1b[{abs(count) if abs(count) > 1 else ''}{letters[count < 0]}" if count else ""

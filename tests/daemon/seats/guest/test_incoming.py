@@ -1,0 +1,172 @@
+"""Telling a teled from a terminal."""
+
+from dataclasses import replace
+
+import pytest
+
+from teled.daemon.api.methods import Dial, HangUp
+from teled.daemon.seats.guest import incoming
+from teled.daemon.seats.guest.incoming import SessionChooser
+from teled.daemon.line.io import Disconnect, PortOpened, Received, Write
+from teled.daemon.line.modem import Driver, ModemSettings
+from tests.daemon.seats.guest.callers import add_terminal, called, visiting
+from tests.daemon.core.steps import reason
+from tests.simulation.world import World
+
+MEDIA = ("modem", "cable", "listen")
+
+
+def are_two_teleds(*hosts):
+    return not any(host.station.status().peer.guest for host in hosts)
+
+
+@pytest.mark.parametrize("medium", MEDIA)
+def test_a_terminal_is_welcomed_in_plain_ascii_and_becomes_a_guest(medium):
+    home, guest = called(medium=medium)
+    guest.expect("Press Return")
+    assert guest.received.replace(b"\r", b"").replace(b"\n", b"").decode("ascii").isprintable()
+    assert not home.station.engaged or medium == "modem"
+    guest.sign_in("Some  One ", welcomed=True)
+    peer = home.station.status().peer
+    assert (home.state, peer.name, peer.guest) == ("connected", "Some One", True)
+
+
+@pytest.mark.parametrize("medium", ["modem", "listen"])
+def test_without_guests_a_terminal_is_told_in_one_line(medium):
+    home, guest = called(medium=medium, station={"guests": False})
+    guest.settle()
+    guest.world.run(5)
+    guest.line("")
+    guest.world.run(5)
+    assert guest.received.endswith(incoming.NO_GUESTS)
+    assert guest.received.count(b"teled, ") == 1
+    assert b"~" not in guest.received
+    guest.world.run(15)
+    assert "--guests" in home.station.status().message
+
+
+def test_without_guests_a_terminal_on_a_cable_is_told_when_it_presses_return():
+    _, guest = called(medium="cable", station={"guests": False})
+    guest.world.run(5)
+    guest.line("")
+    guest.world.run(10)
+    assert guest.received.endswith(incoming.NO_GUESTS)
+
+
+def test_a_teled_caller_is_not_kept_waiting(monkeypatch):
+    def greeting_s():
+        world = World(baud=300, fast=True, tick=0.01)
+        caller, callee = world.add("caller"), world.add("callee", guests=True)
+        world.connect(caller, callee)
+        assert are_two_teleds(caller, callee)
+        return world.now
+
+    def greet_at_once(context, carrier, now):
+        return SessionChooser(context, replace(carrier, incoming=False), now)
+
+    listening_first = greeting_s()
+    monkeypatch.setattr("teled.daemon.line.call.SessionChooser", greet_at_once)
+    assert listening_first - greeting_s() < 0.1
+
+
+@pytest.mark.parametrize("junk", [b"\r", b"\rGuest\r", b"\x8d", b"~\x01"])
+@pytest.mark.parametrize("late", [0, 25])
+def test_a_teled_gets_the_wire_after_the_welcome_and_after_noise(junk, late):
+    world = World(direct=True, tick=0.01)
+    home, away = world.add("Home", guests=True), world.add("Away")
+    away.unplug()
+    world.run(late)
+    home.feed(Received(junk))
+    world.run(3)
+    away.plug()
+    world.reach("connected")
+    assert are_two_teleds(home, away)
+
+
+@pytest.mark.parametrize("plugged_at", [0, 0.55, 0.65, 0.7, 10])
+def test_two_ends_of_a_cable_that_take_guests_find_each_other(plugged_at):
+    world = World(direct=True, tick=0.01)
+    one, other = world.add("one", guests=True), world.add("other", guests=True)
+    other.unplug()
+    world.run(plugged_at)
+    other.plug()
+    assert world.run(10, lambda: one.state == other.state == "connected")
+    assert are_two_teleds(one, other)
+    one.do(HangUp())
+    assert not world.run(100, lambda: "waiting" in (one.state, other.state))
+    one.crash()
+    one.boot()
+    world.reach("connected")
+
+
+def test_a_call_that_home_placed_welcomes_nobody():
+    world = World(fast=True)
+    home, terminal = world.add("Home", guests=True), add_terminal(world)
+    terminal.type("ATS0=1\r")
+    world.reach("idle", home)
+    home.send(Dial("5550002"))
+    world.run(10)
+    assert "~" in terminal.text
+    assert "Press Return" not in terminal.text
+
+
+def test_after_a_goodbye_on_a_cable_return_begins_another_visit():
+    home, guest = visiting(medium="cable")
+    guest.command("bye")
+    assert (home.state, reason(home)) == ("idle", "peer_hangup")
+    guest.sign_in(welcomed=True)
+    assert home.state == "connected"
+
+
+@pytest.mark.parametrize(("typed", "seconds"), [("", 30), ("\r", 60), ("\rGuest\r", 60)])
+def test_a_caller_who_gives_no_name_is_dropped_however_much_it_types(typed, seconds):
+    home, guest = called(medium="listen")
+    outputs = []
+    home.watchers.append(lambda _, output: outputs.append(output))
+    guest.type(typed)
+    while Disconnect() not in outputs:
+        guest.type("x")
+        guest.world.run(1)
+    assert seconds <= guest.world.now <= seconds + 2
+
+
+def test_a_teled_that_greets_while_a_guest_is_being_sent_away_does_not_take_over():
+    home, guest = called(medium="listen", baud=115200)
+    world = home.world
+    guest.expect("Press Return")
+    guest.line("")
+    guest.expect("Name:")
+    assert world.run(70, lambda: home.state == "hanging_up")
+    world.hosts.remove(guest)
+    guest.port.read()
+    world.add("friend", url="socket://127.0.0.1:6400")
+    assert world.run(10, lambda: home.state != "hanging_up")
+
+
+def test_a_teled_that_forgot_direct_does_not_sign_in_with_its_modem_commands():
+    home, terminal = called(medium="listen")
+    driver, world = Driver(ModemSettings(), 2400), home.world
+    outputs = driver.feed(PortOpened(), world.now)
+    for _ in range(250):
+        terminal.type(b"".join(each.data for each in outputs if isinstance(each, Write)))
+        world.run(0.1)
+        assert not home.station.engaged
+        outputs = driver.tick(world.now)
+    assert "needs --direct" in home.station.status().message
+
+
+@pytest.mark.parametrize(("medium", "speaks_of_baud"), [("listen", False), ("modem", True)])
+def test_a_silent_caller_on_a_network_is_not_blamed_on_the_speed(medium, speaks_of_baud):
+    home, _ = called(medium=medium)
+    home.world.run(31)
+    assert ("--baud" in home.station.status().message) == speaks_of_baud
+
+
+@pytest.mark.parametrize("guests", [True, False])
+def test_a_blocked_caller_who_presses_nothing_is_told_and_not_welcomed(guests):
+    home, guest = called(medium="listen", station={"guests": guests})
+    home.kept_out.add("192.0.2.1")
+    guest.expect("It is blocked. Goodbye.", seconds=2)
+    assert "This is teled" not in guest.text
+    assert home.world.run(2, lambda: home.state == "idle")
+    assert reason(home) == "blocked"
