@@ -1,5 +1,6 @@
 """The rules for text that people type: what is safe to show, and what a backspace erases."""
 
+import re
 from unicodedata import category
 
 # Controls, format characters, surrogates, and line and paragraph separators. A character that is
@@ -11,6 +12,7 @@ _UNSAFE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 _NEEDED = frozenset(
     "\u200c\u200d\u00ad\u200b\u2060\u200e\u200f\u061c" + "".join(map(chr, range(0xE0020, 0xE0080)))
 )
+_NOT_CHAT = re.compile(r"[\x00-\x07\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def is_printable(text: str) -> bool:
@@ -38,3 +40,13 @@ def apply_backspaces(before: str, keys: str) -> str:
         del kept[-1:]
         kept += typed
     return "".join(kept)
+
+
+def clean_chat(text: str) -> str:
+    """The text without control characters, other than backspace, tab and newline."""
+    return _NOT_CHAT.sub("", text)
+
+
+def clean_line(text: str) -> str:
+    """A name, a letter or an explanation as one printable line."""
+    return "".join(filter(is_printable, " ".join(text.split()))).strip()

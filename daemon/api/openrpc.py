@@ -10,7 +10,7 @@ from teled.daemon.api.errors import ERRORS, REFUSED
 from teled.daemon.api.methods import METHODS, RESULTS
 from teled.daemon.api.schema import AnyEvent
 
-API_VERSION = "1.1.0"
+API_VERSION = "1.2.0"
 _REFERENCE = "#/components/schemas/{name}"
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, field
 
 Side: TypeAlias = Literal["home", "away"]
 OfferKind: TypeAlias = Literal["draw", "takeback"]
@@ -10,11 +10,13 @@ Options: TypeAlias = dict[str, bool | int | str]
 
 
 class Peer(Struct, frozen=True):
-    """The station at the other end. Its id is proved; its name is only a claim."""
+    """The station or guest at the other end. Its id is proved; a station's name is only a claim."""
 
     id: str
     name: str
     guest: bool = False  # a person at a terminal, with no teled
+    sealed: bool = False  # the call is encrypted
+    verified: bool = False  # it has proved a code or a secret, in this call or an earlier one
 
 
 class LinkStats(Struct, frozen=True):
@@ -48,6 +50,9 @@ class Status(Struct, frozen=True, kw_only=True):
     games: tuple[str, ...] = ()  # those that can be started: in a call, the ones both ends have
     message: str | None = None
     origin: str | None = None  # the caller's address or number
+    line: int = 1  # which of the daemon's lines this is about
+    current: bool = True  # false if home's chat and board are with a caller on another line
+    callers: int = 0  # on all lines
 
 
 class Captures(Struct, frozen=True):
@@ -74,11 +79,12 @@ class LastMove(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True):
-    """How a game ended. `winner` is null in a draw and in an abandoned game."""
+    """How a game ended. `winner` is null in a draw, and if it was abandoned with no loser."""
 
     winner: Side | None
     reason: str
     row: tuple[str, ...] | UnsetType = UNSET
+    by: Side | UnsetType = UNSET  # who abandoned it
 
 
 class Offer(Struct, frozen=True):
@@ -130,8 +136,13 @@ class Game(Struct, frozen=True, kw_only=True):
     offers: tuple[PastOffer, ...] = ()  # all that were made
     takebacks: int = 0  # how many were granted
     clock: Clock | None = None
-    time_control: str | None = None  # as `game.start` takes it: 5+3
+    time_control: str | None = None  # as `game.start` takes it: 5+3, or 3d
     times: tuple[float, ...] = ()  # with a clock, the mover's seconds left after each move
+    players: tuple[str, str] = ("", "")  # the names, the first player's first
+    rated: bool = False
+    level: float | None = None  # the lowest at which the computer played in it
+    seated: bool = True  # false if others play it; `home` is then the first player
+    undelivered: int = 0  # what home did that is saved here, and waits for the referee's answer
 
 
 class PlayedGame(Struct, frozen=True):
@@ -160,6 +171,76 @@ class Chat(Struct, frozen=True):
 
     home: str
     away: str
+
+
+class Person(Struct, frozen=True):
+    """Somebody who is here. Only the owner is told the `origin`."""
+
+    name: str
+    guest: bool
+    origin: str | None
+    game: str | None  # the id of the game that they are playing
+    playing: str = ""  # the same in words: "Pente with Ann"
+
+
+class Score(Struct, frozen=True):
+    """One player's results, and Glicko-2 rating."""
+
+    name: str
+    wins: int
+    draws: int
+    losses: int
+    rating: float
+    deviation: float
+    place: int = 0
+
+
+class Tally(Struct, frozen=True):
+    """Home's results against one opponent, in one game and at one level of the computer."""
+
+    game: str
+    level: float | None
+    wins: int
+    draws: int
+    losses: int
+
+
+class Letter(Struct, frozen=True):
+    """A letter that was left for home."""
+
+    sender: str = field(name="from")
+    sent: str  # ISO 8601, UTC
+    text: str
+    new: bool = False  # it had not been listed before
+
+
+class Challenge(Struct, frozen=True):
+    """An open request for a game. With no `against` it is a seek, which anyone may take."""
+
+    sender: str = field(name="from")
+    against: str | None
+    game: str
+    options: Options
+    time_control: str | None
+    rated: bool
+    first: str  # the name of who would move first, or empty for whoever takes a seek
+
+
+class Account(Struct, frozen=True):
+    """A kept name. `kind` says what keeps it: a `station`'s key, a `guest`'s password, a `door`."""
+
+    id: str
+    name: str
+    kind: str
+    last_seen: str | None  # ISO 8601, UTC
+    present: bool
+
+
+class Sent(Struct, frozen=True):
+    """How a word reached somebody: at once, or as a letter."""
+
+    to: str
+    by_letter: bool
 
 
 class ModemReply(Struct, frozen=True):
@@ -260,13 +341,13 @@ class GameTakenBack(Event, frozen=True, tag="game.taken_back"):
 
 
 class GameSuspended(Event, frozen=True, tag="game.suspended"):
-    """The call ended, and this unfinished game waits for the next."""
+    """The opponent has gone, and this unfinished game waits."""
 
     game: Game
 
 
 class GameResumed(Event, frozen=True, tag="game.resumed"):
-    """A new call put the last game with this peer back on the board."""
+    """A game was put on the board, or play in it can go on."""
 
     game: Game
 
@@ -285,10 +366,45 @@ class GameDelivered(Event, frozen=True, tag="game.delivered"):
 
 
 class GameDisputed(Event, frozen=True, tag="game.disputed"):
-    """The peer sent an illegal move, or the boards differ."""
+    """The two stations' copies of the game cannot be made to agree."""
 
     game: Game
     reason: str
+
+
+class TurnCame(Event, frozen=True, tag="game.turn"):
+    """It is home's move in a game that is not on the board."""
+
+    game: Game
+
+
+class Hinted(Event, frozen=True, tag="game.hint"):
+    """The move that `game.hint` asked for."""
+
+    id: str
+    ply: int
+    move: str
+
+
+class Told(Event, frozen=True, tag="hall.told"):
+    """A line for home alone, for all, among watchers, in a new letter, or from the hall itself."""
+
+    kind: Literal["tell", "shout", "watcher", "letter", "notice"]
+    sender: str = field(name="from")
+    text: str
+
+
+class Challenged(Event, frozen=True, tag="hall.challenged"):
+    """Somebody challenged home, or seeks a game with anyone."""
+
+    challenge: Challenge
+
+
+class ChallengeEnded(Event, frozen=True, tag="hall.challenge_ended"):
+    """A challenge to or from home is no longer open."""
+
+    challenge: Challenge
+    reason: Literal["accepted", "declined", "withdrawn"]
 
 
 AnyEvent: TypeAlias = (
@@ -307,4 +423,9 @@ AnyEvent: TypeAlias = (
     | GameOffered
     | GameDeclined
     | GameTakenBack
+    | TurnCame
+    | Hinted
+    | Told
+    | Challenged
+    | ChallengeEnded
 )

@@ -315,7 +315,7 @@ def hint(level: float, socket: str | None, as_json: bool) -> None:
     Example:
       teled move "$(teled hint)"
     """
-    from teled.daemon.client.computer import choose_move
+    from teled.daemon.table.computer import choose_move
 
     with connected(socket) as client:
         game = client.game()

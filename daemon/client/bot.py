@@ -9,7 +9,7 @@ import trio
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.client.computer import accepts_offer, choose_move, closing_words, greeting
+from teled.daemon.table.computer import accepts_offer, choose_move, closing_words, greeting
 from teled.daemon.client.concurrent import Client
 from teled.daemon.client.discovery import Disconnected, SocketPath
 from teled.daemon.client.wording import describe_event
@@ -137,7 +137,7 @@ class Bot:
         was_connected, self._connected = self._connected, status.state == "connected"
         if self._connected and not was_connected:
             self._asked_level, self._typed = None, ""
-            await self._say(call, greeting(self.level, status, await call(methods.GetGame())))
+            await self._say(call, greeting(self.level, status.games, await call(methods.GetGame())))
 
     async def _listen(self, call: Call, keys: str) -> None:
         *lines, rest = apply_backspaces(self._typed, keys).split("\n")

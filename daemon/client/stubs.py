@@ -6,14 +6,21 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 from teled.daemon.api import methods
 from teled.daemon.api.methods import Method
 from teled.daemon.api.schema import (
+    Account,
+    Challenge,
     Chat,
     Diagram,
     Empty,
     Game,
+    Letter,
     ModemReply,
     PastCall,
+    Person,
+    Score,
+    Sent,
     Snapshot,
     Status,
+    Tally,
 )
 
 P = ParamSpec("P")
@@ -81,7 +88,7 @@ class Stubs:
     resign = _Gives[Game]().by(methods.Resign)
     offer = _Gives[Game]().by(methods.MakeOffer)
     accept = _Gives[Game]().by(methods.AcceptOffer)
-    decline = _Gives[Game]().by(methods.DeclineOffer)
+    decline = _Gives[Game | None]().by(methods.DeclineOffer)
     abandon = _Gives[Game]().by(methods.Abandon)
     reset = _Gives[None]().by(methods.ResetGame)
     games = _Gives[list[Game]]().by(methods.ListGames)
@@ -90,5 +97,32 @@ class Stubs:
     block = _Gives[list[str]]().by(methods.Block)
     unblock = _Gives[list[str]]().by(methods.Unblock)
     blocked = _Gives[list[str]]().by(methods.ListBlocked)
+    clear_calls = _Gives[Empty]().by(methods.ClearCalls)
+    forget_key = _Gives[Empty]().by(methods.ForgetKey)
+    challenge = _Gives[Empty]().by(methods.AskForGame)
+    rematch = _Gives[Empty]().by(methods.Rematch)
+    challenges = _Gives[list[Challenge]]().by(methods.ListChallenges)
+    accept_challenge = _Gives[Game]().by(methods.AcceptChallenge)
+    decline_challenge = _Gives[Empty]().by(methods.DeclineChallenge)
+    withdraw = _Gives[Empty]().by(methods.Withdraw)
+    claim = _Gives[Game]().by(methods.Claim)
+    open_game = _Gives[Game]().by(methods.OpenGame)
+    watch = _Gives[Game | None]().by(methods.Watch)
+    allow_watchers = _Gives[Empty]().by(methods.AllowWatchers)
+    hint = _Gives[Empty]().by(methods.AskForHint)
+    level = _Gives[float]().by(methods.SetLevel)
+    who = _Gives[list[Person]]().by(methods.ListPresent)
+    scores = _Gives[list[Score]]().by(methods.ListScores)
+    tally = _Gives[list[Tally]]().by(methods.GetTally)
+    tell = _Gives[Sent]().by(methods.Tell)
+    shout = _Gives[Empty]().by(methods.Shout)
+    ignore = _Gives[Empty]().by(methods.Ignore)
+    send_mail = _Gives[Empty]().by(methods.SendMail)
+    mail = _Gives[list[Letter]]().by(methods.ListMail)
+    clear_mail = _Gives[Empty]().by(methods.ClearMail)
+    users = _Gives[list[Account]]().by(methods.ListUsers)
+    set_password = _Gives[Empty]().by(methods.SetPassword)
+    kick = _Gives[Empty]().by(methods.Kick)
+    welcome = _Gives[str]().by(methods.SetWelcome)
     subscribe = _Gives[Snapshot]().by(methods.Subscribe)
     discover = _Gives[dict[str, Any]]().by(methods.Discover)

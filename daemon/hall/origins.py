@@ -1,8 +1,11 @@
-"""Reads the entries of a block list, and says which callers each one covers. No I/O."""
+"""Where calls come from and go to: addresses, numbers, and the entries of the block list."""
 
 import re
 from contextlib import suppress
 from ipaddress import IPv6Address, IPv6Network, ip_address, ip_network
+
+from teled.daemon.api.errors import ApiError
+from teled.daemon.store.store import Store
 
 WITHHELD = ("P", "O")  # caller ID for a private number, and for one that is out of the area
 NATIONAL_DIGITS = 10  # a number this long is the same one behind any country code
@@ -51,3 +54,20 @@ def source(origin: str | None) -> str | None:
     with suppress(ValueError):
         return str(IPv6Network((int(IPv6Address(origin)), IPV6_HOUSEHOLD), strict=False))
     return origin
+
+
+def dialled(address: str) -> str:
+    """The one spelling of a number or a HOST:PORT, under which the station there is remembered."""
+    text = address.strip().lower().removeprefix("socket://").partition("?")[0].rstrip("/")
+    number = re.sub(r"^at.*?d[tp]?|[\s(),.+-]", "", text)
+    return number if number.isdecimal() else re.sub(r"^atd[tp]?\s*", "", text)
+
+
+def forget(store: Store, address: str) -> None:
+    """Let any station answer at this address or number. With no port, that covers all of them."""
+    key = dialled(address)
+    known = [each for each in store.users.addresses() if key in (each, each.rpartition(":")[0])]
+    if not known:
+        raise ApiError("invalid_params", f"no station has answered at {address[:60]!r}")
+    for each in known:
+        store.users.set_station_at(each, None)

@@ -1,1 +1,1 @@
-"""A game between home and away: its facts, the state that they give, and the game on show."""
+"""One game between seats 0 and 1: its facts, its rules of play and its clock. No I/O."""

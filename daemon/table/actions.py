@@ -1,26 +1,18 @@
-"""What a player may do to a game: a command gives a fact to record, or an ApiError."""
+"""The rules of play that hold in every game: which terms can be played, and which facts allowed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeAlias
 
-from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.schema import OfferKind, Peer, Side
-from teled.daemon.table import facts
-from teled.daemon.table.clock import parse_time_control
-from teled.daemon.table.facts import Fact, Opening
-from teled.daemon.table.offers import MAX_TAKEBACKS
-from teled.daemon.table.state import OTHER, GameState
-from teled.games import guard, protocol
+from teled.daemon.api.methods import StartGame
+from teled.daemon.table.clock import MAX_LEFT_MS, parse_time_control
+from teled.daemon.table.facts import Fact, Proposal, Terms
+from teled.daemon.table.state import GameState, step
+from teled.games import catalog, guard, protocol
+from teled.games.players import parse_level
 
-Action: TypeAlias = (
-    methods.MakeMove
-    | methods.Resign
-    | methods.MakeOffer
-    | methods.AcceptOffer
-    | methods.DeclineOffer
-)
+MAX_TAKEBACKS = 1000  # in one game
+MAX_FACTS = 60_000  # in one game; after that it can only be ended
 
 _ERROR_NAMES = {
     protocol.UnknownGame: "unknown_game",
@@ -41,110 +33,92 @@ def as_api_errors() -> Iterator[None]:
         raise ApiError(next(names, "illegal_move"), str(error)) from error
 
 
-def requested_opening(
-    command: methods.StartGame, game_id: str, rules: tuple[str, int], peer: Peer, name: str
-) -> Opening:
-    """The game that a command asks for. `rules` are its name and version, and `name` is home's."""
-    return Opening(
-        id=game_id,
-        game=rules[0],
-        rules=rules[1],
-        options=command.options or {},
-        position=command.position or "",
-        first=command.first,
-        peer=peer,
-        name=name,
-        started="",
-        clock=None if command.clock is None else parse_time_control(command.clock),
-    )
+def requested_terms(command: StartGame, shared_rules: Mapping[str, int]) -> Terms:
+    """What a command asks for. `shared_rules` has the newest version that both players have."""
+    with as_api_errors():
+        name = catalog.resolve(command.game, catalog.names())
+        if name not in shared_rules:
+            why = f"the opponent lacks {name}, or has other rules for it"
+            raise ApiError("unknown_game", f"{why} (you both have: {', '.join(shared_rules)})")
+        if command.rated and command.position:
+            raise ApiError("bad_position", "a rated game starts from the usual position")
+        rules = guard.load(name, shared_rules[name])
+        chosen = catalog.rated_options(rules, command.options) if command.rated else command.options
+        board = rules.board(command.position or None, chosen)
+        clock = None if command.clock is None else parse_time_control(command.clock)
+        options, position = dict(board.options), board.position()
+    return Terms(name, shared_rules[name], options, position, clock, command.rated)
 
 
-def require_unfinished(state: GameState) -> None:
+def move_fact(state: GameState, text: str, left_ms: int) -> Fact:
+    """A move made with this much time left. Whether it is legal is for `play` to find."""
+    terms, after = state.opening.terms, None
+    if terms.clock and terms.is_timed:
+        after = min(left_ms + terms.clock.increment_ms, MAX_LEFT_MS)
+    with as_api_errors():
+        return Fact("move", state.ply % 2, state.rules.format(state.rules.parse(text)), after)
+
+
+def is_stale(state: GameState, proposal: Proposal) -> bool:
+    """Whether a move or a take-back has come between, and changed what the proposal would mean."""
+    fact = proposal.fact
+    depends_on_turn = fact.kind in ("move", "offer") or fact.text == "takeback"
+    return depends_on_turn and proposal.turns != state.turns
+
+
+def play(state: GameState, fact: Fact) -> GameState:
+    """The state after a fact that the rules allow. Raises ApiError."""
     if state.result:
         raise ApiError("no_game", "the game is over")
-
-
-def move_fact(state: GameState, text: str, left_ms: int) -> facts.Moved:
-    """A move made with this much time left. Whether it is legal is for `step` to find."""
-    clock = state.opening.clock
-    after = min(left_ms + clock.increment_ms, facts.MAX_LEFT_MS) if clock else None
+    if fact.kind in ("move", "offer", "level") and len(state.facts) >= MAX_FACTS:
+        raise ApiError("too_large", "the game is too long to go on: resign or abandon it")
     with as_api_errors():
-        return facts.Moved(state.rules.format(state.rules.parse(text)), after)
+        _check(state, fact)
+        return step(state, fact)
 
 
-def fact_for(state: GameState, side: Side, action: Action, left_ms: int = 0) -> Fact:
-    """What it means for a side to do this now, with that much time on its clock."""
-    ply = action.ply if isinstance(action, methods.MakeMove) else None
-    if action.id not in (None, state.id) or ply not in (None, state.ply):
-        raise ApiError("stale_ply", f"the board has moved on: game {state.id}, ply {state.ply}")
-    require_unfinished(state)
-    if state.dispute:
-        advice = "the next call checks it again, or you can abandon it"
-        raise ApiError("wrong_state", f"the game is disputed ({state.dispute}): {advice}")
-    if state.resigning:
-        raise ApiError("wrong_state", "home has resigned, and awaits the opponent's answer")
-    if state.consenting:
-        raise ApiError("wrong_state", "home has accepted an offer, and awaits the outcome")
-    match action:
-        case methods.MakeMove(move):
-            if state.turn != side:
-                raise ApiError("not_your_turn", "it is the opponent's turn")
-            return move_fact(state, move, left_ms)
-        case methods.Resign():
-            return facts.Resigned(side)
-        case methods.MakeOffer(kind):
-            return _offer(state, side, kind)
-    if (offer := state.offers.open.get(OTHER[side])) is None:
-        raise ApiError("no_offer", "the opponent has no offer standing")
-    if isinstance(action, methods.AcceptOffer):
-        return _accept(state, side)
-    return facts.Declined(OTHER[side], offer.kind, offer.ply)
+def _check(state: GameState, fact: Fact) -> None:
+    offer = state.offer
+    match fact.kind:
+        case "move" if fact.seat != state.turn:
+            raise ApiError("not_your_turn", "it is the opponent's turn")
+        case "move":
+            _check_time(state, fact)
+        case "offer" if why := _offer_obstacle(state, fact):
+            raise ApiError("wrong_state", why)
+        case "accept" | "decline":
+            if offer is None or offer.seat == fact.seat or offer.kind != fact.text:
+                raise ApiError("no_offer", "the opponent has no offer standing")
+        case "level":
+            parse_level(fact.text)
 
 
-def _offer(state: GameState, side: Side, kind: OfferKind) -> Fact:
-    theirs = state.offers.open.get(OTHER[side])
-    if theirs and theirs.kind == kind == "draw":
-        return _accept(state, side)
-    if theirs:
-        raise ApiError("wrong_state", "the opponent's offer stands: accept or decline it first")
-    if why := offer_obstacle(state, side, kind):
-        raise ApiError("wrong_state", why)
-    return facts.Offered(side, kind)
+def _check_time(state: GameState, fact: Fact) -> None:
+    terms = state.opening.terms
+    if terms.is_timed != (fact.left_ms is not None):
+        raise ApiError("wrong_state", "the two ends differ on whether there is a clock")
+    if terms.clock and fact.left_ms is not None:
+        most = state.left_ms(state.ply % 2) + terms.clock.increment_ms
+        if not 0 < fact.left_ms <= most:
+            raise ApiError("wrong_state", "the mover's clock shows a time that cannot be")
 
 
-def _accept(state: GameState, side: Side) -> Fact:
-    """The asker decides. So home can only consent, while away's acceptance is final here."""
-    return facts.Consented("away") if side == "home" else grant(state, "home")
-
-
-def offer_obstacle(state: GameState, side: Side, kind: OfferKind) -> str | None:
-    """Why a side may not make this offer now, if it may not."""
-    if side in state.offers.open:
+def _offer_obstacle(state: GameState, fact: Fact) -> str | None:
+    seat, kind, standing = fact.seat or 0, fact.text, state.offer
+    if kind not in ("draw", "takeback"):
+        return "there is no such offer"
+    if standing and standing.seat == seat:
         return "an offer already stands"
-    if (side, kind) in state.offers.declined:
+    if standing:
+        agrees = standing.kind == kind == "draw"
+        return None if agrees else "the opponent's offer stands: accept or decline it first"
+    if (seat, kind) in state.declined:
         return "that was declined: move before asking again"
-    if kind == "takeback" and state.last_move_of(side) is None:
+    if kind == "draw":
+        return None
+    ply = state.last_move_of(seat)
+    if ply is None or ply < catalog.fixed_plies(state.board):
         return "there is no move to take back"
-    if kind == "takeback" and state.takebacks >= MAX_TAKEBACKS:
+    if state.takebacks >= MAX_TAKEBACKS:
         return f"a game has at most {MAX_TAKEBACKS} take-backs"
     return None
-
-
-def grant(state: GameState, asker: Side) -> facts.Drawn | facts.TakenBack:
-    """The outcome of that side's open offer, to which the other side has agreed."""
-    if state.offers.open[asker].kind == "draw":
-        return facts.Drawn(asker)
-    return facts.TakenBack(asker, state.last_move_of(asker) or 0)
-
-
-def guest_answer(state: GameState, fact: Fact) -> Fact | None:
-    """What follows at once from a fact of home's when away is a guest, who has no station."""
-    if fact == facts.Resigned("home"):
-        return facts.Accepted()
-    return grant(state, "away") if isinstance(fact, facts.Consented) else None
-
-
-def time_out(state: GameState) -> facts.TimedOut:
-    """What home records when it finds that the side to move has run out of time."""
-    side = state.side(state.ply)
-    return facts.TimedOut(side, claimed=side == "away")

@@ -1,58 +1,70 @@
 """The state of one game, and the step from a state and a fact to the next state.
 
-`step` is the only place that says what a fact does to a game, and which events it causes. A call,
-a saved journal and a replay all go through it.
+`step` is the only place that says what a fact does to a game. Whether a fact is allowed is for
+`actions.play` to say, except for a move's legality, which only playing it can show.
 """
 
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Any, Literal, cast
 
-from msgspec import UNSET, Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
-from teled.daemon.api import schema
-from teled.daemon.api.schema import Side
-from teled.daemon.table import facts
+from teled.daemon.api.schema import OfferKind
 from teled.daemon.table.boards import SharedBoard
-from teled.daemon.table.facts import AnyFact, Fact, Journal, Opening
-from teled.daemon.table.offers import Offers
+from teled.daemon.table.clock import DAY_MS
+from teled.daemon.table.facts import Fact, Opening
 from teled.games import guard
-from teled.games.protocol import Board, Game, GameError, IllegalMove, Outcome, Report
-from teled.wire.digests import position_check
+from teled.games.protocol import Board, Game, GameError
 
-OTHER: dict[Side, Side] = {"home": "away", "away": "home"}
+CHECK_BYTES = 16
 
-EventKind: TypeAlias = type[schema.Event]
+# The facts that end a game: whether their seat wins, and the reason that is shown.
+_ENDINGS: dict[str, tuple[bool | None, str]] = {
+    "resign": (False, "resignation"),
+    "abandon": (None, "abandoned"),
+    "forfeit": (False, "abandoned"),
+    "time": (False, "time"),
+    "claim": (True, "absence"),
+}
+
+
+class Verdict(Struct, frozen=True):
+    """How a game ended."""
+
+    winner: int | None
+    reason: str
+    row: tuple[str, ...] = ()
+    abandoned_by: int | None = None
+
+
+class SeatOffer(Struct, frozen=True):
+    """An offer of a draw or a request for a take-back, and the ply at which it was made."""
+
+    kind: OfferKind
+    seat: int
+    ply: int
+    answer: Literal["accepted", "declined"] | None = None
 
 
 class GameState(Struct, frozen=True):
-    """A game between home and away at one moment. It never changes: `step` gives the next."""
+    """A game at one moment. It never changes: `step` gives the next."""
 
     opening: Opening
     shared: SharedBoard | None  # None if the game is unreadable
-    entries: tuple[Fact, ...] = ()
+    check: bytes  # a hash of the terms and the facts, which is alike at both stations
+    facts: tuple[Fact, ...] = ()
     moves: tuple[str, ...] = ()
-    outcome: Outcome | None = None  # on the board
-    resigned: frozenset[Side] = frozenset()
-    accepted: bool = False
-    abandoned: bool = False
-    cleared: bool = False
-    offers: Offers = Offers()
-    drawn: bool = False
+    times_ms: tuple[int, ...] = ()  # in a timed game, what the mover had left after each move
+    turns: int = 0  # moves and take-backs so far; unlike the ply, it never repeats
     takebacks: int = 0
-    times_ms: tuple[int, ...] = ()  # with a clock, what the mover had left after each move
-    stopped_at_ms: int | None = None  # what the side to move had left when a call last ended
-    timed_out: Side | None = None
-    torn: bool = False  # as in Journal
-    dispute: str | None = None
-    unreadable: str | None = None  # why the installed rules cannot follow the journal
-
-    @property
-    def id(self) -> str:
-        return self.opening.id
-
-    @property
-    def journal(self) -> Journal:
-        return Journal(self.opening, self.entries, self.torn)
+    offer: SeatOffer | None = None  # the one that stands, which is also the last of `offers`
+    offers: tuple[SeatOffer, ...] = ()
+    declined: frozenset[tuple[int, str]] = frozenset()  # (seat, kind), since that seat last moved
+    level: float | None = None
+    result: Verdict | None = None
+    unreadable: str | None = None  # why the installed rules cannot follow the facts
 
     @property
     def rules(self) -> Game[Any]:
@@ -72,214 +84,139 @@ class GameState(Struct, frozen=True):
     def ply(self) -> int:
         return len(self.moves)
 
-    def side(self, ply: int) -> Side:
-        """Who moves when `ply` moves have been made."""
-        return OTHER[self.opening.first] if ply % 2 else self.opening.first
+    @property
+    def turn(self) -> int | None:
+        return None if self.result else self.ply % 2
 
     @property
-    def turn(self) -> Side | None:
-        return None if self.result else self.side(self.ply)
+    def both_have_moved(self) -> bool:
+        return self.ply >= 2
 
-    @property
-    def verdict(self) -> schema.Result | None:
-        """The result that nothing can overturn. One on the board beats a resignation."""
-        if outcome := self.outcome:
-            winner = None if outcome.winner is None else self.side(outcome.winner)
-            return schema.Result(winner, outcome.reason, outcome.row or UNSET)
-        if self.timed_out:
-            return schema.Result(OTHER[self.timed_out], "time")
-        if self.drawn:
-            return schema.Result(None, "agreement")
-        if "away" in self.resigned:
-            return schema.Result(None if "home" in self.resigned else "home", "resignation")
-        return schema.Result("away", "resignation") if self.accepted else None
-
-    @property
-    def result(self) -> schema.Result | None:
-        """The verdict, or else `abandoned`. A verdict that arrives later still replaces that."""
-        return self.verdict or (schema.Result(None, "abandoned") if self.abandoned else None)
-
-    @property
-    def resigning(self) -> bool:
-        """Home has resigned, and awaits away's answer."""
-        return "home" in self.resigned and self.verdict is None
-
-    @property
-    def consenting(self) -> bool:
-        """Home has agreed to away's offer, and awaits the outcome."""
-        offer = self.offers.open.get("away")
-        return offer is not None and offer.consented and self.result is None
-
-    @property
-    def clock_runs(self) -> bool:
-        """Whether the side to move is timed, during a call."""
-        stopped = self.unreadable or self.dispute or self.resigning
-        return bool(self.opening.clock) and not (stopped or self.result)
-
-    def last_move_of(self, side: Side) -> int | None:
-        """The ply before that side's last move, which is where a take-back leads."""
-        ply = self.ply - (1 if self.side(self.ply - 1) == side else 2)
+    def last_move_of(self, seat: int) -> int | None:
+        """The ply before that seat's last move, which is where a take-back leads."""
+        ply = self.ply - (2 if self.ply % 2 == seat else 1)
         return ply if ply >= 0 else None
 
-    def left_ms(self, side: Side) -> int:
-        """A side's time, not counting a turn that is running in this call."""
-        assert self.opening.clock
-        if side == self.timed_out:
+    def left_ms(self, seat: int) -> int:
+        """A seat's time as its present or next turn begins."""
+        clock = self.opening.terms.clock
+        assert clock
+        if self.result and self.result.reason == "time" and self.result.winner != seat:
             return 0
-        if side == self.side(self.ply) and self.stopped_at_ms is not None:
-            return self.stopped_at_ms
-        ply = self.last_move_of(side)
-        return self.opening.clock.start_ms if ply is None else self.times_ms[ply]
-
-    def check(self, ply: int | None = None) -> int:
-        """What the peer's board must give too, now or at an earlier ply."""
-        moves = self.moves if ply is None else self.moves[:ply]
-        digest = self._readable().after(moves).digest()
-        return position_check(self.id, len(moves), digest, self.takebacks)
-
-    def view(self, *, live: bool) -> schema.Game:
-        """The game as clients see it. `live` says that its peer is on the line."""
-        opening, result = self.opening, self.result
-        board = self.board if self.shared else None
-        first, second = board.captures if board else (0, 0)
-        home, away = (first, second) if opening.first == "home" else (second, first)
-        obstacle = self.unreadable or self.dispute
-        suspended = result is None and (not live or obstacle is not None)
-        return schema.Game(
-            id=self.id,
-            game=opening.game,
-            options=opening.options,
-            start=opening.position,
-            peer=opening.peer,
-            suspended=suspended,
-            first=opening.first,
-            ply=self.ply,
-            turn=None if result else self.side(self.ply),
-            moves=self.moves,
-            position=board.position() if board else "",
-            captures=schema.Captures(home, away),
-            last=self._last_move(board.report() if board else Report()) if self.moves else None,
-            result=result,
-            name=opening.name,
-            started=opening.started,
-            disputed=self.dispute,
-            unreadable=self.unreadable,
-            rules_version=opening.rules,
-            offer=None if result or suspended else self._offer(),
-            offers=self.offers.history,
-            takebacks=self.takebacks,
-            clock=self._clock() if opening.clock else None,
-            time_control=str(opening.clock) if opening.clock else None,
-            times=tuple(time / 1000 for time in self.times_ms),
-        )
-
-    def _offer(self) -> schema.Offer | None:
-        """If two have crossed, this is away's, which home can answer."""
-        side = min(self.offers.open, default=None)
-        return schema.Offer(self.offers.open[side].kind, side) if side else None
-
-    def _clock(self) -> schema.Clock:
-        return schema.Clock(self.left_ms("home") / 1000, self.left_ms("away") / 1000)
-
-    def _last_move(self, report: Report) -> schema.LastMove:
-        removed = tuple(schema.Removed(square, piece) for square, piece in report.removed)
-        return schema.LastMove(self.side(self.ply - 1), self.moves[-1], removed, report.beam)
+        if clock.days:
+            return clock.days * DAY_MS
+        ply = self.last_move_of(seat)
+        return clock.start_ms if ply is None else self.times_ms[ply]
 
 
 def begin(opening: Opening) -> GameState:
-    """A game before its first fact. An empty position is the usual one. Raises GameError."""
-    rules = guard.load(opening.game, opening.rules)
-    shared = SharedBoard(rules, opening.position or None, opening.options)
-    return GameState(opening, shared)
+    """A game before its first fact. Raises GameError."""
+    terms = opening.terms
+    shared = SharedBoard(guard.load(terms.game, terms.rules), terms.position or None, terms.options)
+    return GameState(opening, shared, _first_check(opening))
 
 
-def load(journal: Journal) -> GameState:
-    """The state that a journal gives. If the installed rules cannot follow it, it is unreadable."""
+def load(opening: Opening, facts: Iterable[Fact]) -> GameState:
+    """The state that these facts give. If the installed rules cannot follow, it is unreadable."""
+    facts = tuple(facts)
     try:
-        return _follow(begin(journal.opening), journal)
+        return _follow(begin(opening), facts)
     except GameError as error:
-        return load_without_rules(journal, str(error))
+        return _follow(without_rules(opening, str(error)), facts)
 
 
-def load_without_rules(journal: Journal, why: str) -> GameState:
-    """All that a journal says by itself: the moves, but no board and no result on the board."""
-    return _follow(GameState(journal.opening, None, unreadable=why), journal)
+def without_rules(opening: Opening, why: str) -> GameState:
+    """A game that has no board, and so no result on the board."""
+    return GameState(opening, None, _first_check(opening), unreadable=why)
 
 
-def _follow(state: GameState, journal: Journal) -> GameState:
-    for fact in journal.entries:
+def check_after(opening: Opening, facts: Iterable[Fact]) -> bytes:
+    check = _first_check(opening)
+    for fact in facts:
+        check = _next_check(check, fact)
+    return check
+
+
+def step(state: GameState, fact: Fact) -> GameState:
+    """The state after a fact. Raises GameError for an illegal move."""
+    facts, check = (*state.facts, fact), _next_check(state.check, fact)
+    return replace(_apply(state, fact), facts=facts, check=check)
+
+
+def _follow(state: GameState, facts: tuple[Fact, ...]) -> GameState:
+    for fact in facts:
         state = _apply(state, fact)
-    return replace(state, entries=journal.entries, torn=journal.torn)
+    return replace(state, facts=facts, check=check_after(state.opening, facts))
 
 
-def step(state: GameState, fact: AnyFact) -> tuple[GameState, list[EventKind]]:
-    """The state after a fact, and the events that tell clients of it. Raises GameError."""
-    after = _apply(state, fact)
-    if isinstance(fact, Fact):
-        after = replace(after, entries=(*state.entries, fact), torn=False)
-    if state.cleared and not isinstance(fact, facts.Disputed):
-        return after, []
-    events = [_EVENTS[type(fact)]] if type(fact) in _EVENTS else []
-    return after, [*events, schema.GameEnded] if after.result != state.result else events
+def _first_check(opening: Opening) -> bytes:
+    terms = json.encode([opening.id, opening.terms], order="sorted")
+    return blake2b(terms, digest_size=CHECK_BYTES).digest()
 
 
-_EVENTS: dict[type[AnyFact], EventKind] = {
-    facts.Agreed: schema.GameStarted,
-    facts.Moved: schema.GameMoved,
-    facts.Cleared: schema.GameReset,
-    facts.Disputed: schema.GameDisputed,
-    facts.Offered: schema.GameOffered,
-    facts.Declined: schema.GameDeclined,
-    facts.TakenBack: schema.GameTakenBack,
-}
+def _next_check(check: bytes, fact: Fact) -> bytes:
+    return blake2b(check + json.encode(fact), digest_size=CHECK_BYTES).digest()
 
 
-def _apply(state: GameState, fact: AnyFact) -> GameState:
-    match fact:
-        case facts.Moved():
+def _apply(state: GameState, fact: Fact) -> GameState:
+    offer = state.offer
+    match fact.kind:
+        case "move":
             return _move(state, fact)
-        case facts.Agreed():
-            return state
-        case facts.Resigned(side):
-            return replace(state, resigned=state.resigned | {side})
-        case facts.Accepted():
-            return replace(state, accepted=True)
-        case facts.Abandoned():
-            return replace(state, abandoned=True)
-        case facts.Cleared():
-            return replace(state, cleared=True)
-        case facts.Disputed(reason):
-            return replace(state, dispute=reason)
-        case facts.ClockStopped(left_ms):
-            return replace(state, stopped_at_ms=left_ms)
-        case facts.TimedOut(side, _):
-            return replace(state, timed_out=side)
-        case _:
-            return _apply_offer(replace(state, offers=state.offers.after(fact, state.ply)), fact)
+        case "offer" if offer and offer.kind == fact.text == "draw" and offer.seat != fact.seat:
+            return _accept(state, offer)  # two offers of a draw have crossed
+        case "offer":
+            offer = SeatOffer(cast(OfferKind, fact.text), fact.seat or 0, state.ply)
+            return replace(state, offer=offer, offers=(*state.offers, offer))
+        case "accept" if offer:
+            return _accept(state, offer)
+        case "decline" if offer:
+            declined = state.declined | {(offer.seat, offer.kind)}
+            return replace(_answer(state, offer, "declined"), declined=declined)
+        case "level":
+            return replace(state, level=min(float(fact.text), state.level or float("inf")))
+        case kind if kind in _ENDINGS:
+            return replace(state, offer=None, result=_verdict(fact))
+    return replace(state, offer=None)
 
 
-def _move(state: GameState, fact: facts.Moved) -> GameState:
-    if state.verdict and state.shared:
-        raise IllegalMove("the game is over")
-    moves = (*state.moves, fact.move)
+def _verdict(fact: Fact) -> Verdict:
+    wins, reason = _ENDINGS[fact.kind]
+    winner = None if wins is None or fact.seat is None else fact.seat ^ (not wins)
+    return Verdict(winner, reason, abandoned_by=fact.seat if reason == "abandoned" else None)
+
+
+def _move(state: GameState, fact: Fact) -> GameState:
+    """A move ends every offer but the mover's own offer of a draw."""
+    moves, mover, offer = (*state.moves, fact.text), state.ply % 2, state.offer
+    outcome = state.shared.after(moves).outcome if state.shared else None
+    keeps_offer = offer and (offer.seat, offer.kind) == (mover, "draw") and not outcome
     return replace(
         state,
         moves=moves,
-        outcome=state.shared.after(moves).outcome if state.shared else None,
-        offers=state.offers.after_move(state.side(state.ply)),
-        times_ms=(*state.times_ms, fact.left_ms or 0) if state.opening.clock else (),
-        stopped_at_ms=None,
+        turns=state.turns + 1,
+        times_ms=(*state.times_ms, fact.left_ms or 0) if state.opening.terms.is_timed else (),
+        offer=offer if keeps_offer else None,
+        declined=state.declined and frozenset(each for each in state.declined if each[0] != mover),
+        result=outcome and Verdict(outcome.winner, outcome.reason, outcome.row),
     )
 
 
-def _apply_offer(state: GameState, fact: facts.OfferFact | facts.Resumed) -> GameState:
-    """What a granted offer does to the game itself."""
-    if isinstance(fact, facts.TakenBack):
-        return replace(
-            state,
-            moves=state.moves[: fact.ply],
-            takebacks=state.takebacks + 1,
-            times_ms=state.times_ms[: fact.ply],
-            stopped_at_ms=None,
-        )
-    return replace(state, drawn=True) if isinstance(fact, facts.Drawn) else state
+def _answer(
+    state: GameState, offer: SeatOffer, answer: Literal["accepted", "declined"]
+) -> GameState:
+    return replace(state, offer=None, offers=(*state.offers[:-1], replace(offer, answer=answer)))
+
+
+def _accept(state: GameState, offer: SeatOffer) -> GameState:
+    state = _answer(state, offer, "accepted")
+    if offer.kind == "draw":
+        return replace(state, result=Verdict(None, "agreement"))
+    ply = state.last_move_of(offer.seat) or 0
+    return replace(
+        state,
+        moves=state.moves[:ply],
+        times_ms=state.times_ms[:ply],
+        turns=state.turns + 1,
+        takebacks=state.takebacks + 1,
+    )

@@ -6,7 +6,7 @@ import trio
 from teled.daemon.api.schema import ChatText, Game
 from teled.daemon.cli.demo.daemons import HOME_NUMBER, DemoClients
 from teled.daemon.client import Client
-from teled.daemon.client.computer import choose_move
+from teled.daemon.table.computer import choose_move
 from teled.daemon.client.wording import describe_last_move, describe_standing
 from teled.games import catalog
 

@@ -11,7 +11,7 @@ from typing import get_args
 import pytest
 
 from teled.daemon.api import errors, methods, schema
-from teled.daemon.client.computer import choose_move
+from teled.daemon.table.computer import choose_move
 from teled.daemon.client.export import to_pgn
 from teled.daemon.client.stubs import Stubs
 from teled.games import pgn

@@ -1,12 +1,13 @@
 """What the computer player decides and says. No I/O.
 
-`choose_move` and `accepts_offer` can take a second of CPU, so call them in a worker thread.
+`choose_move` and `accepts_offer` can take a second of CPU, so call them off the event loop.
 """
 
 import random
+from collections.abc import Sequence
 from typing import Any
 
-from teled.daemon.api.schema import Game, Status
+from teled.daemon.api.schema import Game
 from teled.games import protocol, results
 from teled.games.boards import best_move, board_of
 from teled.games.players import Level
@@ -63,10 +64,10 @@ def _trial(rules: protocol.Game[Any], board: protocol.Board[Any], seat: int, see
     return 0.5 if winner is None else float(winner == seat)
 
 
-def greeting(level: Level, status: Status, game: Game | None) -> str:
+def greeting(level: Level, games: Sequence[str], game: Game | None) -> str:
     hello = f"Level {level} bot here."
     if game is None or game.result is not None:
-        return f"{hello} Start a game to play: {' or '.join(status.games)}."
+        return f"{hello} Start a game to play: {' or '.join(games)}."
     return f"{hello} Our game goes on." if game.moves else hello
 
 

@@ -1,1 +1,0 @@
-"""What a line that takes calls from strangers needs: limits, a log of calls and a bot."""

@@ -1,0 +1,83 @@
+"""The connection to SQLite: its schema, its transactions and its failures."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from typing import Any
+
+from teled.daemon.api.errors import ApiError
+
+VERSION = 1
+BUSY_S = 5.0  # how long a write waits for another process's
+
+
+class StorageFailed(ApiError):
+    """The disk failed, so what needed it has not happened."""
+
+    def __init__(self, why: object) -> None:
+        super().__init__("storage_failed", f"the store cannot be used: {why}")
+
+
+class Database:
+    """`path` may be ":memory:". An empty database is given its tables."""
+
+    def __init__(self, path: str) -> None:
+        try:
+            self.connection = sqlite3.connect(path, BUSY_S, isolation_level=None)
+        except sqlite3.Error as error:
+            raise StorageFailed(error) from error
+        # A damaged row must cost no more than that row.
+        self.connection.text_factory = lambda data: data.decode(errors="replace")
+        try:
+            self._set_up()
+        except StorageFailed:
+            self.connection.close()
+            raise
+
+    def _set_up(self) -> None:
+        version = self.value("PRAGMA user_version")
+        if version > VERSION:
+            raise StorageFailed(f"its version is {version}, which needs a later teled")
+        self.run("PRAGMA journal_mode = WAL")
+        self.run("PRAGMA synchronous = FULL")
+        if version == 0:
+            schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
+            try:
+                self.connection.executescript(f"BEGIN; {schema} COMMIT;")
+            except sqlite3.Error as error:
+                raise StorageFailed(error) from error
+
+    def run(self, statement: str, *values: object) -> int:
+        """Give the id of the last row that was inserted."""
+        try:
+            return self.connection.execute(statement, values).lastrowid or 0
+        except sqlite3.Error as error:
+            raise StorageFailed(error) from error
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self.connection.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise StorageFailed(error) from error
+
+    def column(self, query: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.rows(query, *values)]
+
+    def value(self, query: str, *values: object) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        return next(iter(self.column(query, *values)), None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All the writes within are saved, or none is. An inner one joins the outer."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            if self.connection.in_transaction:
+                self.connection.rollback()
