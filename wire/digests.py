@@ -7,13 +7,6 @@ from construct import Int32ub
 
 from teled.wire.messages import DIGEST_SIZE, GAME_ID_SIZE
 
-STATION_ID_SIZE = 12
-
-
-def station_id(key: bytes) -> str:
-    """The name by which a station's public key is known."""
-    return sha256(b"teled station" + key).digest()[:STATION_ID_SIZE].hex()
-
 
 def game_id(proposer_nonce: bytes, other_nonce: bytes, serial: int) -> str:
     """The id of a station's `serial`th proposal in a call. No peer can choose it."""

@@ -1,6 +1,7 @@
 """What a link tells its owner."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,5 +68,41 @@ class Violation:
     why: str
 
 
-Ending = Restarted | Silent | Aborted | Violation
-LinkEvent = Established | Message | Stream | Delivered | Echoed | Incompatible | Ending
+@dataclass(frozen=True, slots=True)
+class PeerKey:
+    """The peer says that it has this public key. Nothing is proved until `Sealed`."""
+
+    key: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Guessing:
+    """The peer is about to learn whether it has the right secret, unless the owner aborts now."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sealed:
+    """The peer has proved its key, and also the secret if `by_secret`."""
+
+    by_secret: bool
+
+
+SealFailure = Literal[
+    "wrong_secret",
+    "needs_secret",  # the peer demands a secret, and this end has none
+    "peer_has_no_secret",
+    "too_many_guesses",  # the end that is throttled and its peer both report this
+    "forged",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class SealFailed:
+    """The call could not be sealed, or its seal was broken. The link is over."""
+
+    why: SealFailure
+
+
+Ending = Restarted | Silent | Aborted | Violation | SealFailed
+SealEvent = PeerKey | Guessing | Sealed
+LinkEvent = Established | SealEvent | Message | Stream | Delivered | Echoed | Incompatible | Ending

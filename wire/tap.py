@@ -1,6 +1,7 @@
 """A passive decoder: what the frames of a recorded call held, without running a link.
 
-It uses no timer, so a recording reads the same however a later release tunes its link.
+It uses no timer, so a recording reads the same however a later release tunes its link. It
+also reads protocol version 1. In version 2 the messages and the stream that it gives are sealed.
 """
 
 from collections.abc import Hashable
@@ -12,8 +13,17 @@ from teled.wire.link.errors import PeerError
 from teled.wire.link.frames import Frame, Hello, Kind
 from teled.wire.link.framing import Context, Damaged, Decoder
 from teled.wire.link.receiver import Receiver
+from teled.wire.link.stuffing import FULL, LIGHT
 
 __all__ = ["Damaged", "Seen", "Tap", "TapItem"]
+
+# Version 1 sealed nothing, so its short headers stood for smaller payloads.
+_VERSION_1_SHORT_KINDS = frames.SHORT_KINDS | {
+    2: (Kind.STREAM, 1),
+    3: (Kind.STREAM, 2),
+    4: (Kind.STREAM, 3),
+    5: (Kind.MESSAGE, 2),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +65,7 @@ class _Direction:
     decoder: Decoder = field(default_factory=lambda: Decoder(Context()))
     receiver: Receiver | None = None  # None outside a call
     hello: Hello | None = None  # the latest that was sent this way
+    escapes_plus: bool = False  # that hello was of version 1, and offered no newer frame format
     # Calls that may begin, by the direction of the hello that suggested them: the nonce of
     # this direction's sender, and the context of its frames.
     offers: dict[Hashable, tuple[bytes, Context]] = field(default_factory=dict)
@@ -92,18 +103,19 @@ class Tap:
             form = (item.size, item.short, item.strength, item.mended)
             items.append(Seen(frame.kind, frame.seq, frame.ack, frame.payload, resend, *form))
             if frame.kind is Kind.HELLO:
-                _note_hello(direction, way, back, frames.decode_hello(frame.payload))
+                _note_hello(direction, way, back, frame.payload)
             else:
                 _hand_over(way, frame, items)
         return items
 
 
-def _note_hello(name: Hashable, way: _Direction, back: _Direction, hello: Hello | None) -> None:
+def _note_hello(name: Hashable, way: _Direction, back: _Direction, payload: bytes) -> None:
     """Get ready for the call that a hello may begin: with the nonce that it heard, or crossed."""
-    theirs = back.hello
+    hello, theirs = frames.decode_hello(payload), back.hello
     if hello is None or (theirs and hello.nonce == theirs.nonce):  # an echo
         return
     way.hello = hello
+    way.escapes_plus = hello.version == 1 and payload == frames.encode_hello(hello)
     if hello.heard:
         _offer_call((name, "heard"), way, back, hello, hello.heard)
     if theirs:  # also if it heard another nonce, which may be from before a restart
@@ -113,11 +125,14 @@ def _note_hello(name: Hashable, way: _Direction, back: _Direction, hello: Hello 
 def _offer_call(
     key: Hashable, way: _Direction, back: _Direction, hello: Hello, peer: bytes
 ) -> None:
-    theirs = back.hello
-    offered = theirs.newest_format if theirs and theirs.nonce == peer else frames.NEWEST_FORMAT
-    agreed = min(hello.newest_format, offered, frames.NEWEST_FORMAT)
+    peer_escapes_plus = back.hello and back.hello.nonce == peer and back.escapes_plus
+    stuffing = FULL if way.escapes_plus or peer_escapes_plus else LIGHT
+    kinds = _VERSION_1_SHORT_KINDS if hello.version == 1 else frames.SHORT_KINDS
     for each, sender, receiver in ((way, hello.nonce, peer), (back, peer, hello.nonce)):
-        each.offers[key] = sender, Context(frames.crc_seed(sender, receiver), agreed)
+        each.offers[key] = (
+            sender,
+            Context(frames.crc_seed(sender, receiver), stuffing=stuffing, short_kinds=kinds),
+        )
         current = each.decoder.contexts[0]
         others = {offer.seed: offer for _, offer in each.offers.values()}
         others.pop(current.seed, None)
@@ -142,8 +157,7 @@ def _hand_over(way: _Direction, frame: Frame, items: list[TapItem]) -> None:
 def _describe_hello(hello: Hello | None) -> str:
     if hello is None:
         return "malformed"
-    if hello.version != frames.VERSION:
+    if hello.version > frames.VERSION:
         return f"version {hello.version}"
     heard = f" heard {hello.heard.hex()}" if hello.heard else ""
-    offer = f" format {hello.newest_format}" if hello.newest_format > 1 else ""
-    return f"version {hello.version} nonce {hello.nonce.hex()}{heard}{offer}"
+    return f"version {hello.version} nonce {hello.nonce.hex()}{heard}"

@@ -30,7 +30,7 @@ from teled.daemon.service.storage.keys import Keys
 from teled.daemon.service.storage.peers import Peers
 from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
-from teled.wire.digests import station_id
+from teled.wire.seal import station_id
 from tests.simulation.disk import MemoryDisk, PowerCut
 
 GAMES = {"pente": 1, "laser-chess": 1}

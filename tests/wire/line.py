@@ -81,17 +81,15 @@ class End:
 class Call:
     """`baud` is the line's true rate (0 for unpaced), and `stated` is what the links are told."""
 
-    def __init__(self, seed=0, baud=2400, stated=None, formats=(2, 2), **faults):
+    def __init__(self, seed=0, baud=2400, stated=None, **faults):
         self.rng = random.Random(seed)
         self.now = 0.0
         self.stated = stated or baud
-        self.a, self.b = (
-            End(self.new_link(each), Wire(self.rng, baud, **faults)) for each in formats
-        )
+        self.a, self.b = (End(self.new_link(), Wire(self.rng, baud, **faults)) for _ in range(2))
         self.watch = lambda end, data: None
 
-    def new_link(self, newest_format=2):
-        return Link(self.rng.randbytes(8), self.stated, self.now, newest_format=newest_format)
+    def new_link(self):
+        return Link(self.rng.randbytes(8), self.stated, self.now)
 
     def set(self, **faults):
         for end in (self.a, self.b):

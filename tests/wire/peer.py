@@ -13,10 +13,8 @@ def on_wire(frame, seed=0):
     return b"~" + FULL.stuff(frames.encode(frame, seed)) + b"~"
 
 
-def hello(nonce, heard=None, kind=Kind.HELLO, version=1, newest_format=1):
-    return on_wire(
-        Frame(kind, payload=frames.encode_hello(Hello(nonce, heard, version, newest_format)))
-    )
+def hello(nonce, heard=None, kind=Kind.HELLO, version=frames.VERSION):
+    return on_wire(Frame(kind, payload=frames.encode_hello(Hello(nonce, heard, version))))
 
 
 def from_away(kind, seq=0, ack=0, payload=b""):
@@ -24,16 +22,15 @@ def from_away(kind, seq=0, ack=0, payload=b""):
 
 
 class Peer:
-    def __init__(self, baud=2400, newest_format=1):
-        self.format = newest_format
+    def __init__(self, baud=2400):
         self.now = 0.0
         self.link = Link(HOME, baud, self.now)
         self.events = []
-        self._decoder = Decoder(Context(frames.crc_seed(HOME, AWAY), newest_format))
+        self._decoder = Decoder(Context(frames.crc_seed(HOME, AWAY)))
 
     def connect(self):
         self.listen()
-        assert self.feed(hello(AWAY, HOME, newest_format=self.format)) == [Established(AWAY)]
+        assert self.feed(hello(AWAY, HOME)) == [Established(AWAY)]
         self.listen(0.5)
         return self
 
@@ -55,4 +52,11 @@ class Peer:
 
     def listen(self, seconds=0.0):
         """The frames that the link sends in that time."""
-        return [item.frame for item in self._decoder.feed(self.listen_raw(seconds))]
+        return list(self._read(self.listen_raw(seconds)))
+
+    def _read(self, data):
+        for item in self._decoder.feed(data):
+            if item.frame.kind.sequenced and item.frame.seq == item.context.seq:
+                count = len(frames.segments(item.frame.kind, item.frame.payload))
+                item.context.seq = (item.frame.seq + count) % frames.MODULUS
+            yield item.frame

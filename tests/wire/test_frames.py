@@ -13,7 +13,7 @@ nonces = st.binary(min_size=8, max_size=8)
 @given(st.sampled_from(Kind), numbers, numbers, st.binary(max_size=256), seeds)
 def test_a_frame_round_trips(kind, seq, ack, payload, seed):
     frame = Frame(kind, seq if kind.sequenced else 0, ack, payload)
-    assert decode(encode(frame, seed), seed, 2) == frame
+    assert decode(encode(frame, seed), seed) == frame
 
 
 def test_every_flipped_bit_and_every_cut_is_noticed():
@@ -32,15 +32,14 @@ def test_a_frame_of_another_call_or_direction_is_shut_out():
     assert decode(data, None) is None
 
 
-@pytest.mark.parametrize(("format_", "longest"), [(1, 256), (2, 1024)])
-def test_a_payload_over_the_limit_is_damage(format_, longest):
-    assert decode(encode(Frame(Kind.STREAM, payload=bytes(longest)), 1), 1, format_)
-    assert decode(encode(Frame(Kind.STREAM, payload=bytes(longest + 1)), 1), 1, format_) is None
+def test_a_payload_over_the_limit_is_damage():
+    assert decode(encode(Frame(Kind.STREAM, payload=bytes(1024)), 1), 1)
+    assert decode(encode(Frame(Kind.STREAM, payload=bytes(1025)), 1), 1) is None
 
 
-@given(nonces, st.none() | nonces, st.integers(2, 255), st.binary(max_size=9))
-def test_a_hello_round_trips_whatever_a_later_release_appends(nonce, heard, newest, extra):
-    hello = Hello(nonce, heard, newest_format=newest)
+@given(nonces, st.none() | nonces, st.binary(max_size=9))
+def test_a_hello_round_trips_whatever_a_later_release_appends(nonce, heard, extra):
+    hello = Hello(nonce, heard)
     assert frames.decode_hello(frames.encode_hello(hello) + extra) == hello
 
 

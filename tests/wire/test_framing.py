@@ -13,7 +13,7 @@ from teled.wire.link.reed_solomon import NO_FAULTS, STRENGTHS, Faults
 
 SEED = 77
 TEXT = Frame(Kind.STREAM, 3, 5, b"0123456789" * 50)
-MOVE = Frame(Kind.MESSAGE, 3, 5, b"mv")
+MOVE = Frame(Kind.MESSAGE, 3, 5, b"mv tag")
 
 
 def context(**changes):
@@ -51,7 +51,7 @@ def test_a_protected_frame_round_trips(payload, strength, faults):
     assert (item.frame, item.strength, item.reported, item.mended) == (frame, strength, faults, 0)
 
 
-@given(st.lists(st.tuples(st.binary(max_size=5), st.integers(0, 4))), st.integers(1, 9))
+@given(st.lists(st.tuples(st.binary(max_size=9), st.integers(0, 4))), st.integers(1, 9))
 def test_the_result_is_the_same_however_reads_are_cut(pieces, size):
     def form(payload, how):
         frame = Frame(Kind.STREAM, 3, 5, payload)
@@ -68,8 +68,8 @@ def test_the_result_is_the_same_however_reads_are_cut(pieces, size):
     ("frame", "size"),
     [
         (Frame(Kind.ACK, 0, 5), 5),
-        (Frame(Kind.STREAM, 3, 5, b"k"), 6),
-        (MOVE, 7),
+        (Frame(Kind.STREAM, 3, 5, b"1k tag"), 11),
+        (MOVE, 11),
         (Frame(Kind.MESSAGE, 3, 5, b"a longer one"), 18),
         (Frame(Kind.STREAM, 3, 5, b"many keys"), 15),
     ],
@@ -81,13 +81,9 @@ def test_short_frames_follow_each_other_with_as_few_flags_as_they_need(frame, si
     assert frames_in(b"\x11".join(bytes([byte]) for byte in line)) == [frame]
 
 
-@pytest.mark.parametrize("wrong", [{"seq": 2}, {"seq": 4}, {"ack": 6}, {"ack": 125}, {"format": 1}])
+@pytest.mark.parametrize("wrong", [{"seq": 2}, {"seq": 4}, {"ack": 6}, {"ack": 125}])
 def test_a_short_frame_whose_numbers_are_guessed_wrongly_is_damage(wrong):
     assert frames_in(framing.short(MOVE, context(), omit_flag=False), **wrong) == []
-
-
-def test_format_1_reads_no_protected_frame():
-    assert frames_in(protected(), format=1) == []
 
 
 def test_an_endless_run_is_cut_short():

@@ -1,11 +1,12 @@
 import random
+import zlib
 
 import pytest
 
 from teled.wire.events import Echoed, Ending, Established, Incompatible, Message, Restarted
 from teled.wire.link import Heard, Link, frames
 from teled.wire.link.frames import Hello, Kind
-from teled.wire.link.framing import Context, Damaged, Decoded, Decoder
+from teled.wire.link.stuffing import FULL
 from tests.wire.line import Call
 from tests.wire.peer import AWAY, HOME, STRANGER, Peer, hello
 
@@ -19,7 +20,7 @@ def test_the_hello_is_repeated_ever_more_slowly_and_nothing_else_is_sent():
     peer.link.send(b"early")
     peer.link.write(b"bird")
     sent = peer.listen(300)
-    assert set(hellos(sent)) == {(Kind.HELLO, Hello(HOME, newest_format=2))}
+    assert set(hellos(sent)) == {(Kind.HELLO, Hello(HOME))}
     assert 90 < len(sent) < 110
     assert peer.events == []
 
@@ -28,7 +29,7 @@ def test_a_hello_without_proof_is_answered_but_not_believed():
     peer = Peer()
     peer.listen(0.2)
     assert peer.feed(hello(AWAY) + hello(AWAY, b"an older")) == []
-    assert hellos(peer.listen()) == [(Kind.HELLO, Hello(HOME, AWAY, newest_format=2))]
+    assert hellos(peer.listen()) == [(Kind.HELLO, Hello(HOME, AWAY))]
 
 
 def test_a_seeded_frame_is_proof_enough():
@@ -42,7 +43,7 @@ def test_a_peer_that_missed_our_answer_gets_another():
     assert peer.feed(hello(AWAY, HOME)) == []
     assert [frame.kind for frame in peer.listen(0.2)] == [Kind.ACK]
     assert peer.feed(hello(AWAY, b"an older")) == []
-    assert hellos(peer.listen(5)) == [(Kind.HELLO, Hello(HOME, AWAY, newest_format=2))]
+    assert hellos(peer.listen(5)) == [(Kind.HELLO, Hello(HOME, AWAY))]
 
 
 def test_a_backlog_of_stale_hellos_draws_one_answer_and_wedges_nothing():
@@ -55,7 +56,7 @@ def test_a_backlog_of_stale_hellos_draws_one_answer_and_wedges_nothing():
 def test_a_stale_hello_does_not_end_a_call():
     peer = Peer().connect()
     assert peer.feed(hello(STRANGER) + hello(STRANGER, HOME, Kind.BUSY)) == []
-    assert hellos(peer.listen(5)) == [(Kind.BUSY, Hello(HOME, STRANGER, newest_format=2))]
+    assert hellos(peer.listen(5)) == [(Kind.BUSY, Hello(HOME, STRANGER))]
     assert peer.say(Kind.MESSAGE, payload=b"still here") == [Message(b"still here")]
 
 
@@ -69,7 +70,7 @@ def test_a_live_new_nonce_ends_it():
 def test_busy_establishes_nothing():
     peer = Peer()
     assert peer.feed(hello(AWAY, HOME, Kind.BUSY)) == []
-    assert hellos(peer.listen()) == [(Kind.HELLO, Hello(HOME, AWAY, newest_format=2))]
+    assert hellos(peer.listen()) == [(Kind.HELLO, Hello(HOME, AWAY))]
 
 
 def test_an_echo_is_reported_once():
@@ -80,7 +81,7 @@ def test_an_echo_is_reported_once():
 
 def test_another_version_is_reported_once_and_may_fall_back():
     peer = Peer()
-    assert peer.feed(hello(AWAY, HOME, version=2) * 2) == [Incompatible(2)]
+    assert peer.feed(hello(AWAY, HOME, version=3) * 2) == [Incompatible(3)]
     assert peer.feed(hello(AWAY, HOME)) == [Established(AWAY)]
 
 
@@ -102,44 +103,41 @@ def test_what_a_caller_sounded_like(data, heard):
 
 
 @pytest.mark.parametrize(
-    ("formats", "agreed"), [((2, 2), 2), ((1, 2), 1), ((2, 1), 1), ((1, 1), 1)]
+    "line",
+    [
+        b"~\xc0\0tl\1\1\2\3\4\5\6\7\x08\0\x0a\xb3\x0b\x5e~",
+        b"~\xc0\0tl\1\1\2\3\4\5\6\7\x08\0\2\x0c\x6c\x87\xdc~",
+    ],
+    ids=["0.1.0", "0.2.0"],
 )
-@pytest.mark.parametrize("ber", [0, 3e-3])
-def test_a_call_uses_the_newest_format_that_both_ends_offer(formats, agreed, ber):
-    call = Call(formats=formats, ber=ber).connect()
-    assert call.a.link.format == call.b.link.format == agreed
-
-
-def test_an_offer_of_a_later_format_is_met_with_ours():
+def test_an_older_teled_is_told_apart_from_noise(line):
     peer = Peer()
-    assert peer.feed(hello(AWAY, HOME, newest_format=9)) == [Established(AWAY)]
-    assert peer.link.format == 2
-
-
-def test_an_end_of_format_1_says_hello_as_the_first_release_did():
-    assert Link(HOME, 2400, 0, newest_format=1).transmit(0) == hello(HOME)
+    assert peer.feed(line) == [Incompatible(1)]
+    assert peer.link.heard is Heard.FRAMES
 
 
 def test_crossed_hellos_are_answered_by_an_ack_and_then_by_a_hello_if_that_fails():
-    peer = Peer(newest_format=2)
+    peer = Peer()
     peer.listen(0.2)
-    peer.feed(hello(AWAY, newest_format=2))
+    peer.feed(hello(AWAY))
     assert [frame.kind for frame in peer.listen(0.1)] == [Kind.ACK]
-    assert hellos(peer.listen(0.2)) == [(Kind.HELLO, Hello(HOME, AWAY, newest_format=2))]
+    assert hellos(peer.listen(0.2)) == [(Kind.HELLO, Hello(HOME, AWAY))]
 
 
 def test_an_end_that_has_not_yet_spoken_answers_with_a_whole_hello():
-    peer = Peer(newest_format=2)
-    peer.feed(hello(AWAY, newest_format=2))
+    peer = Peer()
+    peer.feed(hello(AWAY))
     assert [frame.kind for frame in peer.listen()] == [Kind.HELLO]
 
 
-def test_in_noise_some_hellos_stay_readable_in_format_1():
+def test_in_noise_some_hellos_stay_readable_to_a_teled_of_any_version():
     peer = Peer()
+    peer.link = Link(b"+++ ~ ++", 2400, 0)
     peer.feed(b"noise~")
-    decoder = Decoder(Context(format=1))
-    kinds = [type(item) for item in decoder.feed(peer.listen_raw(30))]
-    assert kinds[:9] == [Decoded, Decoded, *[Damaged] * 2, Decoded, *[Damaged] * 3, Decoded]
+    runs = [FULL.unstuff(run) for run in peer.listen_raw(30).split(b"~") if run]
+    plain = [zlib.crc32(run[:-4]) == int.from_bytes(run[-4:], "little") for run in runs]
+    assert plain[:9] == [True, True, False, False, True, False, False, False, True]
+    assert runs[0].startswith(b"\xc0\0tl\2")
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -148,11 +146,6 @@ def test_a_greeting_gets_through_one_wrong_bit_in_a_hundred(seed):
     for end in (call.a, call.b):
         end.link.send(bytes(85))
     call.until(lambda: call.a.messages and call.b.messages, limit=12)
-
-
-def test_an_unknown_format_is_refused():
-    with pytest.raises(ValueError, match="from 1 to 2, not 3"):
-        Link(HOME, 2400, 0.0, newest_format=3)
 
 
 def test_a_nonce_of_the_wrong_size_is_refused():
@@ -175,7 +168,7 @@ def test_ends_that_restart_at_any_moment_settle_on_one_call(seed):
     call = Call(seed, rng.choice([300, 9600]), delay=rng.choice([0, 1]), ber=rng.choice([0, 1e-3]))
 
     def renew(end):
-        end.link = call.new_link(rng.choice([1, 2, 2]))
+        end.link = call.new_link()
         end.link.send(b"greeting")
 
     for end in (call.a, call.b):

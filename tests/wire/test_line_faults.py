@@ -19,7 +19,6 @@ def random_call(seed):
         seed,
         baud,
         stated=rng.choice([baud, baud, 300, 2400, 115200]),
-        formats=(2, 1 if seed % 4 == 3 else 2),
         delay=rng.choice([0, 0, 0.05, 1]),
         ber=rng.choice([0, 1e-4, 1e-3, 2e-3]),
         drop=rng.choice([0, 0, 2e-3]),
@@ -59,7 +58,6 @@ def check_call(seed, steps=60):
         assert counts[-1] == len(other.messages)
         assert not end.events(Ending)
         assert not re.search(FORBIDDEN, end.wire.written)
-        assert end.link.format == 2 or b"+" not in end.wire.written
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -89,9 +87,8 @@ def test_the_longest_message_crosses_a_noisy_line():
     assert call.b.messages == [message]
 
 
-@pytest.mark.parametrize("newest", [1, 2])
-def test_long_frames_lost_to_sudden_noise_are_resent_in_short_ones(newest):
-    call = Call(3, 9600, formats=(newest, 2)).connect()
+def test_long_frames_lost_to_sudden_noise_are_resent_in_short_ones():
+    call = Call(3, 9600).connect()
     paste = call.rng.randbytes(7000)
     call.a.link.write(paste)
     call.until(lambda: len(call.b.stream) > 5000)

@@ -8,7 +8,7 @@ import pytest
 
 from teled.wire.events import Aborted, Delivered, Message, Silent, Stream, Violation
 from teled.wire.link import MAX_MESSAGE, LinkFull
-from teled.wire.link.frames import Frame, Kind, crc_seed
+from teled.wire.link.frames import MAX_SEALED_MESSAGE, Frame, Kind, crc_seed
 from teled.wire.link.framing import Context, Decoder
 from teled.wire.link.stuffing import FULL
 from tests.wire.peer import AWAY, HOME, STRANGER, Peer, from_away, hello
@@ -23,15 +23,6 @@ def send_each(peer, *messages):
     for message in messages:
         peer.link.send(message)
         peer.listen(0.06)
-
-
-def test_a_move_takes_eleven_bytes_and_its_escapes_or_twelve_after_a_pause(peer):
-    peer.link.send(b"move")
-    assert len(FULL.unstuff(peer.listen_raw())) == 11
-    assert peer.say(Kind.ACK, ack=1) == [Delivered(1)]
-    peer.listen(6)
-    peer.link.send(b"move")
-    assert len(FULL.unstuff(peer.listen_raw())) == 12
 
 
 def test_a_prompt_reply_carries_the_acknowledgement(peer):
@@ -177,7 +168,7 @@ def test_flush_sends_at_once_and_wakes_the_owner_when_the_line_is_quiet(peer):
     assert peer.link.quiet(peer.link.deadline)
 
 
-@pytest.mark.parametrize("number", [7, 8, 64, 127])
+@pytest.mark.parametrize("number", [8, 15])
 def test_a_reserved_frame_is_ignored_whole(peer, number):
     body = (3 << 14 | number << 7 | 99).to_bytes(2) + b"from the future"
     crc = zlib.crc32(AWAY + HOME + body).to_bytes(4, "little")
@@ -206,14 +197,14 @@ def test_a_broken_rule_ends_the_link(peer, frame, why):
 @pytest.mark.parametrize(
     ("last", "event"),
     [
-        (32, Message(bytes(MAX_MESSAGE))),
-        (33, Violation("a message is longer than 4096 bytes")),
+        (16, Message(bytes(MAX_SEALED_MESSAGE))),
+        (17, Violation("a message is longer than 4112 bytes")),
     ],
 )
 def test_the_longest_message(peer, last, event):
-    for seq in range(127):
+    for seq in range(128):
         assert peer.say(Kind.FRAGMENT, seq, payload=bytes(32)) == []
-    assert peer.say(Kind.MESSAGE, 127, payload=bytes(last)) == [event]
+    assert peer.say(Kind.MESSAGE, 0, payload=bytes(last)) == [event]
 
 
 def test_the_queues_are_bounded_and_a_refusal_queues_nothing(peer):
@@ -226,9 +217,9 @@ def test_the_queues_are_bounded_and_a_refusal_queues_nothing(peer):
         peer.link.send(b"a")
 
 
-@pytest.mark.parametrize("size", [0, MAX_MESSAGE + 1])
+@pytest.mark.parametrize("size", [0, MAX_SEALED_MESSAGE + 1])
 def test_a_message_of_the_wrong_size_is_refused(peer, size):
-    with pytest.raises(ValueError, match="1 to 4096 bytes"):
+    with pytest.raises(ValueError, match="1 to 4112 bytes"):
         peer.link.send(bytes(size))
 
 
@@ -245,7 +236,7 @@ def test_a_move_finds_a_number_when_the_stream_has_filled_the_window(peer):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_frames_or_junk_can_raise_or_grow_the_link(seed):
     rng = random.Random(seed)
-    peer = Peer(rng.choice([300, 115200]), newest_format=1 + seed % 2).connect()
+    peer = Peer(rng.choice([300, 115200])).connect()
     peer.link.write(bytes(3000))
     kinds = [kind for kind in Kind if kind is not Kind.ABORT]
     sent, decoder = 0, Decoder(Context(crc_seed(HOME, AWAY)))

@@ -5,9 +5,11 @@ import statistics
 
 import pytest
 
-from teled.wire.events import Ending, Stream
+from teled.wire.events import Ending, Message, Stream
 from teled.wire.link import Link
+from teled.wire.link.stuffing import LIGHT
 from tests.wire.line import Call
+from tests.wire.sealed import GREETING, SealedCall
 
 
 def paste(call, size):
@@ -38,43 +40,72 @@ def typing_delays(call, keys=300):
     return sorted(after - before for before, after in zip(typed, shown, strict=True))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_two_that_have_met_are_ready_in_five_and_a_half_seconds_at_300_baud(seed):
+    call = SealedCall(seed=seed, baud=300)
+    for end in (call.a, call.b):
+
+        def react(event, end=end, greet=end.react):
+            greet(event)
+            if event == Message(GREETING):
+                end.link.send(b"!")
+
+        end.react = react
+    call.until(lambda: call.a.messages == call.b.messages == [GREETING, b"!"], limit=5.5)
+
+
+def test_a_move_takes_eleven_bytes_and_their_escapes_at_300_baud():
+    call = SealedCall(baud=300).connect()
+    for _ in range(20):
+        call.a.wire.written.clear()
+        move_delay(call, call.a, call.b)
+        assert len(LIGHT.unstuff(bytes(call.a.wire.written).removesuffix(b"~"))) == 11
+        call.wait(6)
+
+
+def test_a_move_during_a_long_paste_at_9600_baud():
+    call = SealedCall(baud=9600).connect()
+    paste(call, 40_000)
+    for _ in range(40):
+        call.wait(call.rng.random())
+        assert move_delay(call, call.a, call.b) < 0.5
+    assert len(call.b.stream) < 40_000
+
+
 @pytest.mark.parametrize("thought", [0.01, 0.3, 2])
-@pytest.mark.parametrize(("newest", "size"), [(1, 9), (2, 7)])
-def test_a_move_at_300_baud(thought, newest, size):
-    call = Call(baud=300, formats=(newest, 2)).connect()
+def test_a_move_at_300_baud(thought):
+    call = SealedCall(baud=300).connect()
     delays = []
     for ends in [(call.a, call.b), (call.b, call.a)] * 10:
         delays.append(move_delay(call, *ends))
         call.wait(thought)
-    assert statistics.median(delays) < (size + 1.1) / 30
+    assert statistics.median(delays) < (11 + 1.1) / 30
     assert call.a.link.stats.resends == 0
 
 
 @pytest.mark.parametrize(
-    ("baud", "ber", "median", "p99"), [(300, 0, 0.34, 0.5), (2400, 1e-3, 0.1, 0.5)]
+    ("baud", "ber", "median", "p99"),
+    [(300, 0, 0.75, 1.3), (2400, 0, 0.06, 0.1), (2400, 1e-3, 0.11, 0.6)],
 )
 def test_typing(baud, ber, median, p99):
-    delays = typing_delays(Call(baud=baud, ber=ber).connect())
+    delays = typing_delays(SealedCall(baud=baud, ber=ber).connect())
     assert statistics.median(delays) < median
     assert delays[len(delays) * 99 // 100] < p99
 
 
 @pytest.mark.parametrize(
-    ("newest", "faults", "share"),
+    ("faults", "share"),
     [
-        (1, {}, 0.94),
-        (1, {"ber": 1e-4}, 0.80),
-        (1, {"ber": 1e-3}, 0.52),
-        (2, {}, 0.98),
-        (2, {"ber": 1e-4}, 0.92),
-        (2, {"ber": 1e-3}, 0.82),
-        (2, {"ber": 1e-2}, 0.40),
-        (2, {"drop": 5e-4, "insert": 5e-4}, 0.82),
-        (2, {"burst": 2e-4}, 0.80),
+        ({}, 0.96),
+        ({"ber": 1e-4}, 0.90),
+        ({"ber": 1e-3}, 0.86),
+        ({"ber": 1e-2}, 0.40),
+        ({"drop": 5e-4, "insert": 5e-4}, 0.82),
+        ({"burst": 2e-4}, 0.80),
     ],
 )
-def test_a_paste_at_9600_baud(newest, faults, share):
-    calls = [Call(seed, 9600, formats=(newest, 2)).connect() for seed in range(3)]
+def test_a_paste_at_9600_baud(faults, share):
+    calls = [SealedCall(seed=seed, baud=9600).connect() for seed in range(5)]
     for call in calls:
         call.set(**faults)
     shares = [share_of_line(call) for call in calls]
@@ -124,7 +155,7 @@ def test_parity_is_dropped_again_when_the_noise_stops():
     for _ in range(2):
         call.b.stream.clear()
         share = share_of_line(call, 16_000)
-    assert share > 0.985
+    assert share > 0.98
 
 
 def test_noise_in_one_direction_is_met_with_parity():

@@ -11,7 +11,6 @@ from teled.wire.link.pacing import BITS_PER_BYTE, LEAD_S, Pacer
 from teled.wire.link.reed_solomon import NO_FAULTS, STRENGTHS
 from teled.wire.link.stuffing import FLAG
 
-SHARED_FLAG_S = 5.0  # in format 1, a line that has been idle for longer may have gathered junk
 DAMAGE_MEMORY_S = 60.0  # for this long after damage, any pause may have gathered junk
 SHORT_AFTER_S = 20.0  # without damage or a resend, before short frames are used again
 SHORT_IN_FLIGHT = 6  # segments; the loss of one also loses every short frame behind it
@@ -24,7 +23,7 @@ TWO_FLAGS_STRENGTH = 8  # a lone frame with this much parity is ended twice, in 
 RETRY_STRENGTH = 8
 HELLO_STRENGTH = 16
 PLAIN_HELLOS = 2  # so many come first. After them, in noise, only
-PLAIN_HELLO_EVERY = 4  # one in so many is plain, for a peer that reads only format 1
+PLAIN_HELLO_EVERY = 4  # one in so many is plain, so that a teled of any version can read it
 
 
 class Encoder:
@@ -54,7 +53,7 @@ class Encoder:
         count, self._hellos = self._hellos, self._hellos + 1
         # A peer that has been heard but does not answer may be the only one to hear the noise.
         in_noise = count >= PLAIN_HELLOS and (self.heard_junk or context.seed is not None)
-        if in_noise and count % PLAIN_HELLO_EVERY and context.format > 1:
+        if in_noise and count % PLAIN_HELLO_EVERY:
             return FLAG + framing.protected(frame, context, HELLO_STRENGTH, self.faults) + FLAG
         return FLAG + framing.plain(frame, context)
 
@@ -74,13 +73,13 @@ class Encoder:
         frame, and `timeouts` counts the times in a row that the peer has failed to answer.
         """
         retry, stuck = timeouts > 0, timeouts > 1 and self.damaged_lately(now)
-        own_flag = retry or frame.kind in (Kind.POLL, Kind.ABORT) or self._after_pause(context, now)
-        data, strength = None, self._strength(frame, lone, stuck) if context.format > 1 else 0
+        own_flag = retry or frame.kind in (Kind.POLL, Kind.ABORT) or self._after_pause(now)
+        data, strength = None, self._strength(frame, lone, stuck)
         if strength:
             data = framing.protected(frame, context, strength, self.faults)
             data += FLAG if lone and strength >= TWO_FLAGS_STRENGTH else b""
             self._reported = self.faults
-        elif context.format > 1 and not retry and self._may_be_short(frame, in_flight, now):
+        elif not retry and self._may_be_short(frame, in_flight, now):
             slow = self._pacer.byte_time >= BITS_PER_BYTE / FLAGLESS_BAUD
             data = framing.short(frame, context, omit_flag=slow)
         self._acks.append(frame.ack)
@@ -107,9 +106,6 @@ class Encoder:
             and (in_flight <= SHORT_IN_FLIGHT or not frame.kind.sequenced)
         )
 
-    def _after_pause(self, context: Context, now: float) -> bool:
+    def _after_pause(self, now: float) -> bool:
         """Whether junk may have followed the end of the last frame."""
-        pause = now - self._pacer.idle_at
-        if self.damaged_lately(now):
-            return pause > LEAD_S
-        return context.format == 1 and pause > SHARED_FLAG_S
+        return self.damaged_lately(now) and now - self._pacer.idle_at > LEAD_S

@@ -1,7 +1,7 @@
 """One end of a link. It joins the hello exchange, the sender, the receiver and their timers.
 
 It does no I/O. Its owner feeds it bytes and the time, and after every call pulls `transmit` and
-looks at `deadline`. docs/wire.md specifies what crosses the line.
+looks at `deadline`. docs/link.md specifies what crosses the line.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from teled.wire.events import Aborted, Delivered, Ending, LinkEvent, Silent, Vio
 from teled.wire.link import frames, framing
 from teled.wire.link.encoder import Encoder
 from teled.wire.link.errors import PeerError
-from teled.wire.link.frames import MAX_PAYLOAD, NEWEST_FORMAT, NONCE_SIZE, OVERHEAD, Frame, Kind
+from teled.wire.link.frames import NONCE_SIZE, OVERHEAD, Frame, Kind
 from teled.wire.link.hello import HelloExchange
 from teled.wire.link.noise import Noise
 from teled.wire.link.pacing import ACK_DELAY_BYTES, JITTER_S, LEAD_S, PROMPT_PAYLOAD, Flight, Pacer
@@ -28,14 +28,10 @@ ABORT_COPIES = 3
 class Link:
     """One end of one call. `nonce` must be fresh, and `baud` is the best guess at the rate."""
 
-    def __init__(
-        self, nonce: bytes, baud: int, now: float, *, newest_format: int = NEWEST_FORMAT
-    ) -> None:
+    def __init__(self, nonce: bytes, baud: int, now: float) -> None:
         if len(nonce) != NONCE_SIZE:
             raise ValueError(f"a nonce has {NONCE_SIZE} bytes, not {len(nonce)}")
-        if newest_format not in MAX_PAYLOAD:
-            raise ValueError(f"formats go from 1 to {NEWEST_FORMAT}, not {newest_format}")
-        self._hellos = HelloExchange(nonce, newest_format, now)
+        self._hellos = HelloExchange(nonce, now)
         self._decoder = framing.Decoder(self._hellos.incoming)
         self._noise = Noise()
         self._receiver = Receiver()
@@ -70,10 +66,10 @@ class Link:
         if self._replies.due != NEVER:
             self._replies.acknowledge_by(self._now)
 
-    def abort(self, reason: int) -> None:
-        """End the link and tell the peer why, without acknowledging anything more."""
+    def abort(self, reason: int | None) -> None:
+        """End the link without acknowledging anything more, and tell the peer any reason."""
         self._over = self._closing = True
-        if self._hellos.established:
+        if self._hellos.established and reason is not None:
             self._aborts = [Frame(Kind.ABORT, payload=bytes([reason]))] * ABORT_COPIES
 
     def receive(self, data: bytes, now: float) -> list[LinkEvent]:
@@ -130,9 +126,14 @@ class Link:
         return None if min(times) == NEVER else min(times)
 
     @property
-    def format(self) -> int:
-        """The frame format that the two ends agreed on, from `Established` on."""
-        return self._hellos.outgoing.format
+    def room_at(self) -> float:
+        """When a frame will next be built that has room for more than is waiting."""
+        return self._pacer.free_at if self._sender.unsent < self._pacer.payload_limit else NEVER
+
+    @property
+    def byte_time(self) -> float:
+        """The seconds that a byte takes, as far as the link can tell."""
+        return self._pacer.byte_time
 
     @property
     def drained(self) -> bool:
@@ -156,7 +157,7 @@ class Link:
 
     def quiet(self, now: float) -> bool:
         """Whether hanging up now would cut off nothing that the peer is owed."""
-        owed = self._aborts if self._over else self._replies.due != NEVER
+        owed = self._aborts if self._over else self._replies.due != NEVER or self._sender.ready
         return not owed and now >= self._pacer.idle_at
 
     @property
@@ -236,8 +237,6 @@ class Link:
             self._pacer.time_hello(len(frame.payload) + OVERHEAD)
         yield from self._hellos.hear(frame.kind, hello, now)
         self._decoder.contexts = [self._hellos.incoming]
-        self._pacer.max_payload = MAX_PAYLOAD[self.format]
-        self._noise.can_mend = self.format > 1
         if self._hellos.established and not was_established:
             self._timers.heard(now)
         if self._hellos.needs_only_a_frame(hello):
@@ -341,7 +340,7 @@ class Link:
                 self._hellos.outgoing,
                 now,
                 in_flight=self._sender.in_flight,
-                lone=not self._sender.has_more,
+                lone=not self._sender.unsent,
                 timeouts=self._timers.timeouts,
             )
         self._monitor.frames_sent += 1

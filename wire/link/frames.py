@@ -13,21 +13,20 @@ from construct import (
     Int8ub,
     Int16ub,
     Int32ul,
-    Optional,
     Struct,
     this,
 )
 
 from teled.wire.link.errors import PeerError
 
-VERSION = 1  # of the protocol, and so of the hello
-NEWEST_FORMAT = 2  # of frames; a call uses the newest that both ends offer
+VERSION = 2  # of the protocol, and so of the hello
 NONCE_SIZE = 8  # bytes
 MODULUS = 128  # sequence numbers have seven bits
 WINDOW = MODULUS // 2  # segments; the most that selective repeat can tell apart
 SEGMENT_SIZE = 32  # bytes of payload that one sequence number covers, at most
-MAX_PAYLOAD = {1: 8 * SEGMENT_SIZE, 2: 32 * SEGMENT_SIZE}  # bytes, by format
-MAX_MESSAGE = 4096  # bytes
+MAX_PAYLOAD = 32 * SEGMENT_SIZE  # bytes
+MAX_MESSAGE = 4096  # bytes of plain text
+MAX_SEALED_MESSAGE = MAX_MESSAGE + 16  # with its tag
 
 # Two bits of type, seven of number and seven of ack. A BitStruct took a seventh of a replay's time.
 HEADER = Int16ub
@@ -38,7 +37,6 @@ HELLO_NONCES = Struct(
     "nonce" / Bytes(NONCE_SIZE),
     "has_heard" / Int8ub,
     "heard" / If(this.has_heard, Bytes(NONCE_SIZE)),
-    "newest_format" / Optional(Int8ub),  # left out by an end that has only format 1
 )
 
 HEADER_SIZE = HEADER.sizeof()
@@ -62,7 +60,7 @@ class Kind(IntEnum):
     POLL = 7
     ANSWER = 8  # an ACK that was prompted by a POLL
     ABORT = 9
-    REPAIR = 10  # parity for an earlier frame; reserved in format 1
+    REPAIR = 10  # parity for an earlier frame
     RESERVED = 11  # this and every later number
 
     @property
@@ -84,12 +82,14 @@ class Kind(IntEnum):
 
 
 # What a short header can stand for: a kind, and its payload's size or None for "up to the flag".
-SHORT_KINDS: dict[int, tuple[Kind, int | None]] = {
+# The sizes are those of one to three keystrokes and of a two-byte move, sealed with short tags.
+ShortKinds = dict[int, tuple[Kind, int | None]]
+SHORT_KINDS: ShortKinds = {
     1: (Kind.ACK, 0),
-    2: (Kind.STREAM, 1),
-    3: (Kind.STREAM, 2),
-    4: (Kind.STREAM, 3),
-    5: (Kind.MESSAGE, 2),
+    2: (Kind.STREAM, 6),
+    3: (Kind.STREAM, 7),
+    4: (Kind.STREAM, 8),
+    5: (Kind.MESSAGE, 6),
     6: (Kind.MESSAGE, None),
     7: (Kind.STREAM, None),
 }
@@ -116,12 +116,11 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class Hello:
-    """The payload of HELLO and BUSY. Only `version` is known of another version's."""
+    """The payload of HELLO and BUSY. Only `version` is known of a later version's."""
 
     nonce: bytes
     heard: bytes | None = None  # the peer's nonce, as proof that this hello is fresh
     version: int = VERSION
-    newest_format: int = 1
 
 
 def crc_seed(sender: bytes, receiver: bytes) -> int:
@@ -135,17 +134,15 @@ def encode(frame: Frame, seed: int) -> bytes:
     return body + CRC.build(zlib.crc32(body, 0 if frame.kind.is_hello else seed))
 
 
-def decode(data: bytes, seed: int | None, format_: int = 1) -> Frame | None:
+def decode(data: bytes, seed: int | None) -> Frame | None:
     """The frame in `data`, or None if it is damaged. Without a seed only a hello can pass."""
-    if not MIN_FRAME <= len(data) <= MIN_FRAME + MAX_PAYLOAD[format_]:
+    if not MIN_FRAME <= len(data) <= MIN_FRAME + MAX_PAYLOAD:
         return None
     body = data[:-CRC_SIZE]
     kind, seq, ack = _parse_header(body[:HEADER_SIZE])
     start = 0 if kind.is_hello else seed
     if start is None or zlib.crc32(body, start) != CRC.parse(data[-CRC_SIZE:]):
         return None
-    if kind is Kind.REPAIR and format_ == 1:
-        kind = Kind.RESERVED
     return Frame(kind, seq, ack, body[HEADER_SIZE:])
 
 
@@ -159,24 +156,26 @@ def encode_short(frame: Frame, seed: int) -> bytes | None:
     return header + encode(frame, seed)[HEADER_SIZE:]
 
 
-def decode_short(data: bytes, seed: int | None, seq: int, last_ack: int) -> Frame | None:
+def decode_short(
+    data: bytes, seed: int | None, seq: int, last_ack: int, kinds: ShortKinds
+) -> Frame | None:
     """Undo `encode_short`, for a reader that expects segment `seq`. A wrong guess fails the CRC."""
     index, low_bits = divmod(SHORT_HEADER.parse(data) - _SHORT_BASE, SHORT_ACKS)
-    kind, size = SHORT_KINDS[index]
+    kind, size = kinds[index]
     if size is not None and len(data) != 1 + size + CRC_SIZE:
         return None
     ack = (last_ack + (low_bits - last_ack) % SHORT_ACKS) % MODULUS
-    return decode(_build_header(kind, seq, ack) + data[1:], seed, 2)
+    return decode(_build_header(kind, seq, ack) + data[1:], seed)
 
 
 def is_short(data: bytes) -> bool:
-    """Whether a frame of format 2 begins with a short header."""
+    """Whether a frame begins with a short header."""
     return bool(data) and data[0] >= _SHORT_BASE + SHORT_ACKS
 
 
-def stated_size(header: int) -> int | None:
+def stated_size(header: int, kinds: ShortKinds) -> int | None:
     """The size of the payload, if this first byte is a short header that states it."""
-    form = SHORT_KINDS.get((header - _SHORT_BASE) // SHORT_ACKS)
+    form = kinds.get((header - _SHORT_BASE) // SHORT_ACKS)
     return form[1] if form else None
 
 
@@ -211,20 +210,19 @@ def first_byte(frame: Frame) -> bytes:
 
 def encode_hello(hello: Hello) -> bytes:
     nonces = {"nonce": hello.nonce, "has_heard": hello.heard is not None, "heard": hello.heard}
-    offer = {"newest_format": hello.newest_format if hello.newest_format > 1 else None}
-    return HELLO_PREFIX.build({"version": hello.version}) + HELLO_NONCES.build(nonces | offer)
+    return HELLO_PREFIX.build({"version": hello.version}) + HELLO_NONCES.build(nonces)
 
 
 def decode_hello(payload: bytes) -> Hello | None:
     """The hello in `payload`, or None. Bytes after it are for later releases."""
     try:
         version = HELLO_PREFIX.parse(payload).version
-        if version != VERSION:
+        if version > VERSION:
             return Hello(b"", version=version)
         nonces = HELLO_NONCES.parse(payload[HELLO_PREFIX.sizeof() :])
     except ConstructError:
         return None
-    return Hello(nonces.nonce, nonces.heard, newest_format=nonces.newest_format or 1)
+    return Hello(nonces.nonce, nonces.heard, version)
 
 
 def encode_held(offsets: Iterable[int]) -> bytes:

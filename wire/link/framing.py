@@ -1,24 +1,23 @@
 """Turns frames into the bytes on the line and back. The link, the tap and the dump all use this.
 
-Format 1 has only plain frames. Format 2 adds short ones, for a clean line, and protected ones,
-for a noisy line. This module reads and writes all three, and `encoder` chooses among them.
+A frame is plain, or short for a clean line, or protected for a noisy one. This module reads and
+writes all three, and `encoder` chooses among them.
 """
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 
 from teled.wire.link import frames, protection
-from teled.wire.link.frames import CRC_SIZE, NEWEST_FORMAT, Frame, Kind
+from teled.wire.link.frames import CRC_SIZE, SHORT_KINDS, Frame, Kind, ShortKinds
 from teled.wire.link.reed_solomon import NO_FAULTS, Faults
 from teled.wire.link.repair import DamagedRuns
-from teled.wire.link.stuffing import FLAG, FULL, LIGHT, STARTS_A_PAIR
+from teled.wire.link.stuffing import FLAG, FULL, LIGHT, STARTS_A_PAIR, Stuffing
 
 MAX_RUN = 4096  # bytes kept between two flags; more than any frame with every byte escaped
 MAX_DAMAGED_FLAGS = 4  # that are looked for in one run
-STUFFING = {1: FULL, 2: LIGHT}  # by format
 
 
 @dataclass(slots=True)
@@ -26,10 +25,12 @@ class Context:
     """What framing must know about one direction of one call."""
 
     seed: int | None = None  # of the CRCs; without it only a hello can be read
-    format: int = NEWEST_FORMAT
     # The reader's numbers, from which it fills in what a short header leaves out.
     seq: int = 0  # the next segment that it expects; the decoder's owner keeps this up to date
     ack: int = 0  # of the last frame read
+    # Only the tap changes these, to read a recording of protocol version 1.
+    stuffing: Stuffing = LIGHT
+    short_kinds: ShortKinds = field(default_factory=SHORT_KINDS.copy)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ class Damaged:
 
 
 def plain(frame: Frame, context: Context) -> bytes:
-    stuffing = FULL if frame.kind.is_hello else STUFFING[context.format]
+    stuffing = FULL if frame.kind.is_hello else LIGHT
     return stuffing.stuff(frames.encode(frame, context.seed or 0)) + FLAG
 
 
@@ -63,7 +64,11 @@ def short(frame: Frame, context: Context, *, omit_flag: bool) -> bytes | None:
     if data is None:
         return None
     line = LIGHT.stuff(data)
-    if omit_flag and frames.stated_size(data[0]) is not None and line[-1] not in STARTS_A_PAIR:
+    if (
+        omit_flag
+        and frames.stated_size(data[0], SHORT_KINDS) is not None
+        and line[-1] not in STARTS_A_PAIR
+    ):
         return line
     return line + FLAG
 
@@ -93,7 +98,7 @@ class Decoder:
             self._run = self._run[:MAX_RUN]
             if place < len(pieces):
                 run, self._run = self._run, b""
-                if run.strip(STUFFING[self.contexts[0].format].dropped):
+                if run.strip(LIGHT.dropped):
                     yield from self._decode(run)
 
     def _accept(self, found: Decoded) -> Iterator[Decoded]:
@@ -106,7 +111,7 @@ class Decoder:
             # The frame is plain, or else protected and now in no need of its own parity.
             inner = protection.read(mended.line)
             data = inner.frame if inner else LIGHT.unstuff(mended.line)
-            if (late := frames.decode(data, context.seed, context.format)) and late.kind.sequenced:
+            if (late := frames.decode(data, context.seed)) and late.kind.sequenced:
                 yield Decoded(
                     late, context, 0, mended=mended.count, faults=mended.faults, late=True
                 )
@@ -114,11 +119,13 @@ class Decoder:
     def _take_sized(self) -> Decoded | None:
         """A short frame whose header states its size is complete without a flag."""
         header = _first_bytes(1).match(self._run)
-        size = frames.stated_size(LIGHT.unstuff(header[0])[0]) if header else None
-        whole = size is not None and _first_bytes(1 + size + CRC_SIZE).match(self._run)
-        if whole and (found := self._read_short(whole[0], whole.end())):
-            self._run = self._run[whole.end() :]
-            return found
+        first = LIGHT.unstuff(header[0])[0] if header else 0
+        for context in self.contexts:
+            size = frames.stated_size(first, context.short_kinds)
+            whole = size is not None and _first_bytes(1 + size + CRC_SIZE).match(self._run)
+            if whole and (found := self._read_short(whole[0], whole.end())):
+                self._run = self._run[whole.end() :]
+                return found
         return None
 
     def _decode(self, run: bytes) -> Iterator[Decoded | Damaged]:
@@ -132,14 +139,13 @@ class Decoder:
             yield from self._accept(found)
             return
         rest = run
-        if any(context.format > 1 for context in self.contexts):
-            for found, after in self._mend(run):
-                rest = after
-                yield from self._accept(found)
+        for found, after in self._mend(run):
+            rest = after
+            yield from self._accept(found)
         if rest:
             self._damaged = rest
             self._kept.add(rest)
-            yield Damaged(STUFFING[self.contexts[0].format].unstuff(rest))
+            yield Damaged(LIGHT.unstuff(rest))
 
     def _mend(self, run: bytes) -> Iterator[tuple[Decoded, bytes]]:
         """Each protected frame that can be recovered from a run, and what is left after it."""
@@ -165,7 +171,7 @@ class Decoder:
         if contents is None:
             return None
         for context in self.contexts:
-            if context.format > 1 and (frame := frames.decode(contents.frame, context.seed, 2)):
+            if frame := frames.decode(contents.frame, context.seed):
                 return Decoded(
                     frame,
                     context,
@@ -179,20 +185,17 @@ class Decoder:
 
     def _read_plain(self, run: bytes, size: int) -> Decoded | None:
         for context in self.contexts:
-            data = STUFFING[context.format].unstuff(run)
-            if context.format > 1 and frames.is_short(data):
-                continue
-            if frame := frames.decode(data, context.seed, context.format):
+            data = context.stuffing.unstuff(run)
+            if not frames.is_short(data) and (frame := frames.decode(data, context.seed)):
                 return Decoded(frame, context, size)
         return None
 
     def _read_short(self, run: bytes, size: int) -> Decoded | None:
         data = LIGHT.unstuff(run)
-        for context in self.contexts:
-            if context.format > 1 and frames.is_short(data):
-                frame = frames.decode_short(data, context.seed, context.seq, context.ack)
-                if frame:
-                    return Decoded(frame, context, size, short=True)
+        for context in self.contexts if frames.is_short(data) else ():
+            kinds = context.short_kinds
+            if frame := frames.decode_short(data, context.seed, context.seq, context.ack, kinds):
+                return Decoded(frame, context, size, short=True)
         return None
 
 

@@ -1,4 +1,4 @@
-"""The exchange of hellos by which two ends learn each other's nonce and agree on a format."""
+"""The exchange of hellos by which two ends learn each other's nonce."""
 
 import math
 
@@ -18,13 +18,12 @@ class HelloExchange:
     An end that is in a call answers a new nonce with BUSY, which establishes nothing. With a HELLO,
     the newcomer would join a link that is about to end, and would then be restarted too.
 
-    In format 2, when two first hellos cross, each end answers with an ACK in place of a second
-    hello. Its CRC proves as much, in a fifth of the bytes.
+    When two first hellos cross, each end answers with an ACK in place of a second hello.
+    Its CRC proves as much, in a fifth of the bytes.
     """
 
-    def __init__(self, nonce: bytes, newest_format: int, now: float) -> None:
+    def __init__(self, nonce: bytes, now: float) -> None:
         self._nonce = nonce
-        self._newest_format = newest_format
         self._has_sent = False
         self._peer: bytes | None = None  # until established, merely the last nonce heard
         self._next_hello: tuple[Kind, bytes | None] = (Kind.HELLO, None)
@@ -32,7 +31,7 @@ class HelloExchange:
         self._reported: set[type] = set()
         self.established = False
         self.due = now  # when to send the next hello
-        self.incoming, self.outgoing = Context(None, newest_format), Context(None, newest_format)
+        self.incoming, self.outgoing = Context(), Context()
 
     def hear(self, kind: Kind, hello: Hello, now: float) -> list[LinkEvent]:
         if hello.version != VERSION:
@@ -46,7 +45,7 @@ class HelloExchange:
             if fresh:
                 return self.establish()
             self._repeat = FIRST_REPEAT_S
-            answer = Kind.ACK if crossed and self.outgoing.format > 1 else Kind.HELLO
+            answer = Kind.ACK if crossed else Kind.HELLO
             self._schedule(answer, hello.nonce, now)
         elif kind is Kind.HELLO and not fresh:
             self._schedule(Kind.HELLO if hello.nonce == self._peer else Kind.BUSY, hello.nonce, now)
@@ -71,8 +70,7 @@ class HelloExchange:
         kind, heard = self._next_hello
         if kind is Kind.ACK:
             return Frame(kind)
-        hello = Hello(self._nonce, heard, newest_format=self._newest_format)
-        return Frame(kind, payload=encode_hello(hello))
+        return Frame(kind, payload=encode_hello(Hello(self._nonce, heard)))
 
     def sent(self, left: float) -> None:
         self._has_sent = True
@@ -84,9 +82,8 @@ class HelloExchange:
 
     def _note_peer(self, hello: Hello) -> None:
         self._peer = hello.nonce
-        agreed = min(self._newest_format, hello.newest_format)
-        self.incoming = Context(crc_seed(hello.nonce, self._nonce), agreed)
-        self.outgoing = Context(crc_seed(self._nonce, hello.nonce), agreed)
+        self.incoming = Context(crc_seed(hello.nonce, self._nonce))
+        self.outgoing = Context(crc_seed(self._nonce, hello.nonce))
 
     def _schedule(self, kind: Kind, heard: bytes, now: float) -> None:
         self._next_hello = (kind, heard)

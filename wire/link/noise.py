@@ -92,7 +92,6 @@ class Noise:
         self._clean = 0  # bytes that arrived unharmed and are not yet in the weights, to save time
         self._plain_losses = 0  # since a protected frame last met noise
         self._since_loss = 0  # bytes that have arrived
-        self.can_mend = False  # whether the call's format has parity
 
     def peer_mended(self, faults: Faults) -> None:
         self._mended = self._mended.plus(faults)
@@ -139,7 +138,7 @@ class Noise:
 
     def is_worth_repairing(self, payload: int, strength: int) -> bool:
         """Whether a REPAIR should be tried if this frame is lost."""
-        if not (self.can_mend and repair.strength_for(payload, strength)):
+        if not repair.strength_for(payload, strength):
             return False
         resending, repairing = self._costs(self._hopeful_weights(), payload, strength, 0)
         return not strength or repairing < resending  # a plain frame's REPAIR also shows the noise
@@ -165,7 +164,7 @@ class Noise:
     ) -> tuple[float, int]:
         """The fewest byte times in which to expect a frame across, and the strength for that."""
         best = (math.inf, 0)
-        for strength in (0, *STRENGTHS) if self.can_mend else (0,):
+        for strength in (0, *STRENGTHS):
             size = _line_size(payload, strength)
             if size >= min(below, best[0]):
                 break
@@ -178,7 +177,7 @@ class Noise:
         """The byte times to expect if a lost frame is resent, and if a REPAIR is tried first."""
         size, at_once = _line_size(payload, strength), _mean_survival(weights, payload, strength)
         resending = (size + (1 - at_once) * penalty) / at_once
-        if not self.can_mend or not (second := repair.strength_for(payload, strength)):
+        if not (second := repair.strength_for(payload, strength)):
             return resending, math.inf
         after_loss = penalty + second * blocks(size, second) + REPAIR_OVERHEAD
         in_the_end = max(at_once, _mean_survival(weights, payload, second))

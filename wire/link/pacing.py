@@ -17,6 +17,8 @@ LEAD_S = 0.010  # the line counts as free this early, so that waking late leaves
 JITTER_S = 0.030  # lateness that a scheduler or a USB adapter explains
 PATH_MEMORY_S = 15.0  # after this a longer round trip may replace the shortest one
 LONGEST_FRAME_S = 1.05  # how long a move may have to wait for the line
+LONG_FRAME_S = 0.44  # the same, where frames of more than FIRST_PAYLOAD fit in it
+FIRST_PAYLOAD = 8 * SEGMENT_SIZE  # bytes; a longer frame must be earned
 SPEED_UP = 0.9  # of the byte time, for each long frame that is acknowledged on time
 CLEARLY_FASTER = 1.1  # times the stated rate
 CLEARLY_SLOWER = 1.5  # times the byte time; reads are too uneven to show less
@@ -43,7 +45,6 @@ class Pacer:
         self.byte_time = self._stated = BITS_PER_BYTE / max(baud, SLOWEST_BAUD)
         self.idle_at = now  # when the last byte written will have left the wire
         self.written = 0  # bytes
-        self.max_payload = MAX_PAYLOAD[1]  # what the call's format allows
         self._proven = 0  # bytes in the longest frame that was acknowledged on time
         self._fastest = self.byte_time  # no faster than stated, until an early ack proves it
         self._shortest = (0.0, 0, now)  # the best round trip: its time, its bytes, and when
@@ -66,7 +67,7 @@ class Pacer:
     @property
     def longest_payload(self) -> int:
         """Of either end's frames."""
-        return min(int(LONGEST_FRAME_S / self.byte_time) - OVERHEAD, self.max_payload)
+        return min(int(LONGEST_FRAME_S / self.byte_time) - OVERHEAD, MAX_PAYLOAD)
 
     @property
     def payload_limit(self) -> int:
@@ -80,7 +81,7 @@ class Pacer:
         earned = 2 * self._proven
         if self.byte_time > self._stated:  # the rate is a guess, and a queue may add to the wait
             earned = min(earned, self.longest_payload // 2)
-        limit = max(min(earned, half_window), MAX_PAYLOAD[1])
+        limit = max(min(earned, half_window, int(LONG_FRAME_S / self.byte_time)), FIRST_PAYLOAD)
         return min(self.longest_payload, limit - limit % SEGMENT_SIZE)
 
     def write(self, size: int, now: float) -> Flight:

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from teled.wire.events import Message, Stream
 from teled.wire.link.errors import PeerError
-from teled.wire.link.frames import MAX_MESSAGE, MODULUS, WINDOW, Frame, Kind, Segment, segments
+from teled.wire.link.frames import (
+    MAX_SEALED_MESSAGE,
+    MODULUS,
+    WINDOW,
+    Frame,
+    Kind,
+    Segment,
+    segments,
+)
 
 
 class Receiver:
@@ -64,8 +72,8 @@ class Receiver:
         """The whole message if the next segment ends it, and otherwise nothing."""
         segment = self._take()
         self._message += segment.data
-        if len(self._message) > MAX_MESSAGE:
-            raise PeerError(f"a message is longer than {MAX_MESSAGE} bytes")
+        if len(self._message) > MAX_SEALED_MESSAGE:
+            raise PeerError(f"a message is longer than {MAX_SEALED_MESSAGE} bytes")
         if segment.kind is Kind.FRAGMENT:
             return b""
         message, self._message = self._message, b""

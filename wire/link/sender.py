@@ -6,7 +6,15 @@ from itertools import islice
 
 from teled.wire.link import repair
 from teled.wire.link.errors import LinkFull, PeerError
-from teled.wire.link.frames import MAX_MESSAGE, MODULUS, SEGMENT_SIZE, WINDOW, Frame, Kind, segments
+from teled.wire.link.frames import (
+    MAX_SEALED_MESSAGE,
+    MODULUS,
+    SEGMENT_SIZE,
+    WINDOW,
+    Frame,
+    Kind,
+    segments,
+)
 from teled.wire.link.noise import Noise
 from teled.wire.link.pacing import Flight
 from teled.wire.link.stuffing import FLAG
@@ -14,6 +22,7 @@ from teled.wire.link.stuffing import FLAG
 MAX_STREAM_WAITING = 64 * 1024  # bytes
 MAX_MESSAGES_WAITING = 64 * 1024  # bytes
 MESSAGE_RESERVE = 4  # sequence numbers that the stream leaves free, so that a move finds one
+WHOLE_MESSAGE = 40  # bytes that go in one frame however slow the line, as a key and a share must
 FIRST_FLIGHT_LIMIT = 192  # stream bytes in flight on an untried line, which may be far slower
 
 
@@ -66,13 +75,13 @@ class Sender:
         return len(self._slots)
 
     @property
-    def has_more(self) -> bool:
-        """Whether anything waits for its first sending."""
-        return bool(self._messages or self._stream)
+    def unsent(self) -> int:
+        """Bytes that wait for their first sending."""
+        return self._message_bytes + len(self._stream)
 
     @property
     def drained(self) -> bool:
-        return not (self._slots or self.has_more)
+        return not (self._slots or self.unsent)
 
     @property
     def ready(self) -> bool:
@@ -80,8 +89,8 @@ class Sender:
         return self._room() > 0 or (self.unacknowledged and self._first_lost() is not None)
 
     def send(self, message: bytes) -> int:
-        if not 1 <= len(message) <= MAX_MESSAGE:
-            raise ValueError(f"a message has 1 to {MAX_MESSAGE} bytes, not {len(message)}")
+        if not 1 <= len(message) <= MAX_SEALED_MESSAGE:
+            raise ValueError(f"a message has 1 to {MAX_SEALED_MESSAGE} bytes, not {len(message)}")
         if self._message_bytes + len(message) > MAX_MESSAGES_WAITING:
             raise LinkFull(f"over {MAX_MESSAGES_WAITING // 1024} KiB of messages would be waiting")
         self._messages.append(message)
@@ -105,6 +114,7 @@ class Sender:
             return Frame(Kind.REPAIR, 0, ack, repair.build(form.line, self._repair_strength))
         if index is None:
             index = len(self._slots)
+            longest = max(longest, WHOLE_MESSAGE) if self._messages else longest
             limit = self._noise.best_payload(min(longest, self._room()))
             self._number(limit)
         else:

@@ -39,5 +39,5 @@ class Stuffing:
         return _ESCAPED.sub(lambda found: bytes([found[1][0] ^ FLIP]), run)
 
 
-FULL = Stuffing(_CONTROLS + b"+")  # for format 1, and for every plain hello
-LIGHT = Stuffing(_CONTROLS)  # for format 2
+FULL = Stuffing(_CONTROLS + b"+")  # for a plain hello, which a teled of any version must read
+LIGHT = Stuffing(_CONTROLS)  # for every other frame

@@ -13,9 +13,10 @@ from teled.daemon.core.effects import KeepGreeting, LoadGreeting, Perform, Prove
 from teled.daemon.core.session.chat import clean_line
 from teled.daemon.core.settings import Settings
 from teled.wire import messages
-from teled.wire.digests import challenge, greeting_digest, station_id
+from teled.wire.digests import challenge, greeting_digest
 from teled.wire.greeting import Feature, Greeting
 from teled.wire.messages import BadMessage, Proof
+from teled.wire.seal import station_id
 
 FEATURES = Feature.OFFERS | Feature.CLOCKS | Feature.RESUMED_CHAT | Feature.NORMAL_SECRET
 

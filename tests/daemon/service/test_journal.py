@@ -17,7 +17,7 @@ from teled.daemon.service.storage import journal
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.disk import Folder
 from teled.daemon.service.storage.keys import Keys, load_private_key
-from teled.wire.digests import station_id
+from teled.wire.seal import station_id
 
 ENTRIES = (Agreed(), Moved("K10"), Moved("L10"))
 RELEASED = Path(__file__).with_name("released")
