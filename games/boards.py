@@ -24,22 +24,18 @@ class ReportedGame(Protocol):
     def moves(self) -> Sequence[str]: ...
 
 
-def board_of(game: ReportedGame) -> tuple[Game[Any], Board[Any]]:
-    """The game's rules, and a board with its moves played. Raises GameError without the rules."""
-    return _set_up(game, catalog.load)
-
-
-def best_move(game: ReportedGame, level: Level, seed: int) -> str:
-    """What the computer would play for the side to move. Level 3 takes about a second."""
-    rules, board = _set_up(game, guard.load)
-    return rules.format(rules.player(level, seed).choose(board))
-
-
-def _set_up(
-    game: ReportedGame, load: Callable[[str, int | None], Game[Any]]
+def board_of(
+    game: ReportedGame, load: Callable[[str, int | None], Game[Any]] = catalog.load
 ) -> tuple[Game[Any], Board[Any]]:
+    """The game's rules, and a board with its moves played. Raises GameError without the rules."""
     rules = load(game.game, getattr(game, "rules_version", None))
     board = rules.board(game.start, game.options)
     for move in game.moves:
         board.push(rules.parse(move))
     return rules, board
+
+
+def best_move(game: ReportedGame, level: Level, seed: int) -> str:
+    """What the computer would play for the side to move. Level 3 takes about a second."""
+    rules, board = board_of(game, guard.load)
+    return rules.format(rules.player(level, seed).choose(board))

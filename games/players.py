@@ -10,8 +10,12 @@ from teled.games.protocol import Board, GameError, IllegalMove, MoveT, quote
 Level: TypeAlias = float
 
 # The whole levels are ints, so that each level prints as it is typed.
-LEVELS: tuple[Level, ...] = (1, 1.2, 1.5, 1.8, 2, 2.3, 2.7, 3)
+LEVELS: tuple[Level, ...] = (1, 1.2, 1.4, 1.6, 1.8, 2, 2.3, 2.7, 3)
 LEVEL_NAMES = f"{', '.join(map(str, LEVELS[:-1]))} or {LEVELS[-1]}"
+
+# An analysis scores from -1 to 1, and keeps the ends for what is proved.
+SEEN_WIN = 0.99  # a search sees a win, but has not tried every defence
+BEST_ESTIMATE = 0.95
 
 
 def parse_level(given: str | float) -> Level:

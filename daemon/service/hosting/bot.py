@@ -20,7 +20,7 @@ RESTART_S = 1.0
 
 # Short lines, which a guest's 40 columns do not break.
 HINT = "Say help for the bot's words.\n"
-HELP = "level 1 to 3, or 1.5: my strength\nresults: the callers' table\n"
+HELP = "level 1 to 3, or 1.4: my strength\nresults: the callers' table\n"
 MESSAGE_HELP = "message TEXT: for the owner\n"
 
 log = logging.getLogger(__name__)

@@ -4,25 +4,29 @@ A free rotation multiplies the turns by fifty, so the search leaves it out, exce
 to parry one, and to improve on the best move that it has found.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
+from math import tanh
 from random import Random
 
 from teled.games.laser_chess.position import Position
 from teled.games.laser_chess.rules import Board
 from teled.games.laser_chess.turns import Fire, Move, Turn, parts
-from teled.games.players import Effort, OutOfNodes
+from teled.games.players import BEST_ESTIMATE, SEEN_WIN, Effort, OutOfNodes
 
 EFFORTS = {
     1: Effort(nodes=0, noise=0, lapses=1),
-    1.2: Effort(nodes=4000, noise=40, lapses=0.75),
-    1.5: Effort(nodes=4000, noise=40, lapses=0.45),
-    1.8: Effort(nodes=4000, noise=40, lapses=0.18),
+    1.2: Effort(nodes=4000, noise=40, lapses=0.76),
+    1.4: Effort(nodes=4000, noise=40, lapses=0.48),
+    1.6: Effort(nodes=4000, noise=40, lapses=0.28),
+    1.8: Effort(nodes=4000, noise=40, lapses=0.13),
     2: Effort(nodes=4000, noise=40),
     2.3: Effort(nodes=12_000, noise=25),
     2.7: Effort(nodes=36_000, noise=15),
     3: Effort(nodes=110_000, noise=6),
 }
+ANALYSIS_NODES = 20_000
+CLEAR_LEAD = 700  # hundredths of a pawn that an analysis scores as about 0.75
 
 WIN = 100_000
 DECIDED = WIN - 1000  # beyond this a score counts the plies to the end
@@ -40,44 +44,60 @@ def choose(board: Board, chance: Random, effort: Effort) -> Turn:
     position = Position.of(board.cells, board.turn)
     if win := position.winning_turn(position.seat):
         return win
-    return _Search(board, position, effort.nodes).best(chance, effort.noise)
+    return _Search(board, position, effort.nodes, ()).best(chance, effort.noise)[0]
+
+
+def appraise(board: Board, without: Collection[Turn]) -> tuple[Turn, float] | None:
+    """The best other turn and its score from -1 to 1, or None if there is no other."""
+    position = Position.of(board.cells, board.turn)
+    if win := position.winning_turn(position.seat):
+        return win, SEEN_WIN
+    if all(turn in without for turn in board.legal_moves()):
+        return None
+    turn, score = _Search(board, position, ANALYSIS_NODES, without).best(Random(0), 0)
+    most = SEEN_WIN if abs(score) > DECIDED else BEST_ESTIMATE
+    return turn, max(-most, min(tanh(score / CLEAR_LEAD), most))
 
 
 class _Search:
-    def __init__(self, board: Board, root: Position, nodes: int) -> None:
+    def __init__(self, board: Board, root: Position, nodes: int, without: Collection[Turn]) -> None:
         self._board, self._root, self._nodes = board, root, nodes
+        self._without = without
         self._favourites: dict[tuple[bytes, int], Turn] = {}
         self._killers: dict[int, Turn] = {}  # by ply: the quiet turn that last refuted a line
         self._variants: dict[Move | Fire | None, list[Turn]] = {}
         for turn in board.legal_moves():
-            self._variants.setdefault(parts(turn)[0], []).append(turn)
+            if turn not in without:
+                self._variants.setdefault(parts(turn)[0], []).append(turn)
 
-    def best(self, chance: Random, most_noise: int) -> Turn:
+    def best(self, chance: Random, most_noise: int) -> tuple[Turn, int]:
         turns = self._candidates()
         noises = {deed: chance.randint(0, most_noise) for deed in self._variants}
         turns.sort(key=lambda turn: -noises[parts(turn)[0]])
-        best = turns[0]
+        best, worth = turns[0], self._root.worth
         try:
             for depth in range(1, DEEPEST):
                 alpha = -WIN
                 for turn in [best, *(turn for turn in turns if turn != best)]:
                     noise = noises[parts(turn)[0]]
                     if (score := self._try(turn, depth, alpha, noise)) > alpha:
-                        alpha, best = score, turn
+                        alpha, best, worth = score, turn, score
                 deed = parts(best)[0]
                 for turn in self._variants[deed]:
                     if (score := self._try(turn, depth, alpha, noises[deed])) > alpha:
-                        alpha, best = score, turn
+                        alpha, best, worth = score, turn, score
                 if abs(alpha) > DECIDED:
                     break
         except OutOfNodes:
             pass
-        return best
+        return best, worth
 
     def _candidates(self) -> list[Turn]:
         """Turns that do not lose at once, or any one turn if all of them do."""
         turns = [variants[0] for variants in self._variants.values()]
-        turns += [turn for _, turn in self._root.gains() if len(turn) > 1]
+        turns += [
+            turn for _, turn in self._root.gains() if len(turn) > 1 and turn not in self._without
+        ]
         safe = [turn for turn in turns if self._is_safe(turn)]
         if len(safe) < FEW_WAYS_OUT or self._root.winning_turn(1 - self._root.seat):
             for bare, *variants in self._variants.values():

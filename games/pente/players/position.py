@@ -275,3 +275,16 @@ class Position:
         """For each point, how likely a good player is to move there, on a log scale."""
         heats = filter(None, map(_HEATS[self.seat].__getitem__, self.lines))
         return sum(heats, _BASE_HEATS).to_bytes(2 * len(POINTS), "little")[1::2]
+
+
+def hottest(heat: bytes, width: int) -> list[Point]:
+    """The likeliest of the empty points, in order."""
+    points: list[Point] = []
+    for level in sorted(set(heat) - {0}, reverse=True):
+        point = heat.find(level)
+        while point >= 0 and len(points) < width:
+            points.append(point)
+            point = heat.find(level, point + 1)
+        if len(points) == width:
+            break
+    return points

@@ -7,28 +7,30 @@ The search knows only plain Pente. In a variant that captures or wins differentl
 chosen and the reply to it are checked by the real rules, and the search estimates the rest.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
-from math import exp, log
+from math import exp, log, tanh
 from random import Random
 
-from teled.games.pente.grid import CENTRE, Point
+from teled.games.pente.grid import Point
 from teled.games.pente.players import tactics
-from teled.games.pente.players.position import HAS, HEAT_A_LOGIT, PAIRS_TO_WIN, Position
+from teled.games.pente.players.position import HAS, HEAT_A_LOGIT, PAIRS_TO_WIN, Position, hottest
 from teled.games.pente.players.shapes import CAPTURE, CAPTURE_THREAT, FIVE, FOUR, OPEN_FOUR
 from teled.games.pente.rules import Board
-from teled.games.players import Effort, OutOfNodes
+from teled.games.players import BEST_ESTIMATE, SEEN_WIN, Effort, OutOfNodes
 
 EFFORTS = {
     1: Effort(nodes=0, noise=0, lapses=1),
-    1.2: Effort(nodes=600, noise=40, lapses=0.75),
-    1.5: Effort(nodes=600, noise=40, lapses=0.45),
-    1.8: Effort(nodes=600, noise=40, lapses=0.18),
+    1.2: Effort(nodes=600, noise=40, lapses=0.76),
+    1.4: Effort(nodes=600, noise=40, lapses=0.48),
+    1.6: Effort(nodes=600, noise=40, lapses=0.28),
+    1.8: Effort(nodes=600, noise=40, lapses=0.13),
     2: Effort(nodes=600, noise=40),
     2.3: Effort(nodes=2500, noise=25),
     2.7: Effort(nodes=10_000, noise=15),
     3: Effort(nodes=42_000, noise=6),
 }
+ANALYSIS = Effort(nodes=8000, noise=0)
 
 WIN = 100_000
 DECIDED = WIN - 1000  # beyond this a score counts the plies to the end
@@ -37,6 +39,7 @@ DECIDED = WIN - 1000  # beyond this a score counts the plies to the end
 COST_A_LOGIT = 10
 DEEPENING = 12  # from one iteration to the next
 DEEPEST = 600
+ONLY_MOVE_DEPTH = 48  # enough to give a score to a move that has no rival
 LEAST_COST = 4  # of a move that is all but certain
 BEST_COST = 8  # the most that a move costs once it has proved good
 FORCED_COST = 2  # of stopping a win
@@ -60,8 +63,26 @@ Choices = list[tuple[Point, int]]  # moves with their costs, the likeliest first
 
 
 def choose(board: Board, chance: Random, effort: Effort) -> Point:
-    if board.ply == 0:
-        return CENTRE
+    if found := _best(board, chance, effort, ()):
+        return found[0]
+    position, legal = Position.of(board), board.legal_moves()  # every move loses
+    threats = position.winning_points(1 - position.seat)
+    return threats[0] if threats else max(legal, key=position.heat().__getitem__)
+
+
+def appraise(board: Board, without: Collection[Point]) -> tuple[Point, float] | None:
+    """The best other move and its score from -1 to 1, or None if they all lose at once."""
+    if (found := _best(board, Random(0), ANALYSIS, without)) is None:
+        return None
+    point, score = found
+    is_sure = abs(score) == WIN or (abs(score) > DECIDED and board.variant.captures_plainly)
+    most = SEEN_WIN if is_sure else BEST_ESTIMATE
+    return point, max(-most, min(tanh(score / 200), most))  # from hundredths of a logit
+
+
+def _best(
+    board: Board, chance: Random, effort: Effort, without: Collection[Point]
+) -> tuple[Point, int] | None:
     position = Position.of(board)
     plain = board.variant.captures_plainly
     win = (
@@ -70,8 +91,8 @@ def choose(board: Board, chance: Random, effort: Effort) -> Point:
         else tactics.winning_point(board)
     )
     if win is not None:
-        return win
-    heat, legal = position.heat(), board.legal_moves()
+        return win, WIN
+    heat, legal = position.heat(), [at for at in board.legal_moves() if at not in without]
     chance.shuffle(legal)
     legal.sort(key=heat.__getitem__, reverse=True)
     if plain:
@@ -81,7 +102,7 @@ def choose(board: Board, chance: Random, effort: Effort) -> Point:
     else:
         safe = tactics.safe_points(board, legal)
     if not (points := list(islice(safe, ROOT_WIDTH))):
-        return (position.winning_points(1 - position.seat) or legal)[0]  # every move loses
+        return None
     children = {at: position.play(at) if plain else _after(board, at) for at in points}
     noises = {point: chance.randint(0, effort.noise) for point in points}
     return _Search(effort.nodes).best(children, _costed(points, heat), noises)
@@ -100,18 +121,6 @@ def _costed(points: list[Point], heat: bytes) -> Choices:
     return [(p, least + (top - heat[p]) * COST_A_LOGIT // HEAT_A_LOGIT) for p in points]
 
 
-def _hottest(heat: bytes, width: int) -> list[Point]:
-    points: list[Point] = []
-    for level in sorted(set(heat) - {0}, reverse=True):
-        point = heat.find(level)
-        while point >= 0 and len(points) < width:
-            points.append(point)
-            point = heat.find(level, point + 1)
-        if len(points) == width:
-            break
-    return points
-
-
 class _Search:
     def __init__(self, nodes: int) -> None:
         self._nodes = nodes
@@ -120,11 +129,11 @@ class _Search:
 
     def best(
         self, children: dict[Point, Position], choices: Choices, noises: dict[Point, int]
-    ) -> Point:
-        best = choices[0][0]
+    ) -> tuple[Point, int]:
+        best, worth = choices[0][0], 0
         try:
             for depth in range(DEEPENING, DEEPEST, DEEPENING):
-                if len(choices) == 1:
+                if len(choices) == 1 and depth > ONLY_MOVE_DEPTH:
                     break
                 alpha, leader = -WIN, best
                 scores = {}
@@ -135,13 +144,13 @@ class _Search:
                     scores[point] = score
                     score += noise if abs(score) < DECIDED else 0
                     if score > alpha:
-                        alpha, best = score, point
+                        alpha, best, worth = score, point, score
                 if abs(alpha) > DECIDED:
                     break
                 choices = [choice for choice in choices if scores[choice[0]] > -DECIDED]
         except OutOfNodes:
             pass
-        return best
+        return best, worth
 
     def _score(
         self, child: Position, depth: int, cost: int, alpha: int, beta: int, ply: int, first: bool
@@ -239,6 +248,6 @@ class _Search:
     def _list(self, key: int, position: Position) -> Choices:
         self._nodes -= NODES_A_LISTING
         heat = position.heat()
-        points = _hottest(heat, WIDTH)
+        points = hottest(heat, WIDTH)
         choices = self._choices[key] = _costed(points, heat) if points else []
         return choices

@@ -196,7 +196,7 @@ async def test_a_caller_who_asks_for_a_level_that_does_not_exist_is_told(daemon,
         await bot.run(daemon.handle, events())
     assert bot.level == 2
     said = [chat.text for chat in calls(daemon, methods.SendChat)]
-    assert said[-1] == "Choose level 1, 1.2, 1.5, 1.8, 2, 2.3, 2.7 or 3.\n"
+    assert said[-1] == "Choose level 1, 1.2, 1.4, 1.6, 1.8, 2, 2.3, 2.7 or 3.\n"
 
 
 async def test_a_move_that_was_thought_out_before_a_take_back_is_dropped(daemon, monkeypatch):
