@@ -23,6 +23,8 @@ from teled.daemon.replay.recording.format import SUFFIX, VERSION, Header
 MAX_LEAD_IN = 256 * 1024  # bytes held in memory, of what may prove to be the start of a call
 MAX_FILE = 1024**3  # bytes; a caller that never stops must not fill the disk by itself
 
+_NO_CARRIER = re.compile(rb"\s*NO CARRIER[ \d:.()]*\r\n")
+
 NOT_IDLE = "the call began before the station was idle"
 LONG_LEAD_IN = (
     f"more than {MAX_LEAD_IN // 1024} KiB passed between the last idle moment and the call"
@@ -51,6 +53,7 @@ class _Censor:
     def __init__(self) -> None:
         self._is_concealing = False
         self._unjudged = b""  # received, and still held by the modem's driver
+        self._checking_call = False  # the driver holds all that has come since a NO CARRIER
         self._public = b""  # to be recorded with the next bytes that are received
 
     def clean(self, step: _Step) -> _Step | None:
@@ -67,9 +70,12 @@ class _Censor:
             self._public += item.data
         for verdict in verdicts:
             self._obey(verdict)
+        if message := _NO_CARRIER.match(self._unjudged):
+            self._public += message[0]
+            self._unjudged, self._checking_call = self._unjudged[message.end() :], True
         if not self._is_concealing:
-            rest = self._unjudged if isinstance(item, Received) else b""
-            self._public, self._unjudged = self._public + rest, b""
+            rest = self._unjudged if isinstance(item, Received) and not self._checking_call else b""
+            self._public, self._unjudged, self._checking_call = self._public + rest, b"", False
         if isinstance(item, Received):
             item, self._public = Received(self._public), b""
             if not (item.data or step.answers or outputs):
@@ -80,6 +86,7 @@ class _Censor:
         self._is_concealing = verdict.more
         if not verdict.received:
             return
+        self._checking_call = False
         before, found, self._unjudged = self._unjudged.partition(verdict.received)
         if found:
             self._public += before + verdict.public
