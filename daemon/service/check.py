@@ -13,7 +13,7 @@ from teled.daemon.core.io import PortLost, PortOpened, SetBaud, SetDtr, Signals
 from teled.daemon.core.modem import setup
 from teled.daemon.core.modem.dialogue import BITS_PER_BYTE
 from teled.daemon.core.modem.families import GENERIC, Family
-from teled.daemon.core.modem.recovery import ANOTHER_TELED
+from teled.daemon.core.modem.recovery import ANOTHER_TELED, WRONG_FLOW
 from teled.daemon.service.check_bench import Bench, PortGone, running
 from teled.daemon.service.check_report import describe_modem
 from teled.daemon.service.ports import PortHeld, PortSettings, holders, locks
@@ -157,7 +157,7 @@ async def _check_modem(
     state = await bench.next(modem.Ready, modem.Unready)
     if isinstance(state, modem.Unready):
         report(Finding("modem", "failed", state.message))
-        if not plain_tcp and state.message != ANOTHER_TELED:
+        if not plain_tcp and not state.message.startswith((ANOTHER_TELED, WRONG_FLOW)):
             report(await _other_speed(bench))
         return False
     family = driver.family

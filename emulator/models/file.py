@@ -154,6 +154,7 @@ def _checked(tables: _Tables) -> Model:
     known |= {f"dial:{modifier}" for modifier in model.syntax.dial_modifiers}
     for name, row in model.settings.items():
         known |= {slot_name(name, place) for place in range(len(row))}
+        known.add(f"listen:{name}")
         if any(setting.factory not in setting.values for setting in row):
             raise ValueError(f"the factory value of {name} is not among its values")
     for name, register in model.registers.items():

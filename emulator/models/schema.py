@@ -18,6 +18,7 @@ Edges = tuple[Ascii, Ascii]  # what comes before a text, and after it
 
 Action = Literal[
     "answer",
+    "listen",
     "dial",
     "dial_stored",
     "hook",
@@ -73,6 +74,7 @@ Event = Literal[
     "ok",
     "error",
     "ring",
+    "answering",
     "dialing",
     "ringback",
     "before_connect",
@@ -92,7 +94,8 @@ Event = Literal[
     "data_lost",
 ]
 
-# What a condition may ask about a call. `dial:T` holds if the dial had the modifier T.
+# What a condition may ask about a call. `dial:T` holds if the dial had the modifier T, and
+# `listen:F` is the value that the setting F had when the modem was told to listen.
 CALL_FACTS = (
     *("baud", "port_baud", "off_hook", "in_call", "incoming", "auto_answer"),
     *("corrected", "compressed"),
@@ -145,6 +148,7 @@ class Framing(_Table, frozen=True):
 
 class Network(_Table, frozen=True):
     dial_s: Seconds = 0.0
+    answer_s: Seconds = 0.0
     ring_period_s: Annotated[float, Meta(ge=0.1, le=60)] = 6.0
     rings_for_s: Seconds = 60.0
     guard_s: Seconds | None = None  # None: S12 gives it

@@ -20,6 +20,7 @@ class Interpreter:
         self._model, self._memory, self._wording = console.model, console.memory, console.wording
         self._settings = SettingCommands(console)
         self._last_dialed = ""
+        self._listening = False
         self._rest: Iterator[Typed] = iter(())  # of the line that is being run
         self._result: Event | None = None  # what that line will end with
         self.next_page: str | None = None  # information that waits for a space to be typed
@@ -122,9 +123,19 @@ class Interpreter:
         self.next_page = rest if waits else None
 
     def _answer(self, command: Typed) -> None:
-        """With a number above 0 it names a port to listen on, and an emulated modem needs none."""
-        if not command.number and not self._control.answer():
+        if command.number:
+            self._listen(command)
+        elif not self._control.answer():
             self._end_line("nothing_to_answer")
+
+    def _listen(self, command: Typed) -> None:
+        """A listener keeps the settings of its time until 0 closes it. Calls come without one."""
+        if not (command.number and self._listening):
+            self._listening = bool(command.number)
+            settings = self._memory.profile.settings.items()
+            self._wording.note(
+                {f"listen:{name}": value if command.number else "" for name, value in settings}
+            )
 
     def _dial(self, command: Typed) -> None:
         text = command.text
@@ -214,6 +225,7 @@ class Interpreter:
 
 _ACTIONS: dict[Action, Callable[[Interpreter, Typed], None]] = {
     "answer": Interpreter._answer,
+    "listen": Interpreter._listen,
     "dial": Interpreter._dial,
     "dial_stored": Interpreter._dial_stored,
     "hook": Interpreter._hook,

@@ -96,13 +96,18 @@ class CallControl(Subscriber):
 
     def answer(self) -> bool:
         """Return False if there is nothing to answer, which only a network modem can tell."""
+        network = self._console.model.network
         if self.in_call and "answer_resumes_call" in self._wording.features:
             self.return_online()
-        elif self._console.model.network and self._line.call is None:
+        elif network and self._line.call is None:
             return False
         else:
             self._start_connecting(State.ANSWERING)
-            self._await_carrier()
+            self._console.report("answering", final=False)
+            if network and network.answer_s:
+                self._step.after(network.answer_s * self._switch.timing.haste, self._await_carrier)
+            else:
+                self._await_carrier()
         return True
 
     def dial(self, text: str, then: Callable[[], None]) -> None:

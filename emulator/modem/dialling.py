@@ -37,7 +37,7 @@ class Dialer:
             self._dial_digits(text.upper(), then)
 
     def stop(self) -> None:
-        self.dialed = ""
+        self.dialed, self._line.withheld = "", False
         self._timer.stop()
 
     def _after(self, seconds: float, action: _Then) -> None:
@@ -70,8 +70,10 @@ class Dialer:
         last = not text.endswith(";")
         if last and self._personality_ends_it():
             return
+        before, withholds, after = self.dialed.partition("*67")
+        self._line.withheld = bool(withholds)
         free = not (self._line.call or self._line_is_dead())
-        busy = free and self._switch.route(self._line, numbers_in(self.dialed)) is Route.BUSY
+        busy = free and self._switch.route(self._line, numbers_in(before + after)) is Route.BUSY
         if last and busy and "detects_busy" in self._console.wording.features:
             self._after(BUSY_DETECT_S, partial(self._fail, "busy"))
         else:

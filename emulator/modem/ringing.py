@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from teled.emulator.clock import Timer
 from teled.emulator.modem.console import Console
 from teled.emulator.modem.profile import S
-from teled.emulator.network.line import Call, Line
+from teled.emulator.network.line import Call
 from teled.emulator.network.switch import Switch
 
 RINGS_FORGOTTEN_S = 8.0
@@ -20,14 +20,16 @@ class Ringer:
     def __init__(self, switch: Switch, console: Console) -> None:
         self._switch, self._console = switch, console
         self._bell, self._forgetting = Timer(switch), Timer(switch)
-        self._last_caller: tuple[float, Line] | None = None  # with the time of its first ring
+        self._last_caller: tuple[float, str, str] | None = None  # time, number and name
 
     def ring(self, call: Call, first: bool) -> bool:
         """Report one ring. Return whether to answer it."""
         console, wording, now = self._console, self._console.wording, self._switch.now
         registers, network = console.memory.profile.registers, console.model.network
         if first:
-            self._last_caller = now, call.caller
+            caller = call.caller
+            shown = ("P", "P") if caller.withheld else (caller.number, caller.name)
+            self._last_caller = now, *shown
         elif network and self._last_caller and now - self._last_caller[0] > network.rings_for_s:
             call.drop()
             return False
@@ -60,24 +62,24 @@ class Ringer:
         """The lines that name the last caller, if there has been one (V.253 9.2.3)."""
         if self._last_caller is None:
             return []
-        rang_at, caller = self._last_caller
+        rang_at, number, name = self._last_caller
         then = datetime.fromtimestamp(self._switch.epoch + rang_at, UTC)
         if raw:
-            return [f"MESG = {_message(then, caller).hex().upper()}"]
+            return [f"MESG = {_message(then, number, name).hex().upper()}"]
         when = {"date": f"{then:%m%d}", "time": f"{then:%H%M}"}
         return [
-            line.format(**when, number=caller.number, name=caller.name)
+            line.format(**when, number=number, name=name)
             for line in self._console.personality.caller_id
-            if caller.name or "{name}" not in line
+            if name or "{name}" not in line
         ]
 
 
-def _message(then: datetime, caller: Line) -> bytes:
+def _message(then: datetime, number: str, name: str) -> bytes:
     """Caller ID as the exchange sends it. The last byte brings the sum of all to 0."""
     parameters = {
         _TIME: f"{then:%m%d%H%M}",
-        _NO_NUMBER if caller.number in WITHHELD else _NUMBER: caller.number,
-        _NO_NAME if caller.name in WITHHELD else _NAME: caller.name[:64],
+        _NO_NUMBER if number in WITHHELD else _NUMBER: number,
+        _NO_NAME if name in WITHHELD else _NAME: name[:64],
     }
     fields = ((kind, text.encode("ascii", "replace")) for kind, text in parameters.items() if text)
     body = b"".join(bytes([kind, len(text)]) + text for kind, text in fields)

@@ -43,6 +43,7 @@ class Line:
     def __init__(self, number: str, name: str, faults: Faults) -> None:
         self.number, self.name, self.faults = number, name, faults
         self.address = "192.0.2.1"  # what a network modem gives for it; an alias changes it
+        self.withheld = False  # its present call was dialled with *67
         self.off_hook = False
         self.call: Call | None = None
         self.sending: Channel | None = None  # there is a carrier exactly when this is set

@@ -312,6 +312,31 @@ def test_a_network_modem_turns_away_a_caller_that_it_does_not_answer(model):
     assert not pair.b.ringing
 
 
+def test_retro_wifi_names_the_caller_a_second_before_it_connects():
+    pair = Pair(model="retro-wifi")
+    say(pair, pair.a, "ATDT5550002", 2.5), pair.b.read()
+    assert say(pair, pair.b, "ATA", 0.9) == b"ATA\r\n\r\nRING 192.0.2.1\r\n"
+    assert pair.next_words(pair.b)[0] == b"\r\nCONNECT 2400\r\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "stops"),
+    [
+        (["AT&K3", "ATA6400", "AT&K0"], True),
+        (["ATA6400", "AT&K3", "ATA6400"], False),
+        (["ATA6400", "AT&K3", "ATN0", "ATA6400"], True),
+        (["AT&K4", "ATA6400"], False),
+    ],
+)
+def test_zimodem_fixes_flow_control_when_it_is_told_to_listen(lines, stops):
+    pair = Pair(model="zimodem")
+    for line in ["ATS41=1", *lines]:
+        say(pair, pair.b, line)
+    say(pair, pair.a, "ATD5550002", 1), pair.b.read()
+    pair.b.set_rts(False), pair.b.write(b"\x13")
+    assert pair.carry(b"data") == (b"" if stops else b"data")
+
+
 def test_zimodem_ends_a_call_with_no_line_break_before_the_result():
     pair, _ = connected("zimodem")
     pair.b.write(b"bye"), pair.wait(1), pair.b.unplug(), pair.wait(1)

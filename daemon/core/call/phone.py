@@ -173,7 +173,9 @@ class PhoneLine:
             case modem.RingStopped():
                 ringing = state is CallState.RINGING
                 return [Free(self._on_hook_again(now), endings.MISSED)] if ringing else []
-            case modem.Connected(baud):
+            case modem.Connected(baud, origin):
+                if origin and not self._dialled:
+                    self.origin = origin
                 expected = self._redial.peer if self._redial and self._dialled else None
                 carrier = Carrier(baud, Stage.SEEKING, not self._dialled, self.origin, expected)
                 return [Trigger.CONTACT, carrier]
@@ -200,6 +202,6 @@ class PhoneLine:
         events: list[LineEvent] = [Trigger.RING]
         events.append(schema.Ring(ring.count, ring.number or UNSET, ring.name or UNSET))
         due = self._settings.auto_answer and ring.count >= self._settings.rings
-        if due and self._takes_commands(CallState.RINGING):
+        if due and not self._driver.awaits_caller_id and self._takes_commands(CallState.RINGING):
             events += self._answer(None, now)
         return events

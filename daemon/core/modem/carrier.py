@@ -2,7 +2,8 @@
 
 The modem says it in the same stream as the far end's bytes, and a person at the far end can type
 the same words. Two things tell them apart: a modem sends the whole message at the port's speed,
-and where DCD works it falls as well.
+and where DCD works it falls as well. A paste on a port without DCD passes both tests, so the driver
+then asks the modem.
 """
 
 import re
@@ -41,7 +42,7 @@ class CarrierWatch:
         self.deadline: float | None = None  # when to call `release`
 
     def feed(self, data: bytes, now: float, *, dcd_high: bool) -> tuple[bytes, bytes | None]:
-        """Give the far end's bytes and, if the carrier is gone, what the modem said next.
+        """Give the far end's bytes and, if the carrier seems gone, the message and all after it.
 
         `dcd_high` says that DCD rose for this call and has not fallen.
         """
@@ -58,7 +59,7 @@ class CarrierWatch:
         if message := self._whole.search(recent):
             passed = self._pass_all_but(len(recent) - message.start())
             if not dcd_high:
-                return passed, recent[message.end() :]
+                return passed, self._held
             self._awaiting_dcd, self.deadline = True, now + DCD_WAIT_S
             return passed, None
         if start := self._start.search(recent):

@@ -13,9 +13,9 @@ _NOT_DIALABLE = re.compile(r"[^0-9*#A-DTPW,@!]", re.I | re.A)  # V.250 6.3.1, le
 _STORED_NUMBER = re.compile(r"L|S=([0-9]{1,2})", re.I | re.A)
 _ADDRESS = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,5}))?")
 # Four groups, as in an IPv4 address. A number that is written with dots has more, or a longer
-# group, or begins with 0 or over 255. An address begins with 0 only if padded: 010.000.000.001.
+# group, or begins with over 255.
 _PLAIN_QUAD = r"(?:[1-9][0-9]?|1[0-9]{2}|2[0-4][0-9]|25[0-5])(?:\.[0-9]{1,3}){3}"
-_PADDED_QUAD = r"0[0-9]{2}(?:\.[012][0-9]{2}){3}"
+_PADDED_QUAD = r"0[0-9]{0,2}(?:\.[012]?[0-9]{1,2}){3}"
 _DOTTED_QUAD = re.compile(rf"(?<![0-9.])(?:{_PLAIN_QUAD}|{_PADDED_QUAD})(?!\.?[0-9])")
 
 
@@ -24,6 +24,13 @@ def dial_command(number: str, settings: ModemSettings, family: Family) -> str:
     if len(number) > MAX_NUMBER_CHARS:
         raise ApiError("bad_number", f"a number has at most {MAX_NUMBER_CHARS} characters")
     number, prefix = number.strip(" "), settings.dial_prefix
+    if (quad := _DOTTED_QUAD.match(number)) and re.search(r"\b0[0-9]", quad[0]):
+        # Even as an address it is unclear: some firmwares read 010 as octal.
+        raise ApiError(
+            "bad_number",
+            f"{number!a} is ambiguous: write an address without leading zeros, "
+            "or a phone number without dots",
+        )
     if stored := _STORED_NUMBER.fullmatch(_PUNCTUATION.sub("", number)):
         target = _stored_number(stored, family)
         prefix = re.sub(r"(?i)(?<=D) *[TP]$", "", prefix) if settings.hayes else prefix

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core.deadlines import earliest
@@ -22,13 +22,13 @@ from teled.daemon.core.modem.events import (
     Unready,
 )
 from teled.daemon.core.modem.families import FAMILIES, STANDARD, Family
-from teled.daemon.core.modem.recovery import Hook, recover
+from teled.daemon.core.modem.recovery import Hook, check_call, recover
 from teled.daemon.core.modem.replies import Kind, ReplyLine, ReplyReader
 from teled.daemon.core.modem.ringing import Ringing
 from teled.daemon.core.modem.sending import DataSender
 from teled.daemon.core.modem.settings import ModemSettings
 
-MAX_HEARD_BYTES = 256
+MAX_HEARD_BYTES = 1 << 16  # enough for all that a caller pastes while the call is checked
 
 
 class IdleDriver(Struct, frozen=True):
@@ -46,6 +46,7 @@ class _State(Enum):
     IDLE = auto()
     WORKING = auto()  # on a dial, an answer or a raw command
     ONLINE = auto()
+    CHECKING = auto()  # whether the call goes on after NO CARRIER; output is held meanwhile
 
 
 class Driver:
@@ -96,6 +97,16 @@ class Driver:
         return frozenset(self._modem.rejected)
 
     @property
+    def awaits_caller_id(self) -> bool:
+        """Whether answering now would lose the caller's number, and with it blocks and limits."""
+        asked = self._settings.caller_id and set(self.family.caller_id) - self._modem.rejected
+        return bool(asked) and self._ringing.caller_id_may_follow
+
+    @property
+    def _in_call(self) -> bool:
+        return self._state in (_State.ONLINE, _State.CHECKING)
+
+    @property
     def deadline(self) -> float | None:
         """When to call `tick`."""
         if self._watch is not None:
@@ -125,8 +136,8 @@ class Driver:
             case Signals(dcd):
                 # Only a fall counts, so a DCD that is stuck low or not wired ends no call.
                 fell, self._dcd = self._dcd and not dcd, dcd
-                if fell and self._dcd_was_low and self._state is _State.ONLINE:
-                    self._lose_carrier(distrust=False)
+                if fell and self._dcd_was_low and self._in_call:
+                    self._lose_carrier()
         return self._flush()
 
     def tick(self, now: float) -> list[DriverOutput]:
@@ -185,25 +196,25 @@ class Driver:
             modem.outputs.append(Unready(modem.problem))
         elif self._state is _State.WORKING:
             self._begin(_State.RECOVERING, recover(modem, Hook.DIALING))
-        elif self._state is _State.ONLINE:
-            self._begin(_State.RECOVERING, self._end_call())
+        elif self._in_call:
+            self._begin(_State.RECOVERING, self._end_call(sure=self._state is _State.ONLINE))
         return self._flush()
 
     def send(self, data: bytes, now: float) -> list[DriverOutput]:
         """Send data to the far end. Outside a call it is dropped: the modem would obey it."""
         self._modem.now = now
-        if self._state is _State.ONLINE:
+        if self._in_call:
             self._sender.add(data)
             self._send_waiting()
         return self._flush()
 
     def _send_waiting(self) -> None:
-        assert self._watch is not None
-        if self._watch.deadline is None or self._sender.deadline is None:
+        if self._watch and (self._watch.deadline is None or self._sender.deadline is None):
             self._sender.flush()
 
-    def _end_call(self) -> Procedure[None]:
-        yield from self._sender.finish()
+    def _end_call(self, *, sure: bool) -> Procedure[None]:
+        if sure:
+            yield from self._sender.finish()
         yield from recover(self._modem, Hook.IN_CALL, distrust=self._sender.sent_text)
 
     def _call(self, now: float, line: str, *, answering: bool, raw: bool) -> list[DriverOutput]:
@@ -229,7 +240,11 @@ class Driver:
                 if after is None:
                     return
                 modem.quiet_at = modem.now + COMMAND_GAP_S
-                self._lose_carrier(distrust=self._sender.sent_text)
+                modem.heard = b""
+                if self._sender.sent_text and self._settings.hayes:
+                    self._begin(_State.CHECKING, self._check_call())
+                else:
+                    self._lose_carrier()
                 data = after
             else:
                 modem.quiet_at = modem.now + COMMAND_GAP_S
@@ -259,7 +274,9 @@ class Driver:
     def _and_settle(self, procedure: Procedure[Connected | None]) -> Procedure[Connected | None]:
         if call := (yield from procedure):
             return call
-        while (yield from self._modem.settle()):  # a late CONNECT, which nobody wants any more
+        while self._state is not _State.CHECKING and (
+            yield from self._modem.settle()
+        ):  # a late CONNECT, which nobody wants any more
             yield from recover(self._modem, Hook.MAYBE_OFF)
         return None
 
@@ -271,6 +288,8 @@ class Driver:
             self._procedure = self._wake_at = self._modem.sent_at = None
             if end.value is not None:
                 return self._go_online(end.value)
+            if self._state is _State.CHECKING:
+                return self._watch_data()
             self._become_idle()
         return b""
 
@@ -284,6 +303,12 @@ class Driver:
         self._state = _State.IDLE
 
     def _go_online(self, call: Connected) -> bytes:
+        self._sender = DataSender(self._modem)
+        self._modem.report(structs.replace(call, origin=self._ringing.number))
+        return self._watch_data()
+
+    def _watch_data(self) -> bytes:
+        """Take what follows a CONNECT for data. Gives what has come of it already."""
         data, line_feed_due = self._reader.detach()
         self._state = _State.ONLINE
         self._watch = CarrierWatch(
@@ -292,15 +317,21 @@ class Driver:
             bare=self.family.bare_results,
             line_feed_due=line_feed_due,
         )
-        self._sender = DataSender(self._modem)
         self._ringing.clear()
-        self._modem.report(call)
+        self._send_waiting()
         return data
 
-    def _lose_carrier(self, *, distrust: bool) -> None:
+    def _check_call(self) -> Procedure[None]:
+        if (theirs := (yield from check_call(self._modem))) is not None:
+            self._modem.outputs.append(Data(theirs))
+            return
+        self._state = _State.RECOVERING
         self._modem.outputs.append(CarrierLost())
-        # The far end may have sent the words NO CARRIER as data, so hang up to be sure.
-        self._begin(_State.RECOVERING, recover(self._modem, Hook.CARRIER_LOST, distrust=distrust))
+        yield from recover(self._modem, Hook.CARRIER_LOST)
+
+    def _lose_carrier(self) -> None:
+        self._modem.outputs.append(CarrierLost())
+        self._begin(_State.RECOVERING, recover(self._modem, Hook.CARRIER_LOST))
 
     def _flush(self) -> list[DriverOutput]:
         # A ring is held back while the station could not answer it.

@@ -21,7 +21,7 @@ class Rang(Struct, frozen=True):
     """The phone rang. Comes again with the same count when caller ID follows the ring."""
 
     count: int
-    number: str | None = None
+    number: str | None = None  # or an address, P for a private caller, or O for out of area
     name: str | None = None
 
 
@@ -33,6 +33,7 @@ class Connected(Struct, frozen=True):
     """There is a carrier. `baud` is the slower of the port and the line."""
 
     baud: int
+    origin: str | None = None  # the caller, if the modem named one as it answered
 
 
 class Data(Struct, frozen=True):

@@ -25,6 +25,7 @@ class Family(Struct, frozen=True, kw_only=True):
     data_mode: str | None = "+FCLASS=0"  # fax software may have left another class
     caller_id: tuple[str, ...] = ("+VCID=1", "#CID=1")  # the first that the modem takes
     one_command_a_line: bool = False
+    listen_command: str | None = None  # a pattern for one that keeps the flow control of its time
     members_differ: bool = False  # so a rejected command deserves no warning
 
     # Calls.
@@ -34,6 +35,7 @@ class Family(Struct, frozen=True, kw_only=True):
     network: bool = False  # it calls over a network only, so it has no line speed or dial tone
     port_follows_line: bool = False  # its serial side changes to the speed in CONNECT
     bare_results: bool = False  # NO CARRIER may come with no CR LF before it
+    resumes_silently: bool = False  # ATO gives no CONNECT
 
     # Hanging up.
     dtr_time: float | None = 0.3  # seconds that DTR must stay low; None if the modem ignores it
@@ -112,6 +114,8 @@ _ROWS = (
         name="zimodem",
         description="the Zimodem firmware",
         essential=("R1", "E0", "V1", "Q0", "S0=0", "S2={escape}"),  # R1 ends lines with CR LF
+        flow={"none": ("&K0",), "rtscts": ("&K3",)},  # its calls ignore &K4
+        listen_command=r"(?i)AT.*[AN][,EXPRTS+ ]*[1-9][0-9]* *",
         address=" {}",  # without the space, a host's first letters are read as modifiers
         stored_number=None,
         bare_results=True,
@@ -139,6 +143,7 @@ _ROWS = (
         one_command_a_line=False,
         last_number="L",
         stored_number=None,
+        resumes_silently=True,
         dtr_time=0.3,
     ),
     Family(

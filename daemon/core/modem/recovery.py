@@ -15,10 +15,12 @@ ABORT_DEAF_S = 0.15  # a dial ignores input for its first 125 ms (V.250 5.6.1)
 FIRST_RETRY_S = 1.0
 LAST_RETRY_S = 10.0
 MAX_PROBES = 4
+LATE_RESULT_S = 0.5  # how long to wait for a result that may never come
 
 # These make a modem in any state give results, and hang it up. Some modems obey only the first
 # command of a line, so each try begins with a different one.
 _WAKE, _WAKE_AGAIN = "ATV1E0Q0H", "ATQ0V1E0H"
+_OK = b"OK\r\n"
 _TELED_HELLO = b"~\xc0\x00tl"  # how a hello begins in every version: flag, header and magic
 
 _SILENT = (
@@ -31,6 +33,7 @@ _ECHOES = (
     "or check the modem's switch for result codes"
 )
 ANOTHER_TELED = "another teled is on this port, with no modem between: add --direct"
+WRONG_FLOW = "the modem cannot use this flow control"
 _NOT_A_MODEM = (
     "this port answers with text, but not as a modem does: check that it is the modem's port; "
     "use --direct for a cable with no modem, or modem.hayes = false for a modem without AT commands"
@@ -75,17 +78,44 @@ def recover(modem: Dialogue, hook: Hook, *, distrust: bool = False) -> Procedure
         escape_first = modem.configured = False
         modem.set_baud(modem.home_baud)
         if modem.now >= patient_until:
-            modem.forget_family()
             _report_problem(modem, worked_before=hook is not Hook.UNKNOWN)
+            modem.forget_family()
         yield from modem.result(modem.now + delay)
         if modem.problem:
             delay = min(2 * delay, LAST_RETRY_S)
     modem.problem = None
 
 
+def check_call(modem: Dialogue) -> Procedure[bytes | None]:
+    """Find out whether a NO CARRIER was the far end's own text. If so, give all that it sent.
+
+    Only a modem in a call answers the escape with OK, and ATO with CONNECT. Otherwise this gives
+    None, and the escape has been sent.
+    """
+    yield from modem.pause(modem.after_sending(_guard_time(modem)))
+    modem.write(modem.settings.escape.encode())
+    yield from modem.pause(modem.after_sending(_guard_time(modem) + modem.wire_time(RESULT_BYTES)))
+    if not modem.heard.endswith(_OK):
+        yield from modem.pause(modem.now + LATE_RESULT_S)
+    if not modem.heard.endswith(_OK):
+        return None
+    theirs, modem.heard = modem.heard.removesuffix(_OK), b""
+    if not modem.family.bare_results:
+        theirs = theirs.removesuffix(b"\r\n")
+    if modem.family.resumes_silently:
+        modem.say("ATO")
+        yield from modem.pause(modem.after_sending(LATE_RESULT_S))
+        return None if b"NO CARRIER" in modem.heard else theirs + modem.heard
+    result = yield from modem.ask("ATO")
+    return theirs if result and result.kind is Kind.CONNECT else None
+
+
 def _report_problem(modem: Dialogue, *, worked_before: bool) -> None:
     text = all(byte in b"\r\n\t\x1b" or 0x20 <= byte < 0x7F for byte in modem.heard)
-    if worked_before:
+    if modem.flow not in modem.family.flow:
+        flows = " or ".join(modem.family.flow)
+        problem = f"{WRONG_FLOW}: with {modem.family.description}, --flow is {flows}"
+    elif worked_before:
         problem = _STOPPED
     elif _TELED_HELLO in modem.heard or (modem.problem == ANOTHER_TELED and not modem.echoed):
         problem = ANOTHER_TELED  # it greets ever less often, so a silent try changes nothing

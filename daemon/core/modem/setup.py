@@ -32,7 +32,7 @@ def recognise(answers: dict[str, list[str] | None]) -> Family | str:
 
 def settings_for(family: Family, settings: ModemSettings, flow: str) -> list[str]:
     """Give the commands of the set-up, less data mode and caller ID, which may be rejected."""
-    wanted = [*family.usual, *family.flow.get(flow, ())]
+    wanted = [*family.usual, *family.flow[flow]]
     if not settings.follow_speed:
         wanted += family.fixed_port
     wanted = [command for command in _fill_in(wanted, settings) if not _chosen(command, settings)]
@@ -51,17 +51,20 @@ def resets(command: str) -> bool:
 
 
 def configure(modem: Dialogue) -> Procedure[bool]:
-    """Send the user's init commands, then the family's settings. Gives False on silence."""
+    """Send the user's init commands, then the family's settings.
+
+    Gives False on silence, or if the modem cannot have the port's flow control.
+    """
     if modem.configured:
         return True
     if not modem.identified and not (yield from _identify(modem)):
         return False
     family, settings = modem.family, modem.settings
+    if modem.flow not in family.flow:
+        return False
     if family.one_command_a_line:  # so it did not obey the H at the end of the first line
         yield from modem.ask(settings.hangup)
     yield from send_init(modem)
-    if modem.flow not in family.flow:
-        _warn(modem, modem.flow, f"{family.description} has no --flow {modem.flow}")
     if not (yield from _apply(modem, settings_for(family, settings, modem.flow))):
         return False
     yield from _set_data_mode_and_caller_id(modem)
@@ -83,13 +86,25 @@ def restore(modem: Dialogue, command: str, was_configured: bool) -> Procedure[bo
 def send_init(modem: Dialogue) -> Procedure[None]:
     """Send the user's init commands."""
     settings = modem.settings
-    for line in settings.init:
+    for line in _init_lines(modem):
         timeout = max(settings.command_timeout, RESET_TIMEOUT_S if resets(line) else 0)
         result = yield from modem.ask(line, timeout)
         if result and result.kind is not Kind.OK:
             _warn(modem, line, f"the modem answered {result.text} to {line} in modem.init")
         elif not result and (settings.hayes or settings.results.ok):
             _warn(modem, line, f"the modem did not answer {line} in modem.init")
+
+
+def _init_lines(modem: Dialogue) -> list[str]:
+    """Before a listener is made, close any old one and set the flow control that it will keep."""
+    family, lines = modem.family, list(modem.settings.init)
+    for place, line in enumerate(lines):
+        if family.listen_command and re.fullmatch(family.listen_command, line):
+            flow = [
+                one for one in family.flow.get(modem.flow, ()) if not _chosen(one, modem.settings)
+            ]
+            return [*lines[:place], *(f"AT{one}" for one in ("N0", *flow)), *lines[place:]]
+    return lines
 
 
 def _identify(modem: Dialogue) -> Procedure[bool]:
@@ -144,7 +159,7 @@ def _apply(modem: Dialogue, commands: list[str]) -> Procedure[bool]:
 
 
 def _note_rejection(modem: Dialogue, command: str) -> None:
-    asked_for = modem.flow != "none" and command in modem.family.flow.get(modem.flow, ())
+    asked_for = modem.flow != "none" and command in modem.family.flow[modem.flow]
     if command == _AUTO_ANSWER_OFF or asked_for or not modem.family.members_differ:
         _warn(modem, command, f"the modem rejects AT{command}; going on without it")
     modem.rejected.add(command)

@@ -1,6 +1,7 @@
 """A plain TCP connection as a port, and making one for socket://."""
 
 import os
+import re
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,8 @@ from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError
 
 CONNECT_S = 10.0
 UNREAD_BYTES = 1 << 16
+# A server that says no more than this and closes this soon is giving its reason.
+REFUSAL_BYTES, REFUSAL_S = 256, 5.0
 
 # A peer that vanishes without closing is given up after half a minute, idle or not.
 _TCP_OPTIONS = {
@@ -39,7 +42,8 @@ class TcpConnection:
         self._stream = stream
         self._close = close
         self.opened = trio.current_time()
-        self._heard = self._gave_way = False
+        self._gave_way = False
+        self._first_bytes = b""
         with suppress(OSError):  # the peer may be gone already, which the first read will show
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             for option, value in _TCP_OPTIONS.items():
@@ -51,19 +55,27 @@ class TcpConnection:
             return PortError("an idle connection gave way to a new caller")
         if self._close:  # on a listener, this is how every call ends
             return PortError("the caller's connection has closed")
-        return PortError(
-            f"the connection on {self._name} has closed: check the other end and the network"
-        )
+        advice = self._refusal() or "check the other end and the network"
+        return PortError(f"the connection on {self._name} has closed: {advice}")
+
+    def _refusal(self) -> str | None:
+        with suppress(OSError):  # a write may have failed before the words were read
+            self._first_bytes += os.read(self._stream.socket.fileno(), REFUSAL_BYTES)
+        brief = len(self._first_bytes) < REFUSAL_BYTES
+        lines = re.findall(rb"[A-Za-z][ -~]{3,}(?=[\r\n])", self._first_bytes)
+        if lines and brief and trio.current_time() - self.opened < REFUSAL_S:
+            return f'the server said "{lines[-1].decode()}"'
+        return None
 
     async def _receive(self) -> bytes:
         with suppress(trio.BrokenResourceError):
             if data := await self._stream.receive_some(READ_BYTES):
-                self._heard = True
+                self._first_bytes += data[: max(0, REFUSAL_BYTES - len(self._first_bytes))]
                 return bytes(data)
         raise self._gone()
 
     def has_spoken(self) -> bool:
-        return self._heard
+        return bool(self._first_bytes)
 
     def give_way(self) -> None:
         """Make `read` fail, because another caller wants the line."""

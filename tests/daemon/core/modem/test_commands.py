@@ -24,7 +24,6 @@ def dial_string(number, family="teled", **settings):
         ("*70,9w555@1!#", "*70,9W555@1!#"),
         ("1.800.555.0002", "18005550002"),
         ("01.23.45.67.89", "0123456789"),
-        ("02.123.45.67", "021234567"),
         ("612.34.56.78", "612345678"),
         ("+41 44.668.18.00", "+41446681800"),
         ("p555", "P555"),
@@ -43,7 +42,6 @@ def test_numbers(number, sent):
         ("S=1", "wifi232", {}, "ATDS1"),
         ("my-BBS.example:6400", "wifi232", {}, "ATDTmy-BBS.example:6400"),
         ("192.0.2.15", "retro-wifi", {}, "ATDT192.0.2.15"),
-        ("010.000.002.015", "retro-wifi", {}, "ATDT010.000.002.015"),
         ("030.123.456.789", "retro-wifi", {}, "ATDT030123456789"),
         ("pc-1", "tcpser", {}, "ATDTpc-1"),
         ("555-0002", "tcpser", {}, "ATDT5550002"),
@@ -69,6 +67,15 @@ def test_a_phone_line_never_gets_the_digits_of_an_address(family, address):
 def test_a_mistyped_address_is_not_dialled_as_digits(family, ending):
     with pytest.raises(ApiError, match="looks like a mistyped address"):
         dial_string(f"192.0.2.{ending}", family)
+
+
+@pytest.mark.parametrize("family", ["conexant", "zimodem"])
+@pytest.mark.parametrize(
+    "number", ["010.0.2.15", "010.0.2.15:6400", "010.000.002.015", "192.0.2.015", "02.123.45.67"]
+)
+def test_four_groups_with_a_leading_zero_are_ambiguous(family, number):
+    with pytest.raises(ApiError, match="is ambiguous"):
+        dial_string(number, family)
 
 
 @pytest.mark.parametrize(

@@ -105,9 +105,12 @@ def test_auto_answer_that_stays_on_is_warned_of():
     assert "keeps auto-answer on" in end.expect(Warned).message
 
 
-def test_flow_control_that_a_family_lacks_is_warned_of():
-    end = Scripted(family="retro-wifi", flow="xonxoff")
-    assert "has no --flow xonxoff" in end.expect(Warned).message
+@pytest.mark.parametrize("family", ["retro-wifi", "zimodem"])
+def test_flow_control_that_a_family_lacks_is_refused(family):
+    end = Scripted(family=family, flow="xonxoff")
+    end.wait(60)
+    (refusal,) = end.events
+    assert "--flow is none or rtscts" in refusal.message
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from teled.daemon.core.io import PortOpened
 from teled.daemon.core.modem import (
     CarrierLost,
     Connected,
+    Data,
     Driver,
     Failed,
     ModemSettings,
@@ -122,3 +123,62 @@ def test_a_hang_up_with_unacknowledged_data_is_no_failure(lines):
     a.hang_up()
     assert a.expect(Ready | Unready) == Ready()
     assert a.now - started > 20
+
+
+@pytest.mark.parametrize("left_listening", [False, True])
+@pytest.mark.parametrize("init", [("ATA6400",), ("ATZ", "ats41=1a6400")])
+def test_zimodem_listens_with_the_flow_control_that_was_asked_for(init, left_listening):
+    office = Office(model="zimodem", flow="rtscts", init=init)
+    if left_listening:
+        office.b.modem.write(b"ATA6400\r")
+    a, b = office.ready()
+    connect(a, b)
+    b.modem.set_rts(False)
+    a.send(b"~held~")
+    a.wait(1)
+    assert b.data == b""
+    b.modem.set_rts(True)
+    a.wait(1)
+    assert b.data == b"~held~"
+
+
+def guest_call(model):
+    """`home` has no DCD, and has greeted a terminal."""
+    guest, home = Office(model=model, lines=False).ready()
+    connect(guest, home)
+    home.send(b"Name:\r\n")
+    home.wait(1)
+    home.events.clear()
+    guest.events.clear()
+    return home, guest
+
+
+@pytest.mark.parametrize("model", MODEL_NAMES)
+@pytest.mark.parametrize("more", [b"", b"\r\nOK\r\n\r\nCONNECT\r\nRING\r\n" + b"x" * 300])
+def test_a_call_without_dcd_goes_on_after_a_pasted_no_carrier(model, more):
+    home, guest = guest_call(model)
+    pasted = b"\r\nNO CARRIER\r\n" + more
+    guest.send(pasted)
+    home.wait(0.5)
+    home.send(b"What?")
+    home.wait(10)
+    assert home.data == pasted
+    assert {type(event) for event in home.events} == {Data}
+    assert guest.data == b"+++What?"
+
+
+@pytest.mark.parametrize("model", MODEL_NAMES)
+@pytest.mark.parametrize("pasted_first", [False, True])
+def test_after_a_real_drop_the_modem_gets_none_of_the_calls_text(model, pasted_first):
+    home, guest = guest_call(model)
+    if pasted_first:
+        guest.send(b"\r\nNO CARRIER\r\n\r\nOK\r\n")
+        home.wait(0.2)
+    home.modem.drop_carrier()
+    while home.modem.dcd or home.driver.deadline is None:
+        home.wait(0.05)
+    home.wait(0.2)
+    home.send(b"\rATDT911\r")
+    home.expect(CarrierLost)
+    assert home.expect(Ready | Unready) == Ready()
+    assert b"911" not in b"".join(home.written)

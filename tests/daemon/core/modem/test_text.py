@@ -135,6 +135,7 @@ def test_a_hang_up_first_sends_what_waits():
 
 @pytest.mark.parametrize("pretends_to_leave", [False, True])
 def test_a_guest_who_plays_the_modem_is_still_hung_up_on(pretends_to_leave):
+    """Even while the driver is finding out whether the call is over."""
     a, guest = Office(lines=False).ready()
     a.dial("5550002")
     guest.expect(Rang)
@@ -144,8 +145,8 @@ def test_a_guest_who_plays_the_modem_is_still_hung_up_on(pretends_to_leave):
     a.wait(1)
     if pretends_to_leave:
         guest.send(WORDS)
-    else:
-        a.hang_up()
+        a.wait(1)
+    a.hang_up()
     for _ in range(50):
         guest.send(verbose("OK"))
         a.wait(0.2)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from serial.rfc2217 import PortManager
 
 from teled.daemon.core import modem
-from teled.daemon.core.io import PortOpened, Received, SetBaud, SetDtr, Signals, Write
+from teled.daemon.core.io import PortLost, PortOpened, Received, SetBaud, SetDtr, Signals, Write
 from teled.daemon.service.check import Bench, running
 from teled.daemon.service.ports import PortSettings, rfc2217
 from teled.daemon.service.ports.telnet import TelnetClient, escape
@@ -74,6 +74,18 @@ async def test_a_server_without_rfc_2217(nursery, monkeypatch, greeting):
     monkeypatch.setattr(rfc2217, "NEGOTIATE_S", 0.05)
     async with keeping(await listen(nursery, serve)) as port:
         assert "use socket://" in await port.lost()
+
+
+@pytest.mark.parametrize("scheme", ["rfc2217", "socket"])
+@pytest.mark.parametrize("options", [b"", b"\xff\xfb\x03\xff\xfd\x2c"])
+async def test_a_server_that_refuses_is_quoted(nursery, scheme, options):
+    async def serve(stream):
+        await stream.send_all(options + b"Port already in use\r\n")
+
+    async with keeping((await listen(nursery, serve)).replace("rfc2217", scheme)) as port:
+        while not isinstance(item := await port.next(), PortLost):
+            pass
+        assert 'the server said "Port already in use"' in item.message
 
 
 def flatten(items):
