@@ -12,6 +12,7 @@ from teled.daemon.screen.input import press
 from teled.daemon.screen.model import Model, to_move
 from teled.daemon.screen.rows import span_at
 from teled.daemon.terminal.connection import DaemonConnection
+from teled.daemon.terminal.device import Device, keys_of, until_closed
 from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
 from teled.games.boards import best_move
 from teled.games.players import LEVELS
@@ -43,7 +44,7 @@ class Terminal(urwid.Widget):
         after_key: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._screen = urwid.display.raw.Screen()
+        self._screen = Device()
         if is_monochrome():
             self._screen.set_terminal_properties(colors=1)
         display.look = Look(has_unicode() and not ascii_only, colour=self._screen.colors > 1)
@@ -66,7 +67,7 @@ class Terminal(urwid.Widget):
         loop = urwid.MainLoop(self, screen=self._screen, event_loop=event_loop)
         # Control-C, -Q and -S must arrive as keys.
         self._screen.tty_signal_keys("undefined", "undefined", "undefined", "undefined", keep=True)
-        with self._done:
+        with until_closed(), self._done:
             async with trio.open_nursery() as nursery:
                 for connection in self._connections:
                     nursery.start_soon(connection.run)
@@ -74,10 +75,7 @@ class Terminal(urwid.Widget):
                 with loop.start():
                     for task in (self._flash, self._animate, self._beep, self._advise):
                         nursery.start_soon(task)
-                    try:
-                        await event_loop.run_async()
-                    except urwid.InputClosedError:
-                        self._done.cancel()
+                    await event_loop.run_async()
 
     def render(self, size: tuple[int, ...], focus: bool = False) -> urwid.Canvas:
         columns, height = size
@@ -92,7 +90,8 @@ class Terminal(urwid.Widget):
             return key  # urwid redraws for the first, and the others are not the player's doing
         # While the window is too small to show the board, keys do not act on it.
         if key == "ctrl c" or layout.fits(*size):
-            self._press(key)
+            for each in keys_of(key):
+                self._press(each)
         return None
 
     def mouse_event(
@@ -110,6 +109,7 @@ class Terminal(urwid.Widget):
         return True
 
     def _press(self, key: str) -> None:
+        self._model.now = trio.current_time()
         press(self._model, key)
         self._after_key()
         self._lit = True

@@ -54,7 +54,7 @@ class Window:
         self.output = b""
         self._stream = pyte.ByteStream(self.screen)
         self.master, slave = os.openpty()
-        self._set_size(columns, rows)
+        self.set_size(columns, rows)
         self.settings_before = termios.tcgetattr(self.master)
         inherited = {k: v for k, v in os.environ.items() if k not in COLOUR_SETTINGS}
         self.process = subprocess.Popen(
@@ -131,7 +131,7 @@ class Window:
 
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)
-        self._set_size(columns, rows)
+        self.set_size(columns, rows)
         self.process.send_signal(signal.SIGWINCH)
 
     def until(self, condition):
@@ -179,5 +179,5 @@ class Window:
                     self._chunks.put(os.read(self.master, 65536))
         self._chunks.put(b"")
 
-    def _set_size(self, columns, rows):
+    def set_size(self, columns, rows):
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
