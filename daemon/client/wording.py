@@ -1,10 +1,10 @@
 """States, games and events as lines for people."""
 
 from datetime import datetime
-from math import ceil
 
 from teled.daemon.api import schema
 from teled.daemon.api.schema import AnyEvent, Game, Status
+from teled.daemon.screen.wording import WISHES, time_left
 from teled.games.text import is_printable
 
 
@@ -64,15 +64,13 @@ def describe_rules(game: Game) -> str:
 def describe_offer(game: Game) -> str:
     if game.offer is None:
         return ""
-    wish = "offers a draw" if game.offer.kind == "draw" else "asks to take a move back"
-    return f"{game.offer.side} {wish}"
+    return f"{game.offer.side} {WISHES[game.offer.kind]}"
 
 
 def describe_clock(game: Game) -> str:
     if game.clock is None:
         return ""
-    home, away = (divmod(ceil(max(left, 0)), 60) for left in (game.clock.home, game.clock.away))
-    return f"home has {home[0]}:{home[1]:02}, away {away[0]}:{away[1]:02}"
+    return f"home has {time_left(game.clock.home)}, away {time_left(game.clock.away)}"
 
 
 def describe_last_move(game: Game) -> str:

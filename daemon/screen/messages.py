@@ -5,7 +5,7 @@ from typing import NamedTuple
 from teled.daemon.api.schema import Game
 from teled.daemon.screen import views
 from teled.daemon.screen.model import ON_HOOK, Model
-from teled.daemon.screen.rows import sentence
+from teled.daemon.screen.wording import sentence
 from teled.games.view import Hue
 
 

@@ -1,7 +1,7 @@
 """A game from a PGN file, as the screen shows it."""
 
-from teled.daemon.screen.rows import sentence
-from teled.daemon.screen.views import ShownGame, describe_result, player
+from teled.daemon.screen import wording
+from teled.daemon.screen.views import ShownGame, player
 from teled.games import pgn
 from teled.games.protocol import Seat
 
@@ -16,9 +16,9 @@ def from_pgn(record: pgn.Record) -> ShownGame | None:
     )
     result = ""
     if record.fault:
-        result = sentence(f"line {record.fault.line} is at fault: {record.fault.message}")
+        result = wording.sentence(f"line {record.fault.line} is at fault: {record.fault.message}")
     elif record.result != "*" and record.reason:
-        result = describe_result(record.reason, winner, loser)
+        result = wording.result(record.reason, winner, loser)
     elif record.result != "*":
         result = f"{winner} won." if winner else "Drawn."
     chosen = record.board.options

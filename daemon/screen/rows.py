@@ -101,10 +101,3 @@ def to_ascii(text: str) -> str:
         base = unicodedata.normalize("NFKD", cluster)[0]
         nearest.append((base if base.isascii() else "?").ljust(width(cluster), "?"))
     return "".join(nearest)
-
-
-def sentence(text: str) -> str:
-    """A clause as a sentence. One that starts with a path or a square keeps its case."""
-    if text.partition(" ")[0].removesuffix(":").isalpha():
-        text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "?", "!")) else f"{text}."

@@ -9,8 +9,9 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from teled.daemon.api.schema import Game
-from teled.daemon.screen.rows import sentence, shorten
-from teled.games import catalog, guard, results
+from teled.daemon.screen import wording
+from teled.daemon.screen.rows import shorten
+from teled.games import catalog, guard
 from teled.games.boards import board_of
 from teled.games.protocol import GameError, Option, Options, Seat
 from teled.games.view import ENTRY_POINT_GROUP, Lesson, Look, Row, Table, TypedMoves, View
@@ -118,7 +119,7 @@ def played(game: Game) -> ShownGame:
         winner, loser = {"home": (home, away), "away": (away, home), None: (None, None)}[
             game.result.winner
         ]
-        result = describe_result(game.result.reason, winner, loser)
+        result = wording.result(game.result.reason, winner, loser)
     date = (game.started or "")[:10]
     return ShownGame(
         game.game,
@@ -131,12 +132,6 @@ def played(game: Game) -> ShownGame:
         date,
         game.rules_version,
     )
-
-
-def describe_result(reason: str, winner: str | None, loser: str | None) -> str:
-    """A sentence. One that begins with a name keeps that name's case."""
-    words = results.describe(reason, winner, loser)
-    return f"{words}." if winner else sentence(words)
 
 
 def open_view(

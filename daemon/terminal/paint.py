@@ -10,34 +10,13 @@ from itertools import groupby
 
 import urwid
 
+from teled.daemon.screen.palette import COLOURS, is_reversed
 from teled.daemon.screen.rows import to_ascii
 from teled.games.view import Hue, Row
 
-# Hue -> (xterm's 256-colour number, ink of 16 colours, paper of 8).
-_PALETTE = {
-    Hue.SCREEN: (233, "black", "black"),
-    Hue.TEXT: (252, "light gray", "light gray"),
-    Hue.DIM: (246, "light gray", "light gray"),
-    Hue.FAINT: (60, "dark cyan", "dark blue"),
-    Hue.WHITE: (231, "white", "light gray"),
-    Hue.BLACK: (16, "black", "black"),
-    Hue.RED: (203, "light red", "dark red"),
-    Hue.YELLOW: (221, "yellow", "brown"),
-    Hue.GREEN: (114, "light green", "dark green"),
-    Hue.CYAN: (81, "light cyan", "dark cyan"),
-    Hue.BLUE: (33, "light blue", "dark blue"),
-    Hue.MAGENTA: (213, "light magenta", "dark magenta"),
-    Hue.BAR: (236, "dark blue", "dark blue"),
-    Hue.WOOD: (137, "dark cyan", "dark cyan"),
-    Hue.GRAIN: (94, "dark blue", "dark blue"),
-    Hue.LIGHT_SQUARE: (238, "dark blue", "dark blue"),
-    Hue.DARK_SQUARE: (235, "black", "black"),
-    Hue.DEEP_RED: (88, "dark red", "dark red"),
-    Hue.DEEP_YELLOW: (136, "brown", "brown"),
-    Hue.DEEP_GREEN: (22, "dark green", "dark green"),
-    Hue.DEEP_BLUE: (25, "dark blue", "dark magenta"),
-}
-_REVERSED_PAPERS = {Hue.BAR, Hue.BLUE, Hue.DEEP_YELLOW}  # what must stand out without colour too
+# urwid's names for ANSI's eight colours, and for their bright forms.
+_NAMES = "black,dark red,dark green,brown,dark blue,dark magenta,dark cyan,light gray"
+_BRIGHT_NAMES = "dark gray,light red,light green,yellow,light blue,light magenta,light cyan,white"
 
 _TERMINALS_BEFORE_UNICODE = ("vt", "ansi", "dumb")
 _TERMINALS_BEFORE_COLOUR = re.compile(r"(vt(52|[1-4]\d\d)|dumb)(-.*)?|.*-(m|mono)")
@@ -77,11 +56,13 @@ def paint(rows: Sequence[Row], columns: int, colours: int, *, unicode: bool) -> 
 @cache
 def _attribute(ink: Hue, paper: Hue, bold: bool, colours: int) -> urwid.AttrSpec:
     weight = ",bold" if bold else ""
+    front, back = COLOURS[ink], COLOURS[paper]
     if colours >= 256:
-        return urwid.AttrSpec(f"h{_PALETTE[ink][0]}{weight}", f"h{_PALETTE[paper][0]}", 256)
+        return urwid.AttrSpec(f"h{front.xterm}{weight}", f"h{back.xterm}", 256)
     if colours >= 16:
         # Bold turns black into grey on many such terminals.
         weight = "" if ink == Hue.BLACK else weight
-        return urwid.AttrSpec(_PALETTE[ink][1] + weight, _PALETTE[paper][2], 16)
-    reverse = ",standout" if ink == Hue.BLACK or paper in _REVERSED_PAPERS else ""
+        name = (_BRIGHT_NAMES if front.bright else _NAMES).split(",")[front.ink]
+        return urwid.AttrSpec(name + weight, _NAMES.split(",")[back.paper], 16)
+    reverse = ",standout" if is_reversed(ink, paper) else ""
     return urwid.AttrSpec(f"default{weight}{reverse}", "default", 1)

@@ -12,7 +12,7 @@ from teled.daemon.core.guest.terminal.pens import Palette
 from teled.daemon.core.guest.terminal.printer import Printer
 from teled.daemon.core.guest.visit import Visit
 from teled.daemon.screen import views
-from teled.daemon.screen.rows import sentence
+from teled.daemon.screen.wording import sentence
 from teled.games.text import apply_backspaces
 
 PROMPT = "> "

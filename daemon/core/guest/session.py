@@ -18,7 +18,7 @@ from teled.daemon.core.io import Concealed, Log, Reply
 from teled.daemon.core.session import endings
 from teled.daemon.core.session.base import Carrier, Context, Stage
 from teled.daemon.core.session.endings import Ending
-from teled.daemon.screen.rows import sentence
+from teled.daemon.screen.wording import sentence
 
 LOGIN_S = 60.0  # from the first Return until the guest is known
 LEAVING_S = 45.0  # the longest that last words may take

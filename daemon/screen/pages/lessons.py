@@ -5,7 +5,8 @@ from dataclasses import replace
 from teled.daemon.screen import boxes, views
 from teled.daemon.screen.boxes import Box
 from teled.daemon.screen.page import BODY_COLUMNS, BODY_ROWS, Page, Sheet
-from teled.daemon.screen.rows import sentence, wrap
+from teled.daemon.screen.rows import wrap
+from teled.daemon.screen.wording import sentence
 from teled.games.boards import board_of
 from teled.games.protocol import GameError
 from teled.games.view import Hue, Look, NotABoardKey

@@ -2,7 +2,7 @@
 
 import pytest
 
-from teled.daemon.screen import views
+from teled.daemon.screen import views, wording
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.pages.past_games import PastGamesPage
 from teled.games.view import Look
@@ -17,7 +17,7 @@ from teled.games.view import Look
     ],
 )
 def test_a_long_result_is_cut_without_changing_who_won(reason, winner, loser, shown):
-    result = views.describe_result(reason, winner, loser)
+    result = wording.result(reason, winner, loser)
     game = views.ShownGame("pente", "", {}, (), (winner, loser), result=result)
     row = (
         PastGamesPage(Display(Look()), "Games", [game], advise_unfinished=False).draw(True).body[1]
