@@ -31,9 +31,14 @@ def choose_move(game: Game, level: Level, seed: int | None = None) -> str:
     """
     if game.clock is not None:
         left = game.clock.home if game.turn == "home" else game.clock.away
-        limits = [most for seconds, most in LEVEL_UNDER_SECONDS.items() if left < seconds]
-        level = min([level, *limits])
+        level = level_in_time(level, left)
     return best_move(game, level, random.getrandbits(32) if seed is None else seed)
+
+
+def level_in_time(level: Level, seconds_left: float) -> Level:
+    return min(
+        [level, *(most for under, most in LEVEL_UNDER_SECONDS.items() if seconds_left < under)]
+    )
 
 
 def accepts_offer(game: Game) -> bool:

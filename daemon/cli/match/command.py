@@ -1,5 +1,6 @@
 """`teled match`: its arguments, its progress and its report."""
 
+import math
 import signal
 import sys
 from collections.abc import Iterator
@@ -11,15 +12,20 @@ from statistics import fmean
 
 import click
 
+from teled.daemon.api.errors import ApiError
 from teled.daemon.cli.connecting import failing, json_option, show, show_json
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.match.contest import Contestant, LevelContestant, MatchGame, Score, play
 from teled.daemon.cli.match.programs import ProgramContestant
 from teled.daemon.cli.playing import game_options, read_options
+from teled.daemon.core.game.clock import parse_time_control
+from teled.daemon.core.game.facts import TimeControl
 from teled.daemon.service.daemon import stop_signals
 from teled.games import catalog, guard, pgn
 from teled.games.players import parse_level
 from teled.games.protocol import GameError
+
+MOVE_SECONDS = 60
 
 
 @click.command()
@@ -50,12 +56,12 @@ from teled.games.protocol import GameError
     default=4,
     help="How many moves level 1 makes before the players take over.  [default: 4]",
 )
+@click.option("--clock", metavar="MIN+SEC", help="Minutes for each side, and seconds added a move.")
 @click.option(
     "--move-time",
     type=click.IntRange(1),
     metavar="SECONDS",
-    default=60,
-    help="A command that takes longer over a move loses the game.  [default: 60]",
+    help="A bot that takes longer over a move loses the game.  [default: 60 with no clock]",
 )
 @click.option(
     "--at-least",
@@ -73,33 +79,37 @@ def match(
     path: Path | None,
     seed: int,
     opening: int,
-    move_time: int,
+    clock: str | None,
+    move_time: int | None,
     at_least: int,
     as_json: bool,
 ) -> None:
     """Play two levels or bot programs against each other.
 
-    A PLAYER is a level from 1 to 3, or the command of a bot that plays at $TELED_SOCKET. Each
-    opening is played from both seats, and the score is the first player's. It needs no daemon.
-    Ctrl-C gives the score so far.
+    A PLAYER is a level from 1 to 3, or a bot that plays at $TELED_SOCKET: a Python file or any
+    command. Each opening is played from both seats, and the score is the first player's. It needs
+    no daemon. Ctrl-C gives the score so far.
 
     \b
     Examples:
       teled match 3 2 --games 10
-      teled match 'python my_bot.py' 2 --games 100 --pgn match.pgn
+      teled match my_bot.py 2 --clock 1+1 --pgn match.pgn
     """
     score = Score()
     with failing(), _game_errors(BadInput), ExitStack() as stack:
         rules = guard.load(name)
         chosen = rules.board(None, read_options(options)).options
+        control = None if clock is None else _time_control(clock)
+        move_seconds = move_time or (math.inf if control else MOVE_SECONDS)
         _append(path, "")
         for stop in stop_signals():  # so that no daemon or program is left running
             stack.callback(signal.signal, stop, signal.signal(stop, _interrupt))
-        both = [_contestant(player, move_time, stack) for player in players]
+        both = [_contestant(player, move_seconds, stack) for player in players]
         with suppress(KeyboardInterrupt), _game_errors(CommandFailed):
             for number in _with_progress(count, score):
                 seats = both[::-1] if number % 2 else both
-                game = play(rules, chosen, seats, seed + number // 2, opening)
+                game = MatchGame(rules, rules.board(None, chosen), seed + number // 2, control)
+                play(game, seats, opening)
                 score.add(game.winner, number % 2)
                 _append(path, _as_pgn(game, seats))
     if score.games:
@@ -122,10 +132,17 @@ def _game_errors(failure: type[click.ClickException]) -> Iterator[None]:
         raise failure(str(error)) from None
 
 
-def _contestant(player: str, move_time: int, stack: ExitStack) -> Contestant:
+def _time_control(text: str) -> TimeControl:
+    try:
+        return parse_time_control(text)
+    except ApiError as error:
+        raise BadInput(str(error)) from None
+
+
+def _contestant(player: str, move_seconds: float, stack: ExitStack) -> Contestant:
     if player.strip().replace(".", "", 1).isdecimal():
         return LevelContestant(parse_level(player))
-    return ProgramContestant(player, move_time, stack)
+    return ProgramContestant(player, move_seconds, stack)
 
 
 def _with_progress(count: int, score: Score) -> Iterator[int]:
@@ -155,6 +172,8 @@ def _as_pgn(game: MatchGame, seats: list[Contestant]) -> str:
         options=game.board.options,
         winner=game.winner,
         reason=game.reason,
+        clock=str(game.clock) if game.clock else None,
+        times=game.times,
     )
 
 
@@ -162,7 +181,7 @@ def _append(path: Path | None, text: str) -> None:
     if path is None:
         return
     try:
-        with path.open("a", encoding="utf-8") as file:
+        with path.open("a", encoding="utf-8", newline="") as file:
             file.write(text)
     except OSError as error:
         raise BadInput(f"cannot write {click.format_filename(path)}: {error.strerror}") from None

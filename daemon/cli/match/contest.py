@@ -6,17 +6,20 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from teled.games.protocol import Board, Game, Options, Seat
+from teled.daemon.client.computer import level_in_time
+from teled.daemon.core.game.facts import TimeControl
+from teled.games.protocol import Board, Game, Seat
 
 MAX_PLIES = 5000  # a plug-in's game may have no end; a longer one is abandoned, and scored a draw
+OUT_OF_TIME = "ran out of time"
 Z_95 = 1.96  # standard deviations that hold 95% of a normal distribution
 
 
 class Forfeit(Exception):
-    """A contestant lost without a move. `reason` is resignation or time."""
+    """A loss off the board. `reason` is resignation or time, and `failure` is for the report."""
 
-    def __init__(self, reason: str) -> None:
-        self.reason = reason
+    def __init__(self, loser: int, reason: str, failure: str = "") -> None:
+        self.loser, self.reason, self.failure = loser, reason, failure
 
 
 @dataclass(slots=True)
@@ -26,9 +29,28 @@ class MatchGame:
     rules: Game[Any]
     board: Board[Any]
     seed: int
+    clock: TimeControl | None = None
     moves: list[str] = field(default_factory=list)
+    times: list[float | None] = field(default_factory=list)  # the mover's seconds left after each
     winner: Seat | None = None
     reason: str = "abandoned"
+
+    @property
+    def seconds_left(self) -> float:
+        """On the clock of the side to move."""
+        if self.clock is None:
+            return math.inf
+        earlier = self.times[-2] if len(self.times) > 1 else None
+        return self.clock.start_ms / 1000 if earlier is None else earlier
+
+    def push(self, move: Any, seconds: float) -> None:
+        """Play a move that took so long. No clock runs until both sides have moved."""
+        left = self.seconds_left - (seconds if self.board.ply > 1 else 0)
+        if left <= 0:
+            raise Forfeit(self.board.ply % 2, "time", OUT_OF_TIME)
+        self.board.push(move)
+        self.moves.append(self.rules.format(move))
+        self.times.append(left + self.clock.increment_ms / 1000 if self.clock else None)
 
 
 class Contestant(Protocol):
@@ -36,10 +58,10 @@ class Contestant(Protocol):
 
     name: str
     seconds: list[float]  # that each of its moves took
-    failures: Counter[str]  # the games that it lost by exiting or hanging, by what it did
+    failures: Counter[str]  # the games that it lost off the board, by what it did
 
     def choose(self, game: MatchGame) -> Any:
-        """Its move; raises Forfeit."""
+        """Its move, whose time it adds to `seconds`; raises Forfeit."""
 
     def finish(self, game: MatchGame) -> None:
         """Called once after each game."""
@@ -55,7 +77,7 @@ class LevelContestant:
         self.failures: Counter[str] = Counter()
 
     def choose(self, game: MatchGame) -> Any:
-        player = game.rules.player(self._level, game.seed)
+        player = game.rules.player(level_in_time(self._level, game.seconds_left), game.seed)
         start = time.process_time()
         move = player.choose(game.board)
         self.seconds.append(time.process_time() - start)
@@ -65,26 +87,24 @@ class LevelContestant:
         """It keeps nothing between games."""
 
 
-def play(
-    rules: Game[Any], options: Options | None, seats: list[Contestant], seed: int, opening: int
-) -> MatchGame:
+def play(game: MatchGame, seats: list[Contestant], opening: int) -> None:
     """Level 1 plays the first `opening` plies, so that each seed gives a different game."""
-    game = MatchGame(rules, board := rules.board(None, options), seed)
-    opener = rules.player(1, seed)
+    board, opener = game.board, game.rules.player(1, game.seed)
     try:
         while not board.outcome and board.ply < MAX_PLIES:
-            move = (
-                opener.choose(board) if board.ply < opening else seats[board.ply % 2].choose(game)
-            )
-            board.push(move)
-            game.moves.append(rules.format(move))
+            if board.ply < opening:
+                game.push(opener.choose(board), 0)
+            else:
+                mover = seats[board.ply % 2]
+                game.push(mover.choose(game), mover.seconds[-1])
     except Forfeit as forfeit:
-        game.winner, game.reason = Seat(1 - board.ply % 2), forfeit.reason
+        game.winner, game.reason = Seat(1 - forfeit.loser), forfeit.reason
+        if forfeit.failure:
+            seats[forfeit.loser].failures[forfeit.failure] += 1
     if board.outcome:
         game.winner, game.reason = board.outcome.winner, board.outcome.reason
     for contestant in seats:
         contestant.finish(game)
-    return game
 
 
 @dataclass(slots=True)

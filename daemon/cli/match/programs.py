@@ -19,8 +19,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from teled.daemon.api.schema import Side
+from teled.daemon.cli.bot import python_command
 from teled.daemon.cli.failure import BadInput, CommandFailed
-from teled.daemon.cli.match.contest import Forfeit, MatchGame
+from teled.daemon.cli.match.contest import OUT_OF_TIME, Forfeit, MatchGame
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
 from teled.games.protocol import quote
 
@@ -66,13 +67,17 @@ class ProgramContestant:
                     f"{quote(self.name)} exited with status {program.returncode} before its first"
                     " move; a bot must play home's side at the socket in $TELED_SOCKET"
                 )
+            if time.monotonic() - start > game.seconds_left:
+                raise Forfeit(self._seat, "time", OUT_OF_TIME)
             if exited or time.monotonic() - start > self._move_seconds:
                 too_slow = f"took over {self._move_seconds:g} s for a move"
                 failure = f"exited with status {program.returncode}" if exited else too_slow
-                self.failures[failure] += 1
-                raise Forfeit("resignation" if exited else "time")
+                raise Forfeit(self._seat, "resignation" if exited else "time", failure)
+        if state.result and state.result.reason == "time":  # by the daemons' clocks
+            loser = self._seat if state.result.winner == "home" else 1 - self._seat
+            raise Forfeit(loser, "time", OUT_OF_TIME)
         if state.ply <= game.board.ply:
-            raise Forfeit("resignation")
+            raise Forfeit(self._seat, "resignation")
         self.seconds.append(time.monotonic() - start)
         return game.rules.parse(state.moves[game.board.ply])
 
@@ -92,7 +97,8 @@ class ProgramContestant:
     def _begin(self, game: MatchGame) -> subprocess.Popen[bytes]:
         self._seat = game.board.ply % 2
         first: Side = "home" if self._seat else "away"
-        self._opposite.start(game.rules.name, first, None, dict(game.board.options))
+        clock = str(game.clock) if game.clock else None
+        self._opposite.start(game.rules.name, first, None, dict(game.board.options), clock)
         for ply, move in enumerate(game.moves):
             mover = self._own if ply % 2 == self._seat else self._opposite
             mover.wait(PATIENCE_SECONDS)
@@ -102,7 +108,7 @@ class ProgramContestant:
         except OSError as error:
             raise BadInput(
                 f"cannot run {quote(self._words[0])}: {error.strerror};"
-                " a player is a level from 1 to 3, or a command"
+                " a player is a level from 1 to 3, a Python file or a command"
             ) from None
         return self._program
 
@@ -119,7 +125,7 @@ def _split(command: str) -> list[str]:
         raise BadInput(f"cannot read the command {quote(command)}: {error}") from None
     if not words:
         raise BadInput("a player is a level from 1 to 3, or a command; this one is empty")
-    return words
+    return python_command(words[0], words[1:]) if words[0].endswith(".py") else words
 
 
 def _connected_daemons(stack: ExitStack) -> tuple[BlockingClient, BlockingClient]:

@@ -9,8 +9,9 @@ from click.testing import CliRunner
 
 from teled.daemon.cli.match import programs
 from teled.daemon.cli.match.command import match
-from teled.daemon.cli.match.contest import Score
-from teled.games import pgn
+from teled.daemon.cli.match.contest import LevelContestant, MatchGame, Score, play
+from teled.daemon.core.game.clock import parse_time_control
+from teled.games import pente, pgn
 
 # Moves once, then resigns its first game, exits in its second and hangs in its third.
 UNRELIABLE = """
@@ -74,7 +75,9 @@ def test_the_interval_is_wilsons(score, interval):
         ([1, "'"], "cannot read the command"),
         ([1, "no-such-bot"], "cannot run 'no-such-bot'"),
         ([1, 1, "--game", "go"], "no game is called 'go'"),
-        ([1, 1, "--option", "variant=d"], "D-Pente"),
+        ([1, 1, "--option", "variant=z"], "no variant 'z'"),
+        ([1, 1, "--clock", "soon"], "'soon' is no clock"),
+        ([1, "absent.py"], "cannot read absent.py"),
         ([1, 1, "--pgn", "/"], "cannot write /"),
     ],
 )
@@ -103,3 +106,40 @@ def test_a_program_that_resigns_exits_or_hangs_loses_that_game(folder, monkeypat
         "resignation",
         "time",
     ]
+
+
+class Slow(LevelContestant):
+    """Level 1, as if each move took 25 s."""
+
+    def choose(self, game):
+        move = super().choose(game)
+        self.seconds[-1] = 25
+        return move
+
+
+def test_a_clock_starts_once_both_have_moved_and_running_out_loses():
+    game = MatchGame(pente.GAME, pente.GAME.board(), 0, parse_time_control("1+2"))
+    slow = Slow(1)
+    play(game, [slow, LevelContestant(1)], opening=0)
+    assert game.times[::2] == [62, 39, 16]
+    assert (game.winner, game.reason, slow.failures) == (1, "time", {"ran out of time": 1})
+
+
+def test_a_python_file_runs_where_teled_is_installed_and_sees_its_clock(folder, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    (folder / "bot.py").write_text(
+        "import pathlib\n"
+        "from teled.daemon.client import BlockingClient\n"
+        "with BlockingClient() as client:\n"
+        "    pathlib.Path(__file__).with_name('seen').write_text(client.wait().time_control)\n"
+        "    client.resign()\n"
+    )
+    run(folder / "bot.py", 1, "--games", 1, "--clock", "5+3", "--pgn", folder / "m.pgn")
+    (game,) = games_in(folder / "m.pgn")
+    assert ((folder / "seen").read_text(), game.clock, game.times[0]) == ("5+3", "5+3", 303)
+
+
+def test_a_program_that_hangs_runs_out_of_time():
+    command = shlex.join([sys.executable, "-c", "import time; time.sleep(600)"])
+    report = run(command, 1, "--games", 1, "--clock", "0.005", "--opening", 0).stdout
+    assert "lost 1 game because it ran out of time" in report
