@@ -13,7 +13,7 @@ from teled.games.boards import ReportedGame, board_of
 from teled.games.laser_chess.players import proof as laser_proof
 from teled.games.laser_chess.players import search as laser_search
 from teled.games.pente.players import proof as pente_proof
-from teled.games.pente.players import search as pente_search
+from teled.games.pente.players.opening import appraise, on_stones
 from teled.games.players import LEVELS, SEEN_WIN
 from teled.games.protocol import Board, Game, Seat
 
@@ -54,7 +54,7 @@ class _Engine(NamedTuple):
 
 
 _ENGINES = {
-    "pente": _Engine(pente_search.appraise, pente_proof.win, pente_proof.loss),
+    "pente": _Engine(appraise, on_stones(pente_proof.win), on_stones(pente_proof.loss)),
     "laser-chess": _Engine(laser_search.appraise, laser_proof.win, laser_proof.loss),
 }
 

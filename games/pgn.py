@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from io import StringIO
+from datetime import datetime
 from itertools import chain
 from typing import Any
 
 from teled.games import catalog
+from teled.games import pgn_swaps as swaps
 from teled.games import pgn_syntax as syntax
-from teled.games.pente.variants import why_not_played
+from teled.games.pente import SwapBoard
 from teled.games.pgn_syntax import (
     SCORES,
     UNDECIDED,
@@ -38,6 +40,9 @@ _ENDING_WORDS = {"resign": "resignation", "forfeit": "forfeit"}
 _USUAL_TAGS = {"game", "gametype", "event", "site", "date", "result", "player 1 name", "white"}
 _USUAL_TAGS |= {"rulesversion", "options", "position"}  # these can be faulted before any move
 _CLOCK = re.compile(r"[0-9]{1,6}(\.[0-9]{1,6})?\+[0-9]{1,6}(\.[0-9]{1,6})?")
+_DAYS = re.compile(r"([0-9]{1,3}) ?d(ays?)?")
+_DATE_FORMATS = ("%m/%d/%Y", "%Y.%m.%d")
+_OTHER_WINNER = {"1-0": "0-1", "0-1": "1-0"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +56,10 @@ class Fault:
 
 @dataclass(slots=True)
 class Record:
-    """One game of a file, played through to its end or its first fault."""
+    """One game of a file, played through to its end or its first fault.
+
+    All but its tags and its fault go by seat, even where the file goes by colour.
+    """
 
     number: int  # in the file, from 1
     line: int  # where it starts
@@ -64,33 +72,54 @@ class Record:
     reason: str | None = None  # why it ended, if the board or the record says
     times: list[float | None] = field(default_factory=list)  # the seconds left after each move
     offers: list[OfferNote] = field(default_factory=list)
+    is_swapped: bool = False  # the file's Player 1 sat second, and swapped to the first colour
 
     @property
     def players(self) -> tuple[str, str]:
         """By seat; `?` where the record has no name."""
         tags = self.tags
         first = tags.get("player 1 name", tags.get("white", UNKNOWN))
-        return first, tags.get("player 2 name", tags.get("black", UNKNOWN))
+        second = tags.get("player 2 name", tags.get("black", UNKNOWN))
+        return (second, first) if self.is_swapped else (first, second)
+
+    @property
+    def start(self) -> str | None:
+        """The position before the first move, in standard spelling."""
+        if self.game is None or self.board is None:
+            return None
+        return self.game.board(self.tags.get("position"), self.board.options).position()
+
+    @property
+    def started(self) -> datetime | None:
+        """With no time zone, which PGN does not give."""
+        date, time = self.tags.get("date", "").strip(), self.tags.get("time", "").strip()
+        for form in _DATE_FORMATS:
+            for text, pattern in ((f"{date} {time}", f"{form} %H:%M:%S"), (date, form)):
+                with suppress(ValueError):
+                    return datetime.strptime(text, pattern)
+        return None
 
     @property
     def clock(self) -> str | None:
-        """Minutes and seconds added a move, such as `5+3`.
+        """Minutes and seconds added a move, such as `5+3`, or days a move, such as `3d`.
 
         None for a lone number, which in pente.org's turn-based games counts days.
         """
         text = self.tags.get("clock", self.tags.get("timecontrol", "")).strip()
+        if days := _DAYS.fullmatch(text):
+            return f"{days[1]}d"
         return text if _CLOCK.fullmatch(text) else None
 
 
 def referee(text: str | Iterable[str]) -> Iterator[Record]:
-    """Play each game of a text, or of its lines, holding one game in memory at a time.
+    """Play each game of a text, or of its lines, one game at a time.
 
     A fault in one game does not stop the rest. Raises NotPgn if there is no game at all.
     """
-    lines = StringIO(text, newline=None) if isinstance(text, str) else text
+    lines = syntax.split_lines(text) if isinstance(text, str) else text
     reading: _Reading | None = None
     count = 0
-    for token in chain(syntax.tokens(lines), [None]):
+    for token in chain(syntax.tokens(syntax.tidied(lines)), [None]):
         if reading and (token is None or reading.is_ended_by(token)):
             if count or reading.is_pgn:
                 count += 1
@@ -107,9 +136,7 @@ def referee(text: str | Iterable[str]) -> Iterator[Record]:
             yield reading.finish()
             reading = None
     if count == 0:
-        raise NotPgn(
-            'it holds no PGN game: one starts with a tag like [Game "Pente"] or with 1. K10'
-        )
+        raise NotPgn('it holds no PGN game: one starts with a tag like [Game "Pente"] or with K10')
 
 
 def _starts_a_game(token: Token, *, first: bool) -> bool:
@@ -135,7 +162,9 @@ class _Reading:
         self._in_moves = False
         self._line = record.line
         self._ending: Token | None = None  # the result after the moves
-        self._has_a_move = False  # a well-formed one, legal or not
+        self._has_illegal_move = False
+        self._words = 0  # the moves as the file counts them, which may be single stones
+        self._stones: swaps.StoneReader | None = None
 
     @property
     def has_ended(self) -> bool:
@@ -143,7 +172,8 @@ class _Reading:
 
     @property
     def is_pgn(self) -> bool:
-        return self._has_a_move or not _USUAL_TAGS.isdisjoint(self._tag_lines)
+        has_a_move = self._words > 0 or self._has_illegal_move
+        return has_a_move or not _USUAL_TAGS.isdisjoint(self._tag_lines)
 
     def is_ended_by(self, token: Token) -> bool:
         """Whether the token belongs to the next game, this one having no closing result."""
@@ -170,9 +200,14 @@ class _Reading:
     def finish(self) -> Record:
         if self._record.fault is None:
             try:
+                self._set_up()
+                self._play_silent_choice()
                 self._check_result()
             except _Refused as refusal:
                 self._record.fault = refusal.fault
+        if self._record.is_swapped:
+            self._record.result = _OTHER_WINNER.get(self._record.result, self._record.result)
+            self._record.offers = swaps.exchanged(self._record.offers)
         return self._record
 
     def _take(self, token: Token) -> None:
@@ -189,33 +224,49 @@ class _Reading:
             self._tag_lines[token.text.lower()] = line
             return
         if token.type is Type.CLOCK:
+            if record.times and record.times[-1] is not None:
+                self._play_silent_choice()
             if record.times:
                 record.times[-1] = syntax.read_clock(token)
         elif token.type is Type.OFFER:
             if len(record.offers) < OFFERS_A_GAME:
                 record.offers.append(syntax.read_offer(token, len(record.moves)))
         elif token.type is Type.MOVE:
-            self._play(token)
+            self._read_move(token.line, token.text)
         else:
             self._check_number(token)
 
-    def _play(self, token: Token) -> None:
-        record, (game, board) = self._record, self._set_up()
+    def _read_move(self, line: int, text: str) -> None:
+        game, _ = self._set_up()
         try:
-            move = game.parse(token.text)
-            self._has_a_move = True
-            board.push(move)
+            move = game.parse(text)
+            for whole in self._stones.take(move) if self._stones else [move]:
+                self._play(whole)
+            self._words += 1
         except GameError as error:
-            if isinstance(error, BadNotation) and token.text.lower() in _ENDING_WORDS:
-                record.reason = _ENDING_WORDS[token.text.lower()]
-                return
-            message = f"move {move_number(board.ply)} {quote(token.text)}: {error}"
-            raise _Refused(token.line, message) from None
-        record.moves.append(game.format(move))
-        record.times.append(None)
+            self._has_illegal_move |= not isinstance(error, BadNotation)
+            if isinstance(error, BadNotation) and text.lower() in _ENDING_WORDS:
+                self._record.reason = _ENDING_WORDS[text.lower()]
+            elif isinstance(error, BadNotation) and "," in text:
+                for part in filter(None, text.split(",")):
+                    self._read_move(line, part)
+            else:
+                message = f"move {move_number(self._words)} {quote(text)}: {error}"
+                raise _Refused(line, message) from None
+
+    def _play(self, move: object) -> None:
+        game, board = self._set_up()
+        board.push(move)
+        self._record.moves.append(game.format(move))
+        self._record.times.append(None)
+
+    def _play_silent_choice(self) -> None:
+        if self._stones and (choice := self._stones.tagged_silent_choice()):
+            self._play(choice)
 
     def _check_number(self, token: Token) -> None:
-        line, due = token.line, move_number(self._set_up()[1].ply)
+        self._set_up()
+        line, due = token.line, move_number(self._words)
         if token.text.rstrip(".").lstrip("0") != due.rstrip("."):
             raise _Refused(
                 line,
@@ -240,6 +291,9 @@ class _Reading:
                 line = self._tag_lines.get(tag, record.line)
                 unknown = isinstance(error, UnknownGame)
                 raise _Refused(line, str(error), unknown_game=unknown) from None
+            if isinstance(record.board, SwapBoard):
+                self._stones = swaps.StoneReader(record.board, record.tags)
+                record.is_swapped = self._stones.is_swapped
         return record.game, record.board
 
     def _check_result(self) -> None:
@@ -252,14 +306,21 @@ class _Reading:
             claims.insert(0, (line, score))
         if outcome := board.outcome:
             record.result, record.reason = SCORES[outcome.winner], outcome.reason
-            source = (
-                f"move {move_number(board.ply - 1)} makes it {record.result} ({outcome.reason})"
-            )
+            if record.is_swapped:
+                record.result = _OTHER_WINNER.get(record.result, record.result)
+            last = move_number(self._words - 1)
+            source = f"move {last} makes it {record.result} ({outcome.reason})"
         else:
             record.result = claims[0][1] if claims else UNDECIDED
             source = f"the Result tag says {record.result}"
-            if not ending and record.result != UNDECIDED:
-                raise _Refused(self._line, f"the moves stop short of the result, {record.result}")
+            if record.result != UNDECIDED:
+                # teled always closes the moves with the result, but pente.org's database does not.
+                if not ending and "rulesversion" in record.tags:
+                    raise _Refused(
+                        self._line, f"the moves stop short of the result, {record.result}"
+                    )
+                is_drawn = record.result == SCORES[None]
+                record.reason = record.reason or ("agreement" if is_drawn else "resignation")
         for line, score in claims:
             if score != record.result:
                 raise _Refused(line, f"the result is given as {score}, but {source}")
@@ -288,8 +349,6 @@ def _titled(title: str) -> tuple[Game[Any], Options]:
         for value, variant in catalog.variants(game).items():
             if variant.lower().split() in (words, plain):
                 return game, {"variant": value}
-    if refusal := why_not_played(" ".join(plain)):
-        raise UnknownGame(refusal)
     return catalog.load("-".join(words)), {}
 
 

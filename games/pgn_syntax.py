@@ -1,15 +1,15 @@
 """PGN's syntax: bytes to lines, lines to tokens, and text to quoted strings."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from io import BufferedReader, TextIOWrapper
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from teled.games import text_files
 from teled.games.protocol import GameError, Seat
 from teled.games.text import is_printable
 
+FILE_BYTES = 256 << 20
 LINE_CHARACTERS = 1 << 20  # some programs write a whole game on one line
 
 SCORES = {Seat.FIRST: "1-0", Seat.SECOND: "0-1", None: "1/2-1/2"}  # by winner
@@ -43,6 +43,10 @@ _COMMAND = re.compile(
     """,
     re.VERBOSE,
 )
+# A line of points with no tags or numbers, as people pass games around. Pente starts on K10.
+_BARE_LIST = re.compile(r"\s*K10(?P<more> ,.+ | (?: [;\s]++ [A-Z][0-9]++ )++ )? [,;]?", re.I | re.X)
+_PGN_START = re.compile(r"\s*(\[|1\s?\.)")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 # What editors and DOS leave behind: a byte order mark and Control-Z.
 _STRAY = str.maketrans({"\ufeff": " ", "\x1a": " "})
 _DASHES = str.maketrans("–—−", "---")
@@ -80,15 +84,22 @@ class OfferNote(NamedTuple):
     answer: str  # accepted, declined or unanswered
 
 
-def read_lines(file: BufferedReader) -> Iterator[str]:
-    """The lines of a file opened with "rb", in UTF-8 or marked UTF-16, with any line ends."""
-    marked = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    text = TextIOWrapper(file, "utf-16" if marked else "utf-8", errors="replace")
+def read_lines(file: BinaryIO) -> Iterator[str]:
+    """The lines of a file opened with "rb". Raises NotPgn if it is not text."""
+    data = file.read(FILE_BYTES + 1)
+    if data.startswith(b"PK\3\4"):
+        raise NotPgn("it is a zip archive: unpack it, and give the folder instead")
+    if len(data) > FILE_BYTES:
+        raise NotPgn(f"it is larger than {FILE_BYTES >> 20} MiB: split it between games")
     try:
-        yield from iter(lambda: text.readline(LINE_CHARACTERS + 1), "")
-    finally:
-        if not file.closed:
-            text.detach()  # or it would close the caller's file
+        return split_lines(text_files.decode(data))
+    except UnicodeError as error:
+        raise NotPgn(str(error)) from None
+
+
+def split_lines(text: str) -> Iterator[str]:
+    """With any line ends. Unlike `str.splitlines`, it makes one line at a time."""
+    return (line[0] for line in _LINE.finditer(text))
 
 
 def string(text: str) -> str:
@@ -135,14 +146,25 @@ def _comment(command: str, value: str) -> str:
     return f"{{[%{command} {value}] }}"
 
 
+def tidied(lines: Iterable[str]) -> Iterator[str]:
+    """The lines without stray characters, and with a tag before each bare list of moves."""
+    is_pgn = is_list = False
+    for number, line in enumerate(lines, start=1):
+        if len(line) > LINE_CHARACTERS:
+            raise NotPgn(f"line {number} is longer than {LINE_CHARACTERS} characters")
+        line = line.translate(_STRAY).rstrip()
+        is_pgn = is_pgn or _PGN_START.match(line) is not None
+        start = None if is_pgn else _BARE_LIST.fullmatch(line)
+        if start and (start["more"] or not is_list):
+            line, is_list = f'[Game "Pente"] {line}', True
+        yield line.replace(";", " ") if is_list and not is_pgn else line
+
+
 def tokens(lines: Iterable[str]) -> Iterator[Token]:
     """Leaves out variations, annotations, and all of a comment but its clock and offers."""
     comment = 0  # the line on which an open one began
     variation, depth = 0, 0  # the line on which an open one began, and how many are open
     for number, line in enumerate(lines, start=1):
-        if len(line) > LINE_CHARACTERS:
-            raise NotPgn(f"line {number} is longer than {LINE_CHARACTERS} characters")
-        line = line.translate(_STRAY).rstrip()
         if comment:
             text, closed, line = line.partition("}")
             yield from _commands(number, "" if depth else text)

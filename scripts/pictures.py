@@ -51,7 +51,7 @@ PC_COLOURS = {  # plain and bright
 
 def pente(window: Window, home: Daemon, away: Daemon) -> Ready:
     play_out(home, away, "pente", PENTE)
-    window.see("Move 40:")
+    window.see("Move 20...")
     window.type("2400 baud feels fast today\rthree pairs each. my turn")
     away.client.say("hello from the garage\nI saw that row coming\nmind your pairs :)")
     window.see("pairs :)")

@@ -15,11 +15,11 @@ from teled.daemon.cli.records import find_game, state_dir_option
 if TYPE_CHECKING:
     from teled.daemon.screen.views import ShownGame
 
-MOST_GAMES = 2000  # read from one file
+MOST_GAMES = 2000  # read from one file or folder
 
 
 @click.command()
-@click.argument("source", metavar="[ID | FILE.pgn]", required=False)
+@click.argument("source", metavar="[ID | FILE.pgn | FOLDER]", required=False)
 @click.option("--computer", is_flag=True, help="Show the computer's choice at each move.")
 @socket_option
 @state_dir_option
@@ -27,7 +27,7 @@ MOST_GAMES = 2000  # read from one file
 def review(
     source: str | None, computer: bool, socket: str | None, state_dir: Path | None, ascii_only: bool
 ) -> None:
-    """Step through a saved game, or the games of a PGN file. It needs no daemon.
+    """Step through a saved game, or the games of a PGN file or folder. It needs no daemon.
 
     By default it is the newest game. The first few characters of an ID are enough, and
     `teled games` lists them.
@@ -43,7 +43,7 @@ def review(
     from teled.daemon.screen.pages.past_games import PastGamesPage
     from teled.daemon.screen.pages.review import ReviewPage
 
-    if source is not None and (not source.isalnum() or Path(source).is_file()):
+    if source is not None and (not source.isalnum() or Path(source).exists()):
         games = read_games(Path(source))
     else:
         games = [views.played(find_game(source, socket, state_dir))]
@@ -59,22 +59,17 @@ def review(
 
 def read_games(path: Path) -> "list[ShownGame]":
     """A game with a faulty move is given up to that move. Raises BadInput if there is no game."""
+    from teled.daemon.replay import pgn_files
     from teled.daemon.screen.pgn_games import from_pgn
-    from teled.games import pgn
-    from teled.games.text import escape_unprintable
 
-    try:
-        with path.open("rb") as file:
-            records = list(islice(pgn.referee(pgn.read_lines(file)), MOST_GAMES))
-    except OSError as error:
-        raise BadInput(escape_unprintable(f"cannot read {path}: {error.strerror}")) from None
-    except pgn.NotPgn as error:
-        raise BadInput(escape_unprintable(f"{path} is not PGN: {error}")) from None
-    faults = [f"{path}, line {r.fault.line}: {r.fault.message}" for r in records if r.fault]
-    games = [game for record in records if (game := from_pgn(record))]
+    games, left_out = [], []
+    for found in islice(pgn_files.read_games([path]), MOST_GAMES):
+        if found.record and (game := from_pgn(found.record)):
+            games.append(game)
+        else:
+            left_out.append(str(found.problem))
     if not games:
-        raise BadInput(escape_unprintable(faults[0] if faults else f"{path} holds no game"))
-    if left_out := len(records) - len(games):
-        why = next(record.fault.message for record in records if record.fault and not record.board)
-        click.echo(escape_unprintable(f"left out {left_out} of the games: {why}"), err=True)
+        raise BadInput(left_out[0])
+    if left_out:
+        click.echo(f"left out {len(left_out)} of the games: {left_out[0]}", err=True)
     return games

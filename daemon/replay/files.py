@@ -8,6 +8,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Literal, TypeAlias, TypeVar
 
+from teled.daemon.replay import pgn_files
 from teled.daemon.replay.recording import reader
 from teled.daemon.replay.recording.format import SUFFIX, Header
 from teled.daemon.replay.recording.reader import RecordingError
@@ -16,7 +17,6 @@ from teled.daemon.replay.verify import ordinary
 from teled.daemon.replay.verify.findings import Difference, Tally, Verdict, counted, printable
 from teled.games import pgn
 
-PGN_SUFFIX = ".pgn"
 MAX_FAULTS = 1000  # that are named for one PGN file; the rest are counted
 PROGRESS_EVERY = 200  # lines or games
 
@@ -29,19 +29,11 @@ _BEFORE_TEXT = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"  # byte order marks, UTF-16's 
 
 def find(path: Path) -> list[Path]:
     """A folder's recordings and PGN files at any depth, in order; any other path as it is."""
-    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where it may not look
-        return [path]
-    found: list[Path] = []
-    # A folder that cannot be listed is kept, so that it is reported rather than passed over.
-    walk = os.walk(path, onerror=lambda error: found.append(Path(error.filename)))
-    for folder, folders, names in walk:
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(folder, name) for name in names if is_replayable(name)]
-    return sorted(found)
+    return pgn_files.find(path, also=(SUFFIX,))
 
 
 def is_replayable(name: str) -> bool:
-    return name.lower().endswith((SUFFIX, PGN_SUFFIX)) and not name.startswith(".")
+    return name.lower().endswith((SUFFIX, pgn_files.SUFFIX)) and not name.startswith(".")
 
 
 def replay(
@@ -111,7 +103,10 @@ def _check_pgn(
     file: BufferedReader, tally: Tally, notes: list[str], progress: Progress | None
 ) -> Mode:
     faults, unknown = 0, None
-    for record in _watched(pgn.referee(pgn.read_lines(file)), file, progress):
+    lines = list(pgn.read_lines(file))
+    for record in pgn.referee(lines):
+        if progress and record.number % PROGRESS_EVERY == 0:
+            progress(record.line / len(lines))
         tally.games += 1
         tally.moves += len(record.moves)
         if (fault := record.fault) and fault.unknown_game:

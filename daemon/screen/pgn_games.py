@@ -8,7 +8,7 @@ from teled.games.protocol import Seat
 
 def from_pgn(record: pgn.Record) -> ShownGame | None:
     """None if the record's tags name no game that can be set up."""
-    if record.game is None or record.board is None:
+    if record.game is None or record.board is None or (start := record.start) is None:
         return None
     first, second = (player(name, "?") for name in record.players)
     winner, loser = {"1-0": (first, second), "0-1": (second, first)}.get(
@@ -19,10 +19,7 @@ def from_pgn(record: pgn.Record) -> ShownGame | None:
         result = wording.sentence(f"line {record.fault.line} is at fault: {record.fault.message}")
     elif record.result != "*" and record.reason:
         result = wording.result(record.reason, winner, loser)
-    elif record.result != "*":
-        result = f"{winner} won." if winner else "Drawn."
     chosen = record.board.options
-    start = record.game.board(record.tags.get("position"), chosen).position()
     date = record.tags.get("date", "").strip("?.")
     moves = tuple(record.moves)
     return ShownGame(

@@ -5,8 +5,9 @@ from typing import TypeAlias
 
 from teled.games.pente import notation, variants
 from teled.games.pente.grid import CENTRE, LINES, NAMES, POINTS, SIZE, Point, distance
+from teled.games.pente.moves import Move, Opening
 from teled.games.pente.variants import PLAIN, Variant
-from teled.games.protocol import IllegalMove, Options, Outcome, Report, Seat
+from teled.games.protocol import BadNotation, IllegalMove, Options, Outcome, Report, Seat
 
 EMPTY = 0
 ROW_TO_WIN = 5
@@ -29,7 +30,7 @@ class Board:
 
     def __init__(self, *, tournament: bool = False, variant: Variant = PLAIN) -> None:
         self.variant = variant
-        self.tournament = tournament or variant.wide_opening
+        self.tournament = (tournament or variant.wide_opening) and not variant.opening_stones
         self.cells = bytearray(len(POINTS))
         self.moves: list[Point] = []
         self.outcome: Outcome | None = None
@@ -73,10 +74,12 @@ class Board:
             return []
         return [at for at in POINTS if not self.cells[at] and self._opening_objection(at)]
 
-    def push(self, point: Point, /) -> None:
+    def push(self, point: Move, /) -> None:
         cells, ply, variant = self.cells, len(self.moves), self.variant
         if self.outcome:
             raise IllegalMove("the game is over")
+        if isinstance(point, Opening):
+            raise BadNotation(f"a move in {variant.title} is one point, as in K10")
         if point not in POINTS:
             raise IllegalMove(f"point {point} is off the board")
         if cells[point]:
@@ -135,7 +138,7 @@ class Board:
         return notation.small_diagram(self.cells)
 
     def _opening_objection(self, point: Point) -> str | None:
-        if self.ply == 0 and point != CENTRE:
+        if self.ply == 0 and point != CENTRE and not self.variant.opening_stones:
             return "the first move must be the centre, K10"
         if self.ply == 2 and self.tournament and distance(point, CENTRE) < TOURNAMENT_DISTANCE:
             return (

@@ -15,6 +15,8 @@ class Variant:
     wide_opening: bool = False  # the tournament rule always holds, and bars eight more points
     poof: bool = False  # a stone that completes its own capturable line is lost, with the line
     boat: bool = False  # a row of five wins only once it is safe from capture
+    opening_stones: int = 0  # that the first player places, after which the second picks a colour
+    may_pass_choice: bool = False  # instead, the second may add two stones and let the first pick
 
     @property
     def stones_a_unit(self) -> int:
@@ -42,6 +44,8 @@ class Variant:
             self.aim
             + " The first player's second stone must keep away from the centre." * self.wide_opening
             + " Moving between two enemies is not safe." * self.poof
+            + " One player starts the board, and the other picks a colour."
+            * bool(self.opening_stones)
         )
 
 
@@ -53,27 +57,17 @@ TABLE = (
     Variant("poof", "Poof-Pente", (2,), 10, "stones", poof=True),
     Variant("boat", "Boat-Pente", (2,), 5, "pairs", boat=True),
     Variant("o", "O-Pente", (2, 3), 15, "stones", poof=True, boat=True),
+    Variant("d", "D-Pente", (2,), 5, "pairs", opening_stones=4),
+    Variant("dk", "DK-Pente", (2, 3), 15, "stones", opening_stones=4),
+    Variant("swap2", "Swap2-Pente", (2,), 5, "pairs", opening_stones=3, may_pass_choice=True),
+    Variant(
+        "swap2-keryo", "Swap2-Keryo", (2, 3), 15, "stones", opening_stones=3, may_pass_choice=True
+    ),
 )
 PLAIN = TABLE[0]
-
-# pente.org's variants in which the players may change seats, which teled cannot do.
-_SEAT_CHANGING = {
-    "d": "D-Pente",
-    "dk": "DK-Pente",
-    "swap2": "Swap2-Pente",
-    "swap2-keryo": "Swap2-Keryo",
-}
 
 
 def find(text: str) -> Variant | None:
     """The variant that has this name or title, in any letter case."""
     key = text.strip().lower()
     return next((each for each in TABLE if key in (each.name, each.title.lower())), None)
-
-
-def why_not_played(text: str) -> str | None:
-    """The refusal, if this is the name or title of a variant that teled leaves out."""
-    for name, title in _SEAT_CHANGING.items():
-        if text.strip().lower() in (name, title.lower()):
-            return f"teled does not play {title}, in which the players may change seats"
-    return None

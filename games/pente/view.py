@@ -3,10 +3,14 @@
 from typing import ClassVar, TypeAlias
 
 from teled.games.pente import GAME
+from teled.games.pente.draft import Draft
 from teled.games.pente.grid import CENTRE, COLUMNS, NAMES, SIZE, Point, point_at
+from teled.games.pente.moves import Choice, Opening, points_of
 from teled.games.pente.rules import Board
+from teled.games.pente.swap import SwapBoard
+from teled.games.pgn_syntax import move_number
 from teled.games.protocol import Options, Seat
-from teled.games.view import KEYPAD, Guide, Hue, Row, Scene, Span, Table, View
+from teled.games.view import KEYPAD, WIDTH, Guide, Hue, Row, Scene, Span, Table, View
 
 RECENT_MOVES = 6
 TALLY_MARKS = 5  # the most that fit; a larger goal is shown as a number
@@ -15,9 +19,10 @@ _Mark: TypeAlias = tuple[Point, tuple[str, str], Hue, Hue]  # brackets, their in
 
 _PLACES = {point_at(column, row): (column, row) for column in range(SIZE) for row in range(SIZE)}
 _CLICKS = {f"click {name}": point for point, name in enumerate(NAMES)}
+_CHOICE_CLICKS = {f"click {choice}": choice for choice in (*Choice, None)}
 _STARS = {point_at(column, row) for column in (3, 9, 15) for row in (3, 9, 15)}
 _CROSSINGS = ("└┴┘", "├┼┤", "┌┬┐")  # by row, then column: the first, the middle ones, the last
-_INKS = (Hue.WHITE, Hue.BLACK)  # by seat
+_INKS = (Hue.WHITE, Hue.BLACK)  # by colour
 
 
 class PenteView:
@@ -32,6 +37,7 @@ class PenteView:
         ("Home PgUp", "move it diagonally up"),
         ("End PgDn", "move it diagonally down"),
         ("F1 ^P", "place a stone"),
+        ("Tab", "pick a colour, if asked"),
         ("Click", "aim; click again to place"),
         ("Letters", "chat, at any time"),
     )
@@ -41,24 +47,34 @@ class PenteView:
     def about_options(options: Options) -> str:
         return GAME.board(None, options).variant.about
 
-    def __init__(self, table: Table[Board], /) -> None:
+    def __init__(self, table: Table[Board | SwapBoard], /) -> None:
         self._table = table
-        self._board = board = table.board
-        self._hint = GAME.parse(table.hint) if table.hint else None
-        self._cursor = CENTRE if self._hint is None else self._hint
+        self._draft = Draft(table.board)
+        self._board = board = self._draft.stones
+        hint = GAME.parse(table.hint) if table.hint else None
+        self._hinted = () if hint is None else points_of(hint)
+        if isinstance(hint, Opening):
+            self._draft.choose(hint.choice)
+        self._cursor = self._hinted[0] if self._hinted else CENTRE
         self._forbidden = set(board.forbidden_points())
         self._clicked = False
-        self._taken = {name for name, _ in board.report().removed}
+        self._taken = {name for name, _ in table.board.report().removed}
         self._won = set(board.outcome.row if board.outcome else ())
         self._wooden = table.look.colour and table.look.unicode
         self._stones = "●●" if self._wooden else "●○" if table.look.unicode else "XO"
         self._paper = Hue.WOOD if table.look.colour else Hue.SCREEN
 
     def press(self, key: str, /) -> str | None:
-        if key == "f1" or _CLICKS.get(key) == self._cursor:
-            self._board.push(self._cursor)
-            return NAMES[self._board.pop()]
-        if key in _CLICKS:
+        draft = self._draft
+        if key == "f1" or (_CLICKS.get(key) == self._cursor and draft.stones_due):
+            return draft.place(self._cursor)
+        if key == "tab" and self._is_choosing:
+            draft.choose_next()
+        elif key in _CHOICE_CLICKS and _CHOICE_CLICKS[key] in draft.forms:
+            if _CHOICE_CLICKS[key] == draft.choice and not draft.stones_due:
+                return draft.place(self._cursor)
+            draft.choose(_CHOICE_CLICKS[key])
+        elif key in _CLICKS:
             self._cursor, self._clicked = _CLICKS[key], True
         elif key in KEYPAD:
             (column, row), (right, up) = _PLACES[self._cursor], KEYPAD[key]
@@ -81,9 +97,44 @@ class PenteView:
         keys = [("arrows", "aim"), ("f1", "place")]
         if not self._table.can_move:
             return Scene(board, panels, keys if self._table.look.slow else ())
+        if self._is_choosing:
+            panels = [("YOUR CHOICE", list(map(self._choice_row, self._draft.forms)))]
+            keys = [("tab", "choose"), ("f1", "place" if self._draft.stones_due else "confirm")]
         return Scene(board, panels, keys, self._prompt())
 
+    @property
+    def _is_choosing(self) -> bool:
+        return len(self._draft.forms) > 1
+
+    def _choice_row(self, choice: Choice | None) -> Row:
+        key, seat, is_chosen = (
+            f"click {choice}",
+            self._table.board.turn,
+            choice == self._draft.choice,
+        )
+        row = [Span("> " if is_chosen else "  ", Hue.YELLOW, bold=True, key=key)]
+        if choice is None:
+            return [*row, Span("add two stones instead", bold=is_chosen, key=key)]
+        stone, ink = self._stone(seat if choice is Choice.KEEP else Seat(1 - seat))
+        return [
+            *row,
+            Span(f"{choice}: play ", bold=is_chosen, key=key),
+            Span(f" {stone} ", ink, self._paper, bold=True, key=key),
+            Span(" and move" * self._draft.forms[choice], bold=is_chosen, key=key),
+        ]
+
     def _prompt(self) -> str:
+        draft = self._draft
+        if draft.choice:
+            then = "aim and press F1" if draft.stones_due else "press F1"
+            return f"Your move. Pick a colour with Tab, then {then}."
+        if (count := draft.forms[None]) > 1:
+            undo = (
+                "F1 on the last stone lifts it."
+                if draft.points
+                else "Then your opponent picks a colour."
+            )
+            return f"Place stone {len(draft.points) + 1} of {count} with F1. {undo}"
         if self._board.ply == 0:
             return "Your move. The first stone goes on the centre: press F1."
         if self._forbidden:
@@ -136,9 +187,8 @@ class PenteView:
             paper = Hue.DEEP_GREEN if self._won else self._paper
             ink = Hue.YELLOW if self._won else Hue.DEEP_RED
             marks.append((self._board.moves[-1], ("(", ")"), ink, paper))
-        if self._hint is not None:
-            marks.append((self._hint, ("{", "}"), Hue.WHITE, Hue.BLUE))
-        if self._table.can_move:
+        marks += [(point, ("{", "}"), Hue.WHITE, Hue.BLUE) for point in self._hinted]
+        if self._table.can_move and self._draft.stones_due:
             marks.append((self._cursor, ("[", "]"), Hue.WHITE, Hue.BLUE if lit else self._paper))
         return marks
 
@@ -154,14 +204,16 @@ class PenteView:
         column, row = ((index > 0) + (index == SIZE - 1) for index in _PLACES[point])
         return "╋" if point in _STARS else _CROSSINGS[row][column], Hue.GRAIN
 
-    def _stone(self, seat: Seat) -> tuple[str, Hue]:
-        return self._stones[seat], _INKS[seat] if self._table.look.colour else Hue.WHITE
+    def _stone(self, colour: Seat) -> tuple[str, Hue]:
+        return self._stones[colour], _INKS[colour] if self._table.look.colour else Hue.WHITE
 
     def _tally(self, seat: Seat) -> Row:
         """The player's stone, what it has taken out of the number that wins, and its name."""
-        taken, variant = self._board.captures[seat], self._board.variant
-        own, own_ink = self._stone(seat)
-        theirs, their_ink = self._stone(Seat(1 - seat))
+        board = self._table.board
+        colour = board.colour(seat) if isinstance(board, SwapBoard) else seat
+        taken, variant = board.captures[seat], board.variant
+        own, own_ink = self._stone(colour)
+        theirs, their_ink = self._stone(Seat(1 - colour))
         progress = [Span(f"of {variant.goal} {variant.unit}", Hue.DIM)]
         if variant.goal <= TALLY_MARKS:
             shown = min(taken, variant.goal)
@@ -177,16 +229,18 @@ class PenteView:
         ]
 
     def _recent_moves(self) -> Row:
-        moves = list(enumerate(self._board.moves, 1))[
-            -1 if self._table.look.slow else -RECENT_MOVES :
-        ]
-        if not moves:
+        """The last move, numbered as in PGN, and as many of those before it as fit."""
+        board = self._table.board
+        if not board.moves:
             return []
-        earlier = "".join(f"{NAMES[point]}  " for _, point in moves[:-1])
-        number, last = moves[-1]
-        if self._table.look.slow:
-            return [Span(f"Move {number}: {NAMES[last]}", Hue.DIM)]
-        return [Span(f"Move {number}:  {earlier}", Hue.DIM), Span(NAMES[last], bold=True)]
+        *earlier, last = map(GAME.format, board.moves[-RECENT_MOVES:])
+        label = f"Move {move_number(board.ply - 1)} "
+        row = [Span(label, Hue.DIM), Span(last, bold=not self._table.look.slow)]
+        while earlier and not self._table.look.slow:
+            if len(after := f", after {'  '.join(earlier)}") <= WIDTH - len(label + last):
+                return [*row, Span(after, Hue.DIM)]
+            del earlier[0]
+        return row
 
 
 _: type[View] = PenteView  # has mypy check it against the protocol

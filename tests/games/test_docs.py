@@ -56,9 +56,9 @@ def test_the_setup():
 def test_the_encodings():
     section = WIRE.partition("## The games' bytes")[2]
     rows = re.findall(r"^\| `([^`]+)` \| `([0-9a-f ]+)` \|", section, re.MULTILINE)
-    assert len(rows) == 11
+    assert len(rows) == 14
     for text, data in rows:
-        game = pente.GAME if text[0].isupper() else laser_chess.GAME
+        game = pente.GAME if text[0].isupper() or text[:4] in ("keep", "swap") else laser_chess.GAME
         assert game.encode(game.parse(text)).hex(" ") == data
 
 
@@ -70,6 +70,6 @@ def test_the_python_examples():
 
 
 def test_the_third_game_is_the_one_that_the_tests_play():
-    assert f"```python\n{(TINY / 'teled_nim.py').read_text()}```" in PLUGINS
+    assert "(../tests/games/tiny/teled_nim.py)" in PLUGINS
     assert "nim = teled_nim:GAME" in (TINY / "teled_nim-1.0.dist-info/entry_points.txt").read_text()
     assert '[project.entry-points."teled.games"]\nnim = "teled_nim:GAME"' in PLUGINS

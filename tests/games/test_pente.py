@@ -150,7 +150,9 @@ def test_notation_is_read_loosely(text):
     assert GAME.format(GAME.parse(text)) == "K10"
 
 
-@pytest.mark.parametrize("text", ["", "I5", "U1", "A0", "A20", "K", "10K", "K10 K11", "ſ1", "K١"])
+@pytest.mark.parametrize(
+    "text", ["", "I5", "U1", "A0", "A20", "K", "10K", "K10 K11 K12 K13 K14", "ſ1", "K١"]
+)
 def test_bad_notation(text):
     with pytest.raises(BadNotation):
         GAME.parse(text)

@@ -13,7 +13,7 @@ from tests.games.boards import everything, played
 from tests.games.test_pente import alternating
 from tests.games.test_players import check_tactics
 
-OTHERS = [variant.name for variant in variants.TABLE[1:]]
+OTHERS = [each.name for each in variants.TABLE[1:] if not each.opening_stones]
 
 
 def test_every_game_ends_as_pente_org_judged_it(variant_games):
@@ -110,7 +110,9 @@ def test_every_offered_choice_starts_a_game_with_its_own_digest():
         for name, _ in variant.values
         for rule, _ in tournament.values
     ]
-    assert len({board.digest() for board in boards}) == 11  # G-Pente always has the rule
+    assert (
+        len({board.digest() for board in boards}) == 15
+    )  # G-Pente always has the rule; four never
     assert all(GAME.board(None, board.options).digest() == board.digest() for board in boards)
     assert (boards[0].options, boards[0].digest()) == ({"tournament": False}, bytes(365))
     assert [catalog.title(GAME, board.options) for board in boards[:4:2]] == [
@@ -119,13 +121,9 @@ def test_every_offered_choice_starts_a_game_with_its_own_digest():
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "why"),
-    [("D", "not play D-Pente"), ("swap2", "not play Swap2-Pente"), (3, "no variant '3'")],
-)
-def test_other_variants_are_refused_by_name(name, why):
-    with pytest.raises(BadOption, match=f"{why}.*choose from pente, keryo, g, poof, boat, o"):
-        GAME.board(None, {"variant": name})
+def test_an_unknown_variant_is_refused_with_the_choices():
+    with pytest.raises(BadOption, match="no variant '3'; choose from pente, keryo, g, poof, boat"):
+        GAME.board(None, {"variant": 3})
 
 
 def test_pgn_uses_pente_orgs_names(variant_games):

@@ -6,6 +6,7 @@ from teled.games.pente import GAME
 from teled.games.pente.view import PenteView
 from teled.games.protocol import IllegalMove, Seat
 from teled.games.view import HEIGHT, WIDTH, Hue, Look, Table
+from tests.games.boards import played
 
 PLAIN = Look(unicode=False, colour=False)
 CAPTURE = "K10 L10 A1 M10 N10"
@@ -105,3 +106,58 @@ def test_the_board_fits_and_the_sides_differ(look):
         for key in ("click K10", "click A1")
     )
     assert first.text != second.text or (look.colour and first.ink != second.ink)
+
+
+def swap_view(variant, *moves, hint=""):
+    board = played(GAME, moves, variant=variant)
+    return PenteView(Table(GAME, board, board.turn, ("Attic", "Garage"), True, PLAIN, hint=hint))
+
+
+def press(view, keys):
+    *unfinished, last = map(view.press, keys.split())
+    assert unfinished == [None] * len(unfinished)
+    return last
+
+
+def test_several_stones_are_placed_one_by_one_and_the_last_can_be_lifted():
+    pente = swap_view("swap2")
+    press(pente, "f1 right f1")
+    assert "X[O]" in line(pente, 10)
+    assert pente.draw(True).prompt.startswith("Place stone 3 of 3")
+    assert press(pente, "f1 up f1 up f1") == "K10 L11 L12"
+
+
+@pytest.mark.parametrize(
+    ("keys", "move"),
+    [
+        ("down f1", "keep K9"),
+        ("tab f1", "swap"),
+        ("tab tab down f1 down f1", "K9 K8"),
+        ("tab tab down f1 tab f1", "keep K9"),
+    ],
+)
+def test_tab_goes_through_the_choices(keys, move):
+    pente = swap_view("swap2", "K10 L10 K11")
+    assert [row.split() for row in text(pente.draw(True).panels[0][1])] == [
+        [">", "keep:", "play", "O", "and", "move"],
+        ["swap:", "play", "X"],
+        ["add", "two", "stones", "instead"],
+    ]
+    assert press(pente, keys) == move
+
+
+def test_a_choice_is_clicked_twice_and_a_click_on_the_board_never_makes_it():
+    pente = swap_view("swap2", "K10 L10 K11")
+    clicks = ("click swap", "click K10", "click K10", "click swap")
+    assert list(map(pente.press, clicks)) == [None, None, None, "swap"]
+
+
+def test_a_hint_sets_the_choice_and_the_cursor():
+    assert press(swap_view("d", "K10 L10 K11 M12", hint="swap N9"), "f1") == "swap N9"
+
+
+def test_the_tally_shows_who_has_which_colour():
+    scene = swap_view("d", "K10 L10 K11 M12", "swap N9").draw(True)
+    rows = [row.split() for row in text(scene.panels[0][1])]
+    assert [(row[0], row[-1]) for row in rows] == [("O", "Attic"), ("X", "Garage")]
+    assert text(scene.board)[-1] == "Move 1... swap N9, after K10 L10 K11 M12"

@@ -14,6 +14,7 @@ from teled.games.pente import GAME as PENTE
 from teled.games.pgn_syntax import LINE_CHARACTERS
 from teled.games.protocol import Seat
 from teled.games.text import is_printable
+from tests.games.pente_org import read_as_pente_org
 
 MOVES = ["K10", "A1", "L10", "A3", "M10", "A5", "N10", "A7", "O10"]
 WON = """\
@@ -36,7 +37,8 @@ def test_real_exports_pass_and_are_written_back_the_same(test_data):
     records = read(path.read_bytes())
     assert [record.fault for record in records] == [None] * 40
     written = [pgn.write(PENTE, r.moves, winner=Seat(r.result == "0-1")) for r in records]
-    assert "".join(written).split("\n\n")[1::2] == path.read_text().strip().split("\n\n")[1::2]
+    text = "".join(written).replace("\r\n", "\n")
+    assert text.split("\n\n")[1::2] == path.read_text().strip().split("\n\n")[1::2]
 
 
 def test_a_written_game():
@@ -49,8 +51,8 @@ def test_a_written_game():
         winner=Seat.FIRST,
         reason="king_shot",
     )
-    assert '[Date "02/03/2001"]\n[Time "04:05:06"]\n' in text
-    assert text.endswith('[Result "1-0"]\n\n1. "e1@E e1*" pass 2. "e1@N e1*" 1-0\n\n')
+    assert '[Date "02/03/2001"]\r\n[Time "04:05:06"]\r\n' in text
+    assert text.endswith('[Result "1-0"]\r\n\r\n1. "e1@E e1*" pass 2. "e1@N e1*" 1-0\r\n\r\n')
     (record,) = pgn.referee(text)
     assert (record.fault, record.game, record.board.outcome.reason) == (
         None,
@@ -88,7 +90,7 @@ def test_a_name_stays_a_name(name):
     text = pgn.write(PENTE, MOVES, players=(name, name), winner=Seat.FIRST)
     (record,) = pgn.referee(text)
     assert (record.fault, record.moves) == (None, MOVES)
-    assert is_printable(text.replace("\n", ""))
+    assert is_printable(text.replace("\r\n", ""))
     assert record.tags["player 2 name"] == "".join(c if is_printable(c) else "?" for c in name)
 
 
@@ -139,12 +141,8 @@ def test_files_as_people_save_them(data):
         ('"1-0"', '"0-1"', 3, "the result is given as 0-1, but move 5. makes it 1-0"),
         ("O10 1-0", "O10 *", 6, "the result is given as *, but move 5. makes it 1-0"),
         ("O10 1-0", "0-1", 6, "the result is given as 0-1, but the Result tag says 1-0"),
-        ("5. O10 1-0", "", 6, "the moves stop short of the result, 1-0"),
         ('"1-0"', '"won"', 3, "the Result 'won' is not"),
         ('"Pente"', '"Gomoku"', 1, "no game is called 'gomoku'"),
-        ('"Pente"', '"Speed D-Pente"', 1, "teled does not play D-Pente"),
-        ('"Pente"', '"DK-Pente"', 1, "teled does not play DK-Pente"),
-        ('"Pente"', '"Swap2-Keryo"', 1, "teled does not play Swap2-Keryo"),
         ("A3", '"A3', 5, "move 2... '\"A3 3. M10 A5'"),
         ('"Zoë"]', '"Zoë"', 2, "'[Player 1 Name \"Zoë\"' is not a tag"),
         ('"Zoë"', f'"{"x" * 9000}"', 2, "a game has at most"),
@@ -228,14 +226,14 @@ def test_the_forms_that_pente_org_uses(test_data, name, title, result):
     [
         ("2. Resign 0-1", "0-1", "resignation"),
         ("2. Forfeit 0-1", "0-1", "forfeit"),
-        ("0-0", "1/2-1/2", None),
+        ("0-0", "1/2-1/2", "agreement"),
     ],
 )
 def test_the_words_that_pente_org_reads(ending, result, reason):
     tags = '[White "a"]\n[Black "b"]\n[TimeControl "7 days"]\n[Date "2001.12.16"]\n'
     (record,) = pgn.referee(f"{tags}\n1. K10 L10 {ending}")
     assert (record.fault, record.result, record.reason) == (None, result, reason)
-    assert (record.players, record.clock, record.moves) == (("a", "b"), None, ["K10", "L10"])
+    assert (record.players, record.clock, record.moves) == (("a", "b"), "7d", ["K10", "L10"])
 
 
 @pytest.mark.parametrize("piece", ['\\" ', '[a "', '[ a"" ', "{[%clk ", "1"])
@@ -246,7 +244,7 @@ def test_the_longest_line_of_a_repeated_piece_is_read_to_its_end(piece):
     assert (first.fault, second.moves) == (None, ["K10"])
 
 
-@pytest.mark.parametrize(("clock", "control"), [("5+3", "5+3"), ("0.5+0", "1+0")])
+@pytest.mark.parametrize(("clock", "control"), [("5+3", "5+3"), ("0.5+0", "1+0"), ("3d", "3 days")])
 def test_clocks_and_offers_are_read_back(clock, control):
     times = [303.0, 59.9, 3725.5, None, 0.0, 1, 2, 3, 4]
     offers = [
@@ -258,11 +256,77 @@ def test_clocks_and_offers_are_read_back(clock, control):
     assert "K10 {[%clk 0:05:03] } A1 {[%clk 0:00:59.9] }" in " ".join(text.split())
     (record,) = pgn.referee(text)
     assert (record.fault, record.clock, record.times, record.offers) == (None, clock, times, offers)
-    # pente.org skips every third word, and takes any other that starts with a letter for a move.
-    words = text.split("\n\n")[1].split()
-    assert [word for at, word in enumerate(words) if at % 3 and word[0].isalpha()] == MOVES
+    assert read_as_pente_org(text)[1] == MOVES
 
 
 def test_a_clock_is_read_from_any_comment_but_not_from_a_variation():
     text = "1. K10 {fine\n[%clk 0:01:02] } L10 (1... M10 { [%clk 0:00:09] }) *"
     assert next(pgn.referee(text)).times == [62, None]
+
+
+def test_a_result_tag_alone_is_a_resignation():
+    (record,) = pgn.referee('[Result "1-0"]\n\n1. K10 L11 2. N10 J9')
+    assert (record.fault, record.result, record.reason) == (None, "1-0", "resignation")
+
+
+def test_a_game_of_teleds_that_was_cut_short_is_a_fault():
+    text = pgn.write(PENTE, MOVES[:4], winner=Seat.FIRST, reason="resignation")
+    (record,) = pgn.referee(text[: text.index(" A3")])
+    assert record.fault.message == "the moves stop short of the result, 1-0"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "K10,L9,N10",
+        "k10, l9, n10,\r\n",
+        "K10 L9 N10",
+        "K10;L9;N10",
+        "K10\tL9\tN10",
+        "K10\nL9\nN10\n",
+        "K10,L9,\nN10",
+        "K10,\nL9,\nN10",
+        "\ufeffAnn against Bob\n\nK10,L9,N10\n",
+        '[Game "Pente"]\n\nK10,L9,N10',
+    ],
+)
+def test_a_bare_list_of_moves_is_a_game(text):
+    (record,) = pgn.referee(text)
+    assert (record.fault, record.moves, record.result) == (None, ["K10", "L9", "N10"], "*")
+
+
+def test_each_bare_list_is_refereed_as_a_game_of_its_own():
+    won, faulty, replayed = pgn.referee(
+        ",".join(MOVES) + "\nK10,I9\nK10 J10\nL10\nM10\nK10\n"  # M10 captures K10
+    )
+    assert (won.fault, won.result, won.reason) == (None, "1-0", "five_in_a_row")
+    assert (faulty.fault.line, faulty.fault.message[:15]) == (2, "move 1... 'I9':")
+    assert (replayed.fault, replayed.moves) == (None, ["K10", "J10", "L10", "M10", "K10"])
+
+
+def test_a_line_of_a_pgn_game_is_not_taken_for_a_bare_list():
+    (record,) = pgn.referee("1.\nK10 L9\n2. N10 *")
+    assert (record.fault, record.moves) == (None, ["K10", "L9", "N10"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_an_accented_name_is_the_same_in_each_encoding(encoding):
+    assert read(WON.encode(encoding))[0].players == ("Zoë", "?")
+
+
+def test_a_file_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("teled.games.pgn_syntax.FILE_BYTES", 1 << 20)
+    with pytest.raises(pgn.NotPgn, match="larger than 1 MiB"):
+        read(WON.encode() * 20_000)
+
+
+@pytest.mark.parametrize(
+    ("tags", "started"),
+    [
+        ('[Date "03/04/2021"] [Time "05:06:07"]', datetime(2021, 3, 4, 5, 6, 7)),
+        ('[Date "2021.03.04"]', datetime(2021, 3, 4)),
+        ('[Date "????.??.??"]', None),
+    ],
+)
+def test_when_a_game_started(tags, started):
+    assert next(pgn.referee(f"{tags} 1. K10 *")).started == started

@@ -24,12 +24,12 @@ def test_stepping_back_shows_earlier_boards_and_changes_nothing():
     playing = model(game("pente", *MOVES, first="away"))
     before = screen(playing)
     assert press(playing, "ctrl b", "left") == []
-    assert "Move 4:" in screen(playing)
+    assert "Move 2..." in screen(playing)
     assert "Your move" in shown(playing)[0]
     press(playing, "home", "left", "right")
-    assert "Move 1:" in screen(playing)
+    assert "Move 1. " in screen(playing)
     press(playing, "ply 3")
-    assert "Move 3:" in screen(playing)
+    assert "Move 2. " in screen(playing)
     press(playing, "esc")
     assert screen(playing) == before
 
@@ -52,7 +52,7 @@ def test_the_score_counts_only_results_against_this_opponent():
     ]
     press(home, "down", "down", "enter", "right")
     assert "Attic resigned." in screen(home)
-    assert "Move 1:" in screen(home)
+    assert "Move 1. " in screen(home)
 
 
 def test_the_computer_s_choice_is_shown_beside_the_move_played():

@@ -46,7 +46,7 @@ def sign_in_and_play(window, home, echo):
             home.client.wait()
             home.client.move(move)
         else:
-            window.see(f"Move {ply}: {moves[ply - 1]}" if ply else "first stone")
+            window.see(f"Move {ply // 2}... {moves[ply - 1]}" if ply else "first stone")
             window.press(*aim(move), "f1")
     window.see(" won ")
     game = home.client.wait()

@@ -53,12 +53,12 @@ def test_solo_games_are_taken_back_resumed_and_reviewed(lab):
         solo.hear("The first stone")
         solo.see("15:00")
         solo.press("f1")
-        solo.see("Move 2:")
+        solo.see("Move 1...")
         solo.press("^A")
         solo.hear("Hint: ")
         solo.press("f1", "^U")  # whether or not the computer has replied yet
         solo.hear("Taken back. Your move")
-        solo.see("Move 2:")
+        solo.see("Move 1...")
         solo.press("^Q")
         assert solo.exit_status() == 0
         assert b"The game with Computer is kept for next time." in solo.output
@@ -66,7 +66,7 @@ def test_solo_games_are_taken_back_resumed_and_reviewed(lab):
         solo.see("Keryo-Pente")
         solo.see("LEVEL 1.8")
         solo.hear("Your move")
-        solo.see("Move 2:")
+        solo.see("Move 1...")
         solo.press("^R", "^R")
         solo.hear("home resigned")
         solo.see("home 0, Computer 1")
@@ -76,7 +76,7 @@ def test_solo_games_are_taken_back_resumed_and_reviewed(lab):
         review.see("Keryo-Pente: home against Computer")
         review.see("Would play K10")
         review.press("end")
-        review.see("Move 2:")
+        review.see("Move 1...")
         review.type("q")
         assert review.exit_status() == 0
 
@@ -85,9 +85,9 @@ def test_review_lists_the_games_of_a_file(lab):
     path = lab.folder / "games.pgn"
     path.write_text(f"{PGN}\n{PGN.replace('N10', 'K10')}")
     with window(lab, "review", path) as review:
-        review.see("Home won")
+        review.see("Away resigned")
         review.press("down", "enter", "end")
-        review.see("Move 4:")
+        review.see("Move 2...")
         review.see("at fault")
         review.type("qq")
         assert review.exit_status() == 0
@@ -98,7 +98,7 @@ def test_review_lists_the_games_of_a_file(lab):
     [
         (None, "cannot read"),
         ("", "is not PGN"),
-        (PGN.replace("Keryo", "D"), "line 1: .*D-Pente"),
+        (PGN.replace("Keryo-Pente", "Gomoku"), "line 1: .*gomoku"),
     ],
 )
 def test_a_file_with_no_game_to_review_is_refused_with_the_cause(folder, text, words):
@@ -153,7 +153,7 @@ def test_a_hosted_game_survives_a_broken_connection_and_a_swap_of_roles(lab):
             friend.until(lambda: friend.screen.bells == 6)
             friend.hear("Your move")
             friend.press("up", "f1")
-            host.see("Move 2:")
+            host.see("Move 1...")
             friend.press("^C")
             assert friend.exit_status() == 0
         host.hear("left")

@@ -76,7 +76,7 @@ def test_a_whole_call_of_pente(lab):
             window.press(*keys, "f1")
             assert moved(away, 2 * number + 1) == mine
             away.client.move(reply)
-            window.see(f"Move {2 * number + 2}:")
+            window.see(f"Move {number + 1}...")
         assert window.box("CAPTURES")[0].split()[:2] == ["●", "1"]
         window.press("pgdn", "left", "up", "f1")
         window.hear("K10 already holds a stone")
