@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import TypeAlias
 
 SE, SB, WILL, WONT, DO, DONT, IAC = 240, 250, 251, 252, 253, 254, 255
-BINARY, ECHO, SUPPRESS_GO_AHEAD, COM_PORT = 0, 1, 3, 44
+BINARY, ECHO, SUPPRESS_GO_AHEAD, WINDOW_SIZE, COM_PORT = 0, 1, 3, 31, 44
 VERBS = (WILL, WONT, DO, DONT)  # each is followed by an option's number
 MAX_SUBOPTION_BYTES = 256
 

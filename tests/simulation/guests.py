@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core.guest.terminal.parity import EVEN
+from teled.daemon.core.guest.terminal.codings import EVEN
 from teled.daemon.core.io import Log, Reply
 from teled.emulator.faults import PERFECT
 from tests.daemon.core.guest.callers import Teletype, add_terminal

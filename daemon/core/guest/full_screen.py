@@ -8,7 +8,7 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.core.guest.mode import FAST_BAUD, ModeChoice
 from teled.daemon.core.guest.terminal.charsets import ASCII
 from teled.daemon.core.guest.terminal.device import GuestTerminal
-from teled.daemon.core.guest.terminal.painter import COLUMNS, ROWS, Painter
+from teled.daemon.core.guest.terminal.painter import Painter
 from teled.daemon.core.guest.terminal.pens import Palette
 from teled.daemon.core.guest.visit import Visit
 from teled.daemon.screen import layout
@@ -32,10 +32,10 @@ def affordable(visit: Visit, choice: ModeChoice, baud: int) -> ModeChoice:
 
 
 def _first_screen_bytes(visit: Visit, choice: ModeChoice) -> int:
-    painter = Painter(choice.charset, choice.palette)
+    painter = Painter(choice.charset, choice.palette, layout.SMALLEST)
     with suppress(Exception):  # a view's bug is reported when the screen is really drawn
         (model := _model(choice)).attach(visit.snapshot())
-        painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
+        painter.show(layout.screen(model, *painter.size, lit=True), CARET)
     return len(painter.paint(FIRST_SCREEN_BYTES + 1).encode(choice.charset, "replace"))
 
 
@@ -53,7 +53,8 @@ class FullScreen:
     ) -> None:
         self.wanted: ModeChoice | None = None
         self._visit, self._terminal = visit, terminal
-        self._painter = Painter(choice.charset, choice.palette)
+        self._choice = choice
+        self._painter = Painter(choice.charset, choice.palette, self._size)
         self._model = _model(choice)
         self._model.now = now
         with self._guarding():
@@ -62,6 +63,12 @@ class FullScreen:
         self._tick_at: float | None = None  # when a clock on the screen changes
         self._last_key = ""
         terminal.decoder.doorway = True
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        """A larger screen takes longer to draw, so only a fast line gets one."""
+        size = self._terminal.screen_size
+        return size if self._terminal.baud >= FAST_BAUD else layout.SMALLEST
 
     @property
     def deadline(self) -> float | None:
@@ -125,13 +132,16 @@ class FullScreen:
 
     def write(self, now: float) -> None:
         model = self._model
+        if self._painter.size != self._size:
+            self._painter = Painter(self._choice.charset, self._choice.palette, self._size)
+            self._has_changed = True
         if self._has_changed or (self._tick_at is not None and now >= self._tick_at):
             model.now, self._has_changed = now, False
             # The guest's clock does not run from the event, but from when it has been drawn.
             if model.game and model.game.clock and (game := self._visit.game) and game.clock:
                 model.set_clock(game.clock)
             with self._guarding():
-                self._painter.show(layout.screen(model, COLUMNS, ROWS, lit=True), CARET)
+                self._painter.show(layout.screen(model, *self._painter.size, lit=True), CARET)
             turn = model.game.turn if model.game and model.playing else None
             left = model.seconds_left(turn) if turn else None
             self._tick_at = now + (left % 1 or 1) + TICK_LATE_S if left else None

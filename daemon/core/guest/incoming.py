@@ -42,7 +42,7 @@ WANTS_A_MODEM = "the other end sends modem commands: if it is teled, it needs --
 _FROM_A_TELED = re.compile(rb"This is teled[:,] |\x1b\[6n|\n(?:Name|Secret): ")
 _MODEM_COMMAND = re.compile(rb"AT(?:&?[A-Z]\d+|S\d+=\d+|[HZ])+\Z")
 _CR = 0x0D  # no frame holds this, but one may hold the others below
-_RETURNS = b"\r\n\x8d"
+_RETURNS = b"\r\n\x8d\x9b"  # the last two are CR with a parity bit, and an Atari's
 _TYPED = frozenset(b"\0\b\t\x1b\x7f" + _RETURNS + bytes(range(0x20, 0x7E)))
 
 
@@ -174,9 +174,11 @@ class SessionChooser:
         from teled.daemon.core.guest.session import GuestSession
         from teled.daemon.core.guest.terminal.device import GuestTerminal
 
-        terminal = GuestTerminal(self._telnet, first_return, self._medium, self._carrier.baud, now)
+        terminal = GuestTerminal(self._medium, self._carrier.baud, now, self._telnet)
         terminal.output.put(self._to_send)
         self._guest = GuestSession(self._context, self._carrier, terminal, now)
+        if not self._guest.ending:
+            terminal.probe_after(first_return, now)
         return self._guest
 
     def _meet_teled(self, data: bytes, frames: bytes, now: float) -> None:

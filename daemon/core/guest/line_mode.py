@@ -67,7 +67,7 @@ class LineMode:
             if key == "ctrl c":
                 self._terminal.output.discard()
                 self._printer.print([])
-            line = self._printer.press(key, now)
+            line = self._printer.press(key)
             if line and line.strip():
                 self._obey(line)
                 for event in self._visit.news():
@@ -105,6 +105,8 @@ class LineMode:
         if self._terminal.sends_lines:
             why = "your program sends whole lines. In telnet, press ^] and type mode character"
             raise ApiError("wrong_state", why)
+        if not self._terminal.guess.for_output.may_speak_ansi:
+            raise ApiError("wrong_state", "the full screen needs an ANSI terminal")
         if not set(words) <= {*_CHARSETS, *_SHADES}:
             why = "after screen you may add ascii, cp437 or utf8, and colour or mono"
             raise ApiError("bad_option", why)
@@ -193,7 +195,7 @@ class LineMode:
         return f"Time: you {home}, {self._host} {away}"
 
     def _print_board(self, game: schema.Game) -> None:
-        self._printer.print(self._visit.diagram().splitlines())
+        self._printer.print_board(self._visit.diagram().splitlines())
         if game.last:
             self._printer.say(f"Last move: {game.last.move}")
         place = "first" if game.first == "home" else "second"

@@ -19,10 +19,8 @@ MAX_TRIES = 3  # wrong secrets and passwords in one call
 MAX_NAME = 20  # characters
 ID_BYTES = 12  # as in a station's id
 
-# A terminal that does not know the probe's question prints it, and one that sends whole lines
-# prints its answer.
+# A terminal that does not know the probe's question or Telnet's offer prints them.
 _WIPE = "\r" + " " * 12 + "\r"
-_ERASE_LINE_ABOVE = "\x1b[A\r\x1b[K"
 
 _REFUSALS: dict[Refused, str] = {
     "wrong": "That name is taken: wrong password.",
@@ -69,22 +67,21 @@ class Login:
 
     def advance(self, now: float) -> None:
         probe = self._terminal.probe
-        if probe.speaks_ansi or now >= probe.awaited_until:
+        if (probe.speaks_ansi and not self._terminal.sends_lines) or now >= probe.awaited_until:
             self.begin(has_typed=False)
+        self._printer.show_prompt()
 
     def begin(self, *, has_typed: bool) -> None:
         """Ask the first question, unless that is done. The guest may be answering it already."""
         if self._question is None:
-            self._terminal.write(("" if self._terminal.probe.speaks_ansi else _WIPE) + "\r\n")
+            self._terminal.write(_WIPE + "\r\n")
             first = Question.SECRET if self._context.settings.has_secret else Question.NAME
             self._ask(first, probing=not has_typed)
 
     def press(self, key: str, now: float) -> None:
-        if self._question is None or (line := self._printer.press(key, now)) is None:
+        if self._question is None or (line := self._printer.press(key)) is None:
             return
         has_hidden_text, self.has_hidden_text = self.has_hidden_text, False
-        if has_hidden_text and now < self._terminal.probe.held_until:
-            self._terminal.write(_ERASE_LINE_ABOVE)  # the terminal showed it by itself
         if self._question is Question.NAME:
             self._name = clean_line(line)[:MAX_NAME].strip()
             self._ask(Question.PASSWORD if self._name else Question.NAME)
@@ -98,6 +95,10 @@ class Login:
     def _ask(self, question: Question, *, probing: bool = True) -> None:
         if question is Question.PASSWORD and not self._tries:
             self._printer.say("A password keeps your name and your game. Return alone sets none.")
+        if question is Question.PASSWORD and self._terminal.guess.may_be_commodore:
+            self._printer.say("ON A COMMODORE, FIRST PRESS DEL.")  # which shows what it is
+        if question is not Question.NAME and self._terminal.sends_lines:
+            self._printer.say("Your program may show what you type.")
         self._question = question
         if probing:
             self._terminal.ask_more()

@@ -77,9 +77,6 @@ class GuestSession:
         self._paused_when_delivered = 0.0  # the output's `paused_for`, when the guest had seen all
         if why := context.check_caller(carrier, None):
             self._end(endings.kept_out(why), now, sentence(why))
-        else:
-            sent_at = terminal.output.clear_at + terminal.output.waiting * terminal.output.byte_time
-            terminal.output.put(terminal.probe.ask(sent_at))
 
     @property
     def stats(self) -> schema.LinkStats:
@@ -110,7 +107,7 @@ class GuestSession:
         if paused_s > XOFF_GRACE_S and not self.ending:
             self._note_all_delivered(now)  # or a guest could stop the clock with XOFF
         recorded = bytearray(data[:skip])
-        for byte in terminal.each_byte(data[skip:]):
+        for byte in data[skip:]:
             was_within_code = terminal.is_within_code
             keys += terminal.read(byte, now)
             if self.peer is None:
@@ -121,10 +118,8 @@ class GuestSession:
                 hidden = self._login.has_hidden_text = True
             else:
                 recorded.append(byte)
-                terminal.learn_from(byte)
+                terminal.learn_from_pause(now)
         self._bytes_received += len(recorded)  # the true count would give a password's length away
-        if data[skip:] and terminal.took_text and not hidden:
-            terminal.note_single_key(now)
         self._press(keys + terminal.due_keys(now), now)
         if hidden or self._concealing or self._may_hide:
             self._concealing = self._may_hide

@@ -1,4 +1,4 @@
-"""Debian's telnet and minicom each play a whole game as a guest of a real daemon."""
+"""Debian's telnet, kermit and minicom as guests of a real daemon."""
 
 import os
 
@@ -32,8 +32,7 @@ def sign_in_and_play(window, home, echo):
     window.see("Name:")
     window.type("Caller\r")
     window.see("Password:")
-    # On a busy machine minicom can answer so late that it is taken for echoing this line itself.
-    assert window.text.count("Caller") <= 1
+    assert window.text.count("Caller") == 1
     window.type(PASSWORD + "\r")
     window.see("home is ")
     assert PASSWORD.encode() not in window.output
@@ -78,6 +77,25 @@ def test_telnet(lab, program, flags, tcp_port):  # noqa: F811
         sign_in_and_play(window, home, echo="│►é  ")
         window.see("Connection closed")
     check_what_is_kept(lab, home)
+
+
+@pytest.mark.parametrize("command", [("telnet",), ("kermit", "-Y", "-J")], ids=lambda each: each[0])
+def test_a_program_that_echoes_by_itself_is_told_not_to(lab, program, tcp_port, command):  # noqa: F811
+    (secret := lab.folder / "secret").write_text("open sesame")
+    secret.chmod(0o600)
+    home = lab.daemon("home", f"listen://127.0.0.1:{tcp_port}", "--guests", "--secret-file", secret)
+    home.reach("listening")
+    answers = {"Press Return": "", "Secret:": "open sesame", "Name:": "Caller"}
+    with terminal(program(command[0]), *command[1:], "127.0.0.1", tcp_port) as window:
+        for prompt, answer in answers.items():
+            window.see(prompt)
+            window.type(answer + "\r")
+        window.see("Password:")
+        assert window.text.count("Caller") == 1
+        window.type(PASSWORD + "\r")
+        window.see("SYSTEM MESSAGE")
+        assert b"sesame" not in window.output
+        assert PASSWORD.encode() not in window.output
 
 
 def test_minicom_through_the_emulator(lab, program, flags):

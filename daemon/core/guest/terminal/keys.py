@@ -13,6 +13,11 @@ from teled.games.text import is_printable
 
 NUL, LF, CR, ESC = b"\0\n\r\x1b"
 MAX_SEQUENCE_BYTES = 16
+# Each of these pauses is longer by the time that GAP_BYTES take on the line.
+PADDING_S = 0.15  # a NUL this soon after CR belongs to it
+FIRST_BYTE_S = 0.5  # after ESC or NUL, either of which may also come alone
+SEQUENCE_S = 5.0  # within a sequence that has surely begun
+GAP_BYTES = 3
 
 
 class CursorReport(NamedTuple):
@@ -65,13 +70,13 @@ _REPORT = re.compile(rb"\[(\d+);(\d+)R")
 
 
 class KeyDecoder:
-    """Takes one byte at a time. `gap` is the longest pause within one key's bytes, in seconds."""
+    """Takes one byte at a time. `byte_time` is the line's, in seconds."""
 
-    def __init__(self, gap: float, charset: str) -> None:
+    def __init__(self, byte_time: float, charset: str) -> None:
         self.doorway = False  # NUL begins a key; otherwise it is padding
         self.took_text = False  # the last byte was typed text or an erasure, not a line's end
-        self._gap = gap
-        self._previous, self._previous_at = -1, 0.0
+        self._line_s = GAP_BYTES * byte_time
+        self._previous, self._previous_at = NUL, 0.0
         self._sequence: bytes | None = None  # what has followed an ESC
         self._scan_code_due = False
         self.set_charset(charset)
@@ -79,10 +84,17 @@ class KeyDecoder:
     def set_charset(self, charset: str) -> None:
         self._text = codecs.getincrementaldecoder(charset)(errors="ignore")
 
+    def reset(self) -> None:
+        """Forget a key that is not yet whole."""
+        self._sequence = None
+        self._text.reset()
+
     @property
     def deadline(self) -> float | None:
         """When to call `expire`."""
-        return None if self._sequence is None else self._previous_at + self._gap
+        if self._sequence is None:
+            return None
+        return self._previous_at + self._line_s + (SEQUENCE_S if self._sequence else FIRST_BYTE_S)
 
     def expire(self, now: float) -> list[Key]:
         """An ESC that nothing follows is the Esc key."""
@@ -94,6 +106,9 @@ class KeyDecoder:
     def feed(self, byte: int, now: float) -> list[Key]:
         keys = self.expire(now)
         self.took_text = False
+        pause = now - self._previous_at - self._line_s
+        if bytes([byte]) == b"[" and self._previous == ESC and pause < SEQUENCE_S:
+            self._sequence = b""  # too late to hold Esc back, but the rest is still no text
         if self._sequence == b"" and byte not in b"[O":
             keys.append("esc")
             self._sequence = None
@@ -101,7 +116,7 @@ class KeyDecoder:
             keys += self._continue(self._sequence + bytes([byte]))
         else:
             self._sequence = None
-            keys += self._single(byte, follows_closely=now < self._previous_at + self._gap)
+            keys += self._single(byte, pause)
         if (self._previous, byte) != (CR, NUL):  # some clients send CR NUL LF
             self._previous = byte
         self._previous_at = now
@@ -116,12 +131,12 @@ class KeyDecoder:
             return [CursorReport(int(report[1]), int(report[2]))]
         return [_SEQUENCES[sequence]] if sequence in _SEQUENCES else []
 
-    def _single(self, byte: int, *, follows_closely: bool) -> list[Key]:
+    def _single(self, byte: int, pause: float) -> list[Key]:
         scan_code_due, self._scan_code_due = self._scan_code_due, False
-        if scan_code_due and follows_closely and byte in _SCAN_CODES:
+        if scan_code_due and pause < FIRST_BYTE_S and byte in _SCAN_CODES:
             return [_SCAN_CODES[byte]]
         if byte == NUL:
-            self._scan_code_due = self.doorway and not (self._previous == CR and follows_closely)
+            self._scan_code_due = self.doorway and not (self._previous == CR and pause < PADDING_S)
             return []
         if byte == ESC:
             self._sequence = b""

@@ -2,7 +2,11 @@
 
 It remembers what the terminal shows and what it should show. Nothing is queued, so a screen that is
 replaced before it is complete is never finished. It sends only sequences that a VT100 and DOS's
-ANSI.SYS both have, apart from two that are kept for UTF-8 terminals.
+ANSI.SYS both have, apart from a few that are kept for UTF-8 terminals.
+
+Erasing gives the terminal's own background on some, such as GNU screen, and the pen's on others. So
+it is used only where those are the same. In full colour on a UTF-8 terminal, whose own background
+may be white, every blank is written.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,11 +16,9 @@ import wcwidth
 
 from teled.daemon.core.guest.terminal.charsets import UTF8, nearest
 from teled.daemon.core.guest.terminal.pens import Palette, Pen, change_pen, pen_of
-from teled.daemon.screen.layout import SMALLEST
 from teled.daemon.screen.rows import width
 from teled.games.view import Row, Span
 
-COLUMNS, ROWS = SMALLEST
 FEW_CELLS = 64  # a change of no more cells is drawn before anything older
 MAX_REWRITTEN = 3  # cells that are written again, where that is shorter than moving over them
 ERASE_FROM = 4  # blank cells at a row's end, for which erasing is shorter than writing
@@ -33,21 +35,23 @@ Place: TypeAlias = tuple[int, int]  # row and column, from 0
 
 _BLANK = ScreenCell()
 _UNKNOWN = ScreenCell("?", Pen(-1))
-_CORNER = (ROWS - 1, COLUMNS - 1)  # writing there scrolls many terminals
+_WITHOUT_WRAPPING = "\x1b[?7l{}\x1b[?7h"
 
 
 class Painter:
-    def __init__(self, charset: str, palette: Palette) -> None:
+    def __init__(self, charset: str, palette: Palette, size: tuple[int, int]) -> None:
+        self.size = self._columns, self._height = size
         self._charset, self._palette = charset, palette
-        self._modern = palette is not Palette.MONO and charset == UTF8
-        self._wanted = [[_BLANK] * COLUMNS for _ in range(ROWS)]
-        self._rows: Sequence[Row] = [()] * ROWS  # what `_wanted` was made from
+        self._modern = palette is Palette.FULL and charset == UTF8
+        self._wanted = [[_BLANK] * self._columns for _ in range(self._height)]
+        self._rows: Sequence[Row] = [()] * self._height  # what `_wanted` was made from
         self._caret: Place | None = None
         self.start_afresh()
 
     def start_afresh(self) -> None:
         """Trust nothing that is on the terminal."""
-        self._shown = [[_BLANK] * COLUMNS for _ in range(ROWS)]
+        erased = _UNKNOWN if self._modern else _BLANK
+        self._shown = [[erased] * self._columns for _ in range(self._height)]
         self._pen = Pen()
         self._cursor: Place | None = (0, 0)
         self._urgent: list[Place] = []
@@ -56,7 +60,7 @@ class Painter:
 
     def leave(self) -> str:
         """What puts the terminal back to printing lines, below the screen."""
-        return f"\x1b[0m\x1b[{ROWS}H\r\n\x1b[K"
+        return f"\x1b[0m\x1b[{self._height}H\r\n\x1b[K"
 
     def show(self, rows: Sequence[Row], caret: Span) -> None:
         """Aim for these fitted rows. The terminal's own cursor stands in for a `caret` span."""
@@ -66,9 +70,9 @@ class Painter:
                 if self._caret and self._caret[0] == y:
                     self._caret = None
                 cells = self._cells(y, row, caret)
-                changed += [(y, x) for x in range(COLUMNS) if cells[x] != self._wanted[y][x]]
+                changed += [(y, x) for x in range(self._columns) if cells[x] != self._wanted[y][x]]
                 self._wanted[y] = cells
-        self._wanted[-1][-1] = _BLANK
+        self._wanted[-1][-1] = _BLANK  # writing there scrolls many terminals
         self._rows, self.is_done = rows, False
         if len(changed) <= FEW_CELLS:
             self._urgent = list(dict.fromkeys([*changed, *self._urgent]))[:FEW_CELLS]
@@ -101,15 +105,17 @@ class Painter:
             for cluster in text if text.isascii() else wcwidth.iter_graphemes(text):
                 cells.append(space if cluster == " " else ScreenCell(cluster, pen))
                 cells += [ScreenCell("", pen)] * (width(cluster) - 1)
-        return (cells + [_BLANK] * COLUMNS)[:COLUMNS]
+        return (cells + [_BLANK] * self._columns)[: self._columns]
 
     def _steps(self) -> Iterator[str]:
         while urgent := [place for place in self._urgent if self._differs(place)]:
             yield self._draw(min(urgent, key=self._cost))
         self._urgent = []
-        for y in range(ROWS):
+        for y in range(self._height):
             if self._shown[y] != self._wanted[y]:
-                yield from (self._draw((y, x)) for x in range(COLUMNS) if self._differs((y, x)))
+                yield from (
+                    self._draw((y, x)) for x in range(self._columns) if self._differs((y, x))
+                )
 
     def _differs(self, place: Place) -> bool:
         y, x = place
@@ -119,7 +125,7 @@ class Painter:
         """The bytes that it takes to be ready to write a cell. A run is begun at its left."""
         y, x = place
         if x and self._differs((y, x - 1)):
-            return COLUMNS, place
+            return self._columns, place
         pen = self._pen_for(self._wanted[y][x])
         return len(self._path(place)) + len(change_pen(self._pen, pen, self._modern)), place
 
@@ -134,22 +140,25 @@ class Painter:
             return text + self._take_pen(self._pen_for(_BLANK)) + "\x1b[K"
         cell = wanted[x]
         end = x + 1
-        while end < COLUMNS and not wanted[end].text:
+        while end < self._columns and not wanted[end].text:
             end += 1
         # Writing over one half of a wide character spoils the other.
         if x and not shown[x].text:
             shown[x - 1] = _UNKNOWN
-        if end < COLUMNS and not shown[end].text:
+        if end < self._columns and not shown[end].text:
             shown[end] = _UNKNOWN
         shown[x:end] = wanted[x:end]
         # Terminals disagree about the last column, and about the widths of wide characters.
-        self._cursor = (y, end) if end < COLUMNS and end - x == len(cell.text) == 1 else None
-        return text + self._take_pen(self._pen_for(cell)) + cell.text
+        self._cursor = (y, end) if end < self._columns and end - x == len(cell.text) == 1 else None
+        is_corner = (y + 1, end) == (self._height, self._columns)
+        written = _WITHOUT_WRAPPING.format(cell.text) if is_corner else cell.text
+        return text + self._take_pen(self._pen_for(cell)) + written
 
     def _is_worth_erasing(self, y: int, x: int) -> bool:
-        if any(cell != _BLANK for cell in self._wanted[y][x:]):
+        if self._modern or any(cell != _BLANK for cell in self._wanted[y][x:]):
             return False
-        return y == _CORNER[0] or sum(cell != _BLANK for cell in self._shown[y][x:]) >= ERASE_FROM
+        written = sum(cell != _BLANK for cell in self._shown[y][x:])
+        return y == self._height - 1 or written >= ERASE_FROM
 
     def _pen_for(self, cell: ScreenCell) -> Pen:
         """Any ink will do for a space."""

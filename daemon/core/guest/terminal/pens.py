@@ -70,16 +70,19 @@ def change_pen(old: Pen, new: Pen, modern: bool) -> str:
         return ""
     if modern:
         endings = ["22"] * (old.bold > new.bold) + ["27"] * (old.reverse > new.reverse)
-        return _select(endings + _additions(old, new))
+        return _select(endings + _additions(old, new, modern=True))
     ways = [_select(["0", *_additions(Pen(), new)])]
-    if new.bold >= old.bold and new.reverse >= old.reverse:
+    # Grey on black stands for the terminal's own colours, to which only a reset returns.
+    needs_reset = new.paper == BLACK and (old.paper != BLACK or new.ink == GREY != old.ink)
+    if new.bold >= old.bold and new.reverse >= old.reverse and not needs_reset:
         ways.append(_select(_additions(old, new)))
     return min(ways, key=len)
 
 
-def _additions(old: Pen, new: Pen) -> list[str]:
+def _additions(old: Pen, new: Pen, *, modern: bool = False) -> list[str]:
     codes = ["1"] * (new.bold > old.bold) + ["7"] * (new.reverse > old.reverse)
-    codes += [f"3{new.ink}"] * (new.ink != old.ink)
+    leaves_own_colours = old.paper == BLACK != new.paper and old.ink == GREY and not modern
+    codes += [f"3{new.ink}"] * (new.ink != old.ink or leaves_own_colours)
     return codes + [f"4{new.paper}"] * (new.paper != old.paper)
 
 

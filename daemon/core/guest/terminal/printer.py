@@ -1,13 +1,22 @@
 """Prints lines and edits a typed one, using no control character that a teletype lacks."""
 
+import re
+
 import wcwidth
 
 from teled.daemon.core.guest.terminal.charsets import nearest
+from teled.daemon.core.guest.terminal.codings import ERASE
 from teled.daemon.core.guest.terminal.device import GuestTerminal
 from teled.daemon.screen.rows import printable, width
+from teled.games.view import Hue
 
 COLUMNS = 39  # some 40-column screens start a new line as soon as the last column is filled
 MAX_TYPED = 250  # characters in one line
+_ERASE_LINE_ABOVE = "\x1b[A\r\x1b[K"
+
+# In a small diagram a row begins with its number. A side's piece is X or O, or ends in 1 or 2.
+_ROW = re.compile(r"(\d[\d ])(.*)")
+_INKS = {r"\.": Hue.DIM, r"X|\S\S1": Hue.YELLOW, r"O|\S\S2": Hue.CYAN}
 
 
 class Printer:
@@ -17,17 +26,30 @@ class Printer:
         self._prompt: str | None = None  # while a line is being asked for
         self._prompt_shown = False
         self._typed = ""
+        self._echoed = ""  # what this end has shown of that
 
     def say(self, text: str, indent: str = "") -> None:
         """Print a paragraph. A line that is being typed is shown again by `show_prompt`."""
-        text = nearest(printable(text), self._terminal.charset)
+        text = self._shown(text)
         self.print(wcwidth.wrap(text, COLUMNS, subsequent_indent=indent, break_on_hyphens=False))
 
     def print(self, lines: list[str]) -> None:
         """Print lines as they are."""
-        shown = "".join(nearest(printable(line), self._terminal.charset) + "\r\n" for line in lines)
+        shown = "".join(self._shown(line) + "\r\n" for line in lines)
         self._terminal.write("\r\n" * self._prompt_shown + shown)
         self._prompt_shown = False
+
+    def print_board(self, lines: list[str]) -> None:
+        """Print a small diagram, with each side in its colour where the terminal has colours."""
+        self.print([])
+        ink = Hue.TEXT
+        for line in lines:
+            for text, wanted in _coloured(self._shown(line)):
+                if wanted is not ink:
+                    self._terminal.set_ink(ink := wanted)
+                self._terminal.write(text)
+            self._terminal.write("\r\n")
+        self._terminal.set_ink(Hue.TEXT)
 
     def ask(self, prompt: str, *, hiding: bool = False) -> None:
         self._prompt, self.hiding = prompt, hiding
@@ -36,29 +58,47 @@ class Printer:
         self._prompt, self._typed, self.hiding = None, "", False
 
     def show_prompt(self) -> None:
-        if self._prompt is not None and not self._prompt_shown:
-            self._prompt_shown = True
-            self._terminal.write(self._prompt + ("" if self.hiding else self._shown(self._typed)))
+        """Show the prompt, and whatever has been typed behind it and does not show yet."""
+        if self._prompt is None:
+            return
+        if not self._prompt_shown:
+            self._prompt_shown, self._echoed = True, ""
+            self._terminal.write(self._prompt)
+        if not (self.hiding or self._terminal.sends_lines):
+            typed, kept = self._shown(self._typed), self._echoed
+            while not typed.startswith(kept):
+                kept = kept[:-1]
+            self._terminal.write(ERASE * width(self._echoed[len(kept) :]) + typed[len(kept) :])
+            self._echoed = typed
 
-    def press(self, key: str, now: float) -> str | None:
+    def press(self, key: str) -> str | None:
         """Gives the line once Return ends it."""
-        self.show_prompt()
-        echoes = self._terminal.needs_echo(now)
-        if key == "enter":
-            line, self._typed, self._prompt_shown = self._typed, "", False
-            self._terminal.write("\r\n" * echoes)
-            return line
-        before = self._typed
         if len(key) == 1:
-            self._typed = (before + key)[:MAX_TYPED]
+            self._typed = (self._typed + key)[:MAX_TYPED]
         elif key == "backspace":
-            self._typed = before[:-1]
+            self._typed = self._typed[:-1]
         elif key in ("ctrl u", "ctrl x", "ctrl c"):
             self._typed = ""
-        if echoes and not self.hiding:
-            erased, added = before[len(self._typed) :], self._typed[len(before) :]
-            self._terminal.write("\b \b" * width(self._shown(erased)) + self._shown(added))
-        return None
+        self.show_prompt()
+        if key != "enter":
+            return None
+        line, self._typed, self._prompt_shown = self._typed, "", False
+        if not self._terminal.sends_lines:
+            self._terminal.write("\r\n")
+        elif self.hiding and self._terminal.probe.speaks_ansi:
+            self._terminal.write(_ERASE_LINE_ABOVE)
+        return line
 
     def _shown(self, text: str) -> str:
         return nearest(printable(text), self._terminal.charset)
+
+
+def _coloured(line: str) -> list[tuple[str, Hue]]:
+    if not (row := _ROW.fullmatch(line)):
+        return [(line, Hue.TEXT)]
+    squares = re.findall(r"\s*\S+", row[2])
+    return [(row[1], Hue.TEXT), *((square, _ink_of(square.strip())) for square in squares)]
+
+
+def _ink_of(square: str) -> Hue:
+    return next((ink for look, ink in _INKS.items() if re.fullmatch(look, square)), Hue.TEXT)

@@ -2,10 +2,6 @@
 
 The first question shows whether it speaks ANSI at all. If it answers, three more show its character
 set and its size.
-
-A client that sends whole lines, as telnet does until told otherwise, holds the first answer back
-and sends it in front of the next line. If that line ends in CR LF the client is telnet, and if it
-ends in LF it is a program such as netcat.
 """
 
 from enum import Enum, auto
@@ -17,9 +13,6 @@ from teled.daemon.screen.layout import SMALLEST
 QUESTION = b"\x1b[6n"
 ANSWER_S = 1.0  # with ANSWER_BYTES, how long the first answer is waited for
 ANSWER_BYTES = 16
-HELD_LINE_S = 0.2  # with HELD_LINE_BYTES, how soon after a held answer its line has ended
-HELD_LINE_BYTES = 40
-SAME_READ_S = 1e-6  # an answer in good time was held only if its line came with it
 
 # These five bytes take two cells in UTF-8, five in CP437, and three in Latin-1 or seven bits.
 _SAMPLE = "é─".encode()
@@ -46,13 +39,15 @@ class Probe:
 
     def __init__(self, byte_time: float) -> None:
         self.speaks_ansi = False
-        self.is_large_enough = True
+        self.size = SMALLEST
         self.charset: str | None = None  # until the terminal has shown it
-        self.awaited_until = 0.0  # the time up to which an answer to the first question is prompt
-        self.held_until = 0.0  # a line that ends before this time was held back with the answer
+        self.awaited_until = 0.0  # when to stop waiting for the first answer
         self._byte_time = byte_time
         self._unanswered: list[_Topic] | None = None  # once the later questions are asked
         self._shows_eight_bits = False
+
+    def assume(self, *, speaks_ansi: bool, charset: str) -> None:
+        self.speaks_ansi, self.charset, self._unanswered = speaks_ansi, charset, []
 
     def ask(self, sent_at: float) -> bytes:
         self.awaited_until = sent_at + ANSWER_S + ANSWER_BYTES * self._byte_time
@@ -70,11 +65,9 @@ class Probe:
         self._unanswered = list(tests)
         return b"".join(b"\r" + test + QUESTION for test in tests.values()) + _BACK_AND_ERASE
 
-    def hear(self, report: CursorReport, now: float) -> None:
+    def hear(self, report: CursorReport) -> None:
         if not self.speaks_ansi:
             self.speaks_ansi = True
-            line_s = HELD_LINE_S + HELD_LINE_BYTES * self._byte_time
-            self.held_until = now + (line_s if now >= self.awaited_until else SAME_READ_S)
         elif self._unanswered:
             self._learn(self._unanswered.pop(0), report)
 
@@ -84,4 +77,4 @@ class Probe:
         elif topic is _Topic.SAMPLE:
             self.charset = _CHARSETS.get(report.column, ASCII) if self._shows_eight_bits else ASCII
         elif report.column >= _NARROWEST:
-            self.is_large_enough = report.column >= SMALLEST[0] and report.row >= SMALLEST[1]
+            self.size = report.column, report.row

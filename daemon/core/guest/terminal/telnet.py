@@ -1,51 +1,64 @@
 """The server's side of Telnet (RFC 854): just enough to get each key at once, with no local echo.
 
 A client does that when the server will echo (RFC 857) and will suppress go-ahead (RFC 858).
+It is also asked to report its window's size (RFC 1073).
 """
 
+import struct
 from enum import Enum, auto
 
 from teled.daemon.core import telnet
-from teled.daemon.core.telnet import BINARY, DO, ECHO, IAC, SB, SUPPRESS_GO_AHEAD, WILL
+from teled.daemon.core.telnet import (
+    BINARY,
+    DO,
+    ECHO,
+    IAC,
+    SB,
+    SE,
+    SUPPRESS_GO_AHEAD,
+    WILL,
+    WINDOW_SIZE,
+)
 
 LAST_OPTION = 49  # line noise that looks like a request for a later one does not prove a client
 
 _WANTED = ((WILL, ECHO), (WILL, SUPPRESS_GO_AHEAD))
-_ALLOWED = (*_WANTED, (DO, SUPPRESS_GO_AHEAD), (WILL, BINARY), (DO, BINARY))
+_SIZE = (DO, WINDOW_SIZE)
+_ALLOWED = (*_WANTED, _SIZE, (DO, SUPPRESS_GO_AHEAD), (WILL, BINARY), (DO, BINARY))
+_SIZE_REPORT = struct.Struct(">BHH")
 
 
 class _Expecting(Enum):
     DATA = auto()
     COMMAND = auto()
     OPTION = auto()
-    SUBOPTION = auto()
 
 
 class TelnetServer:
-    """Sends nothing until the caller negotiates or `begin` is called."""
+    """Sends nothing until the caller negotiates or `offer` is called."""
 
     def __init__(self) -> None:
-        self.active = False  # the caller is a telnet client
+        self.active = False  # the caller has negotiated, so it is a telnet client
+        self.size: tuple[int, int] | None = None  # columns and rows
         self._expecting = _Expecting.DATA
-        self._has_negotiated = False
-        self._ignores_offers = False  # it went on typing with no answer, so it is no telnet
+        self._has_offered = False
         self._verb = 0
-        self._suboption_bytes = 0
+        self._suboption: bytes | None = None  # while one is being read
         self._options = telnet.Negotiation(_ALLOWED)
 
     @property
     def echoes(self) -> bool:
-        """Whether the client leaves it to this end to show what is typed."""
-        return (WILL, ECHO) in self._options.agreed and not self._ignores_offers
+        """Whether an active client leaves it to this end to show what is typed."""
+        return (WILL, ECHO) in self._options.agreed
 
     @property
     def is_within_command(self) -> bool:
-        return self._expecting is not _Expecting.DATA
+        return self._expecting is not _Expecting.DATA or self._suboption is not None
 
-    def begin(self) -> None:
+    def offer(self) -> None:
         """Ask for character mode."""
-        if not self.active:
-            self.active = True
+        if not self._has_offered:
+            self._has_offered = True
             self._options.offer(_WANTED)
 
     def take_output(self) -> bytes:
@@ -56,34 +69,41 @@ class TelnetServer:
         expecting, self._expecting = self._expecting, _Expecting.DATA
         if expecting is _Expecting.OPTION:
             if self.active or byte <= LAST_OPTION:
-                self.begin()
-                self._options.hear(self._verb, byte)
-                self._has_negotiated, self._ignores_offers = True, False
+                self._hear_option(byte)
         elif expecting is _Expecting.COMMAND:
             return self._read_command(byte)
         elif byte == IAC:
             self._expecting = _Expecting.COMMAND
-        elif expecting is _Expecting.SUBOPTION:
-            self._skip_suboption()
+        elif self._suboption is not None:
+            self._add_to_suboption(byte)
         else:
-            self._ignores_offers = self.active and not self._has_negotiated
             return True
         return False
 
+    def _hear_option(self, number: int) -> None:
+        self.offer()
+        if not self.active:  # no sooner: kermit hangs if this comes with the first offer
+            self.active = True
+            self._options.offer([_SIZE])
+        self._options.hear(self._verb, number)
+
     def _read_command(self, byte: int) -> bool:
+        if byte == IAC and self._suboption is not None:
+            self._add_to_suboption(byte)
+            return False
+        suboption, self._suboption = self._suboption, None
         if byte in telnet.VERBS:
             self._verb, self._expecting = byte, _Expecting.OPTION
         elif not self.active:
             return True  # the byte before was line noise
         elif byte == SB:
-            self._suboption_bytes, self._expecting = 0, _Expecting.SUBOPTION
-        elif byte == IAC and self._suboption_bytes:
-            self._skip_suboption()
-        else:
-            self._suboption_bytes = 0
+            self._suboption = b""
+        elif byte == SE and suboption and len(suboption) == _SIZE_REPORT.size:
+            option, columns, rows = _SIZE_REPORT.unpack(suboption)
+            if option == WINDOW_SIZE and columns and rows:
+                self.size = columns, rows
         return False
 
-    def _skip_suboption(self) -> None:
-        self._suboption_bytes = (self._suboption_bytes + 1) % telnet.MAX_SUBOPTION_BYTES
-        if self._suboption_bytes:
-            self._expecting = _Expecting.SUBOPTION
+    def _add_to_suboption(self, byte: int) -> None:
+        suboption = (self._suboption or b"") + bytes([byte])
+        self._suboption = suboption if len(suboption) < telnet.MAX_SUBOPTION_BYTES else None

@@ -38,7 +38,7 @@ class Teletype:
 
     def type(self, text):
         data = text if isinstance(text, bytes) else text.encode()
-        self.port.write(data.translate(self.parity))
+        self.port.write(self.parity.encode(data) if self.parity else data)
 
     def type_keys(self, *keys):
         for key in keys:

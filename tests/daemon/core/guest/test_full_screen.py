@@ -6,8 +6,8 @@ import pytest
 
 from teled.daemon.api import methods, schema
 from teled.daemon.core.guest.terminal.charsets import nearest
-from teled.daemon.core.guest.terminal.painter import COLUMNS, ROWS, Painter
-from teled.daemon.core.guest.terminal.parity import EVEN
+from teled.daemon.core.guest.terminal.codings import EVEN
+from teled.daemon.core.guest.terminal.painter import Painter
 from teled.daemon.core.guest.terminal.pens import Palette, pen_of
 from teled.daemon.core.io import Stop
 from teled.daemon.screen.chat import CARET
@@ -17,6 +17,7 @@ from teled.games.view import Hue, Span
 from tests.daemon.core.guest.callers import AnsiTerminal, Screen, visiting
 from tests.daemon.core.guest.figures import measure
 
+COLUMNS, ROWS = 80, 24
 CHARSETS = ("utf-8", "cp437", "ascii")
 COLOURS = ("black", "red", "green", "brown", "blue", "magenta", "cyan", "white")
 
@@ -130,7 +131,8 @@ def test_xoff_stops_the_drawing_until_xon(game):
 @pytest.mark.parametrize("palette", Palette)
 @pytest.mark.parametrize("charset", CHARSETS)
 def test_the_painter_reaches_any_screen_however_often_it_is_interrupted(charset, palette):
-    random, painter, terminal = Random(1), Painter(charset, palette), Screen(COLUMNS, ROWS)
+    random, terminal = Random(1), Screen(COLUMNS, ROWS)
+    painter = Painter(charset, palette, (COLUMNS, ROWS))
 
     def span():
         text = "".join(random.choices("ab   é─ゲ", k=random.randint(1, 9)))
@@ -193,3 +195,37 @@ def test_flow_control_does_not_start_the_clock_before_the_board_is_drawn():
         guest.type(key)
     guest.world.run(19)
     assert home.station.game.view(guest.world.now).clock.away > 17
+
+
+def test_the_screen_follows_the_size_that_telnet_reports():
+    _, guest = visiting(AnsiTerminal, medium="listen")
+    guest.type(b"\xff\xfb\x1f")
+    for columns, rows in ((100, 30), (60, 20), (80, 25)):
+        guest.screen.resize(rows, columns)
+        guest.press(b"\xff\xfa\x1f\0%c\0%c\xff\xf0" % (columns, rows))
+        if columns < COLUMNS:
+            assert guest.text.endswith("> ")
+        else:
+            assert "F6" in guest.screen.display[-1]
+            assert guest.screen.display[0].rstrip().endswith("CONNECTED")
+            assert len(guest.screen.display[0].rstrip()) >= columns - 2
+
+
+@pytest.mark.parametrize("baud", [2400, 115200])
+def test_the_background_is_of_one_kind_where_erasing_does_not_paint_it(baud, monkeypatch):
+    def with_own_colours(erase):
+        def plain_erase(screen, *how, **private):
+            pen, screen.cursor.attrs = screen.cursor.attrs, screen.default_char
+            erase(screen, *how, **private)
+            screen.cursor.attrs = pen
+
+        return plain_erase
+
+    for name in ("erase_in_line", "erase_in_display"):
+        monkeypatch.setattr(Screen, name, with_own_colours(getattr(Screen, name)))
+    _, guest = visiting(AnsiTerminal, baud=baud)
+    for keys in ("f3", "\x07", "\x1b"):
+        guest.press(keys)
+        cells = [guest.screen.buffer[y][x] for y in range(ROWS) for x in range(COLUMNS)]
+        assert len({"default", "black"} & {cell.bg for cell in cells}) == 1
+        assert not [each for each in cells if each.fg == "default" != each.bg and each.data != " "]

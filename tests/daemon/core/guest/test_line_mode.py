@@ -3,7 +3,7 @@
 import pytest
 
 from teled.daemon.api import methods, schema
-from teled.daemon.core.guest.terminal.parity import EVEN, MARK, ODD
+from teled.daemon.core.guest.terminal.codings import EVEN, MARK, ODD
 from tests.daemon.core.guest.callers import AnsiTerminal, called, visiting
 from tests.daemon.core.guest.figures import pente_moves
 from tests.daemon.core.steps import reason, refused
@@ -39,7 +39,7 @@ def test_a_whole_game_in_capitals_with_parity_at_300_baud(parity):
     assert home.game.result.reason in ("five_in_a_row", "captures")
     guest.settle()
     assert " won " in guest.text
-    assert guest.received[start:] == guest.received[start:].translate(parity)
+    assert guest.received[start:] == parity.encode(guest.received[start:])
 
 
 @pytest.mark.parametrize("name", ["pente", "laser-chess"])
@@ -57,7 +57,7 @@ def test_each_kind_of_return_and_erasure_means_the_same(medium, enter):
     guest.command("say helx\blp\x7fo")
     guest.command("SAY again")
     assert heard(home) == "hello\nagain\n"
-    assert b"\xff" not in guest.received
+    assert (b"\xff" in guest.received) == (enter == b"\r\n")  # as Telnet ends a line
 
 
 def test_text_stays_text_in_both_directions(game):

@@ -3,7 +3,7 @@
 import pytest
 
 from teled.daemon.api.methods import HangUp
-from teled.daemon.core.guest.terminal.parity import ODD
+from teled.daemon.core.guest.terminal.codings import ODD
 from tests.daemon.core.guest.callers import called, reconnect, visiting
 from tests.daemon.core.steps import reason
 

@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from teled.daemon.core.guest.terminal.device import Description, GuestTerminal
 from teled.daemon.core.guest.terminal.keys import CursorReport, KeyDecoder
 from teled.daemon.core.guest.terminal.telnet import TelnetServer
 from tests.daemon.core.guest import fuzzing
@@ -28,14 +29,14 @@ CHARACTER_MODE = b"\xff\xfb\x01\xff\xfb\x03"
     ids=["syncterm", "dos", "doorway", "unix", "return", "control", "esc", "unknown", "utf-8"],
 )
 def test_key_codes(data, keys):
-    decoder = KeyDecoder(0.1, "utf-8")
+    decoder = KeyDecoder(0.001, "utf-8")
     decoder.doorway = True
-    found = [key for byte in data for key in decoder.feed(byte, 0)] + decoder.expire(1)
+    found = [key for byte in data for key in decoder.feed(byte, 0)] + decoder.expire(9)
     assert found == keys.split(",")
 
 
 def test_a_cursor_report_is_no_key():
-    decoder = KeyDecoder(0.1, "utf-8")
+    decoder = KeyDecoder(0.001, "utf-8")
     assert [k for byte in b"\x1b[24;80R" for k in decoder.feed(byte, 0)] == [CursorReport(24, 80)]
 
 
@@ -43,7 +44,8 @@ def test_telnet_commands_are_taken_out_and_answered_once():
     server = TelnetServer()
     sent = b"a\xff\xfb\x1f\xff\xfa\x1f\0\xff\xff\0\r\xff\xf0b\xff\xfd\x01\xff\xfd\x01\xff\xf1c"
     assert bytes(filter(server.is_data, sent)) == b"abc"
-    assert server.take_output() == CHARACTER_MODE + b"\xff\xfe\x1f"
+    assert server.take_output() == CHARACTER_MODE + b"\xff\xfd\x1f"
+    assert server.size == (255, 13)
 
 
 @pytest.mark.parametrize("medium", ["listen", "modem"])
@@ -65,6 +67,7 @@ def test_a_client_that_sends_whole_lines_is_known_by_its_late_answer(medium, ent
     guest.line("\x1b[3;1RShown")
     guest.expect("Password:")
     assert "Shown" not in guest.text
+    assert "may show what you type" in guest.text
     assert (CHARACTER_MODE in guest.received) == is_telnet
     guest.type(b"\xff\xfd\x01\xff\xfd\x03" * is_telnet)
     assert ("SYSTEM MESSAGE" in guest.command("")) == is_telnet
@@ -98,3 +101,43 @@ def test_telnet_is_known_when_return_is_pressed_twice():
     guest.line("\x1b[3;1R")
     guest.expect("Name:")
     assert CHARACTER_MODE in guest.received
+
+
+@pytest.mark.parametrize(
+    ("pieces", "pause", "keys"),
+    [
+        ([b"\x1b", b"[", b"1", b"7", b"~"], 0.4, ["f6"]),
+        ([b"\x1b[", b"A"], 3, ["up"]),
+        ([b"\x1bO", b"P"], 3, ["f1"]),
+        ([b"\0", b"H"], 0.4, ["up"]),
+        ([b"\r", b"\0H"], 0.3, ["enter", "up"]),
+        ([b"\xc3", b"\xa9"], 30, ["é"]),
+        ([b"\x1b", b"[A"], 2, ["esc", "up"]),
+        ([b"\x1b", b"Ok"], 2, ["esc", "O", "k"]),
+    ],
+)
+def test_a_key_that_comes_in_pieces_is_read_whole(pieces, pause, keys):
+    decoder = KeyDecoder(0.001, "utf-8")
+    decoder.doorway = True
+    timed = [(byte, place * pause) for place, piece in enumerate(pieces) for byte in piece]
+    assert [key for byte, now in timed for key in decoder.feed(byte, now)] == keys
+
+
+@pytest.mark.parametrize(
+    ("description", "suits", "size"),
+    [
+        (Description(ansi=True, rows=25), True, (80, 25)),
+        (Description(ansi=True, columns=0, rows=0), True, (80, 24)),
+        (Description(ansi=True, columns=9999, rows=9999), True, (104, 32)),
+        (Description(ansi=True, rows=23), False, (80, 23)),
+        (Description(ansi=False), False, (80, 24)),
+    ],
+)
+def test_a_terminal_that_is_described_is_asked_nothing(description, suits, size):
+    terminal = GuestTerminal("listen", 0, 0.0, None)
+    terminal.describe(description)
+    terminal.ask_more()
+    terminal.write("─")
+    assert terminal.transmit(0.0) == b"\xc4"
+    assert [key for byte in b"\x82\x14" for key in terminal.read(byte, 0.0)] == ["é", "ctrl t"]
+    assert (terminal.suits_full_screen, terminal.screen_size) == (suits, size)
