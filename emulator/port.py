@@ -37,6 +37,10 @@ class Port(ABC):
         return self.signals.ri
 
     @property
+    def cts(self) -> bool:
+        return self.signals.cts
+
+    @property
     @abstractmethod
     def room(self) -> int:
         """How many bytes `write` would take now."""

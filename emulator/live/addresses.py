@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import trio
 
-from teled.emulator.modem.dial_string import check_number
+from teled.emulator.modem.dial_string import TELNET_PORT, check_number
 
 LOOPBACK = "127.0.0.1"
-TELNET_PORT = 23
 
 # A port on loopback, a host and a port, or the text "[telnet://][HOST:]PORT". Port 0 is any.
 Address = int | tuple[str, int] | str

@@ -6,10 +6,11 @@ from functools import partial
 
 import trio
 
-from teled.emulator.live.addresses import TELNET_PORT, Endpoint, keep_alive
+from teled.emulator.live.addresses import Endpoint, keep_alive
 from teled.emulator.live.protocols.raw import RawProtocol
 from teled.emulator.live.protocols.telnet import TelnetCall, TelnetOrRaw
 from teled.emulator.live.realtime import RealTime, Relay
+from teled.emulator.modem.dial_string import TELNET_PORT
 from teled.emulator.modem.modem import Modem
 from teled.emulator.network.trunk import Trunk
 

@@ -9,7 +9,6 @@ from teled.emulator.live.realtime import RealTime, Relay
 from teled.emulator.modem.modem import Modem
 
 HANDOVER_S = 1.0  # how long a client waits for the last one's close to be noticed
-RESETS = 3  # the value of &D under which a drop of DTR resets the modem
 
 
 class Connector:
@@ -21,11 +20,6 @@ class Connector:
         self.lock = trio.Lock()
         self._holder = trio.CancelScope()
         self._release()
-
-    @property
-    def heeds_dtr(self) -> bool:
-        """Whether a short drop of DTR could do anything now."""
-        return self.modem.busy or self.modem.dtr_mode == RESETS
 
     @contextmanager
     def held(self, fd: int, take: Callable[[], bytes]) -> Iterator[Relay]:

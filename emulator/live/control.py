@@ -1,11 +1,10 @@
 """The control socket: JSON-RPC 2.0, one object a line, to break lines and look at modems."""
 
-import json
-import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 
+import msgspec
 import trio
 
 from teled.emulator.live.methods import METHODS
@@ -15,6 +14,12 @@ REQUEST_BYTES = 1024 * 1024
 CLIENTS = 256
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
 REFUSED = -32000
+
+
+class _Request(msgspec.Struct):
+    method: str
+    params: Any = None
+    id: str | int | float | msgspec.UnsetType | None = msgspec.UNSET
 
 
 class RequestError(Exception):
@@ -37,7 +42,7 @@ class Control:
                 try:
                     await self._converse(stream)
                 except RequestError as error:
-                    await stream.send_all(_encode(error.reply()) + b"\n")
+                    await _send(stream, error.reply())
         finally:
             self._clients -= 1
 
@@ -57,38 +62,32 @@ class Control:
         if not line.strip():
             return
         try:
-            request = json.loads(line, parse_constant=_refuse_constant)
+            request = msgspec.json.decode(line)
         except (ValueError, RecursionError):
-            reply: object = RequestError(PARSE_ERROR, "the line is not JSON").reply()
-        else:
-            if isinstance(request, list) and request:
-                await self._answer_batch(stream, request)
-                return
-            reply = self._answer(request)
-        if reply:
-            await stream.send_all(_encode(reply) + b"\n")
-
-    async def _answer_batch(self, stream: trio.SocketStream, requests: list[object]) -> None:
-        """Send each reply as it is made, so that a long batch needs no more memory than one."""
+            await _send(stream, RequestError(PARSE_ERROR, "the line is not JSON").reply())
+            return
+        if not (isinstance(request, list) and request):
+            await _send(stream, self._answer(request))
+            return
+        # Each reply of a batch is sent as it is made, so a long one needs no more memory.
         separator = b"["
-        for request in requests:
-            if reply := self._answer(request):
-                await stream.send_all(separator + _encode(reply))
-                separator = b", "
+        for reply in filter(None, map(self._answer, request)):
+            await stream.send_all(separator + msgspec.json.encode(reply))
+            separator = b","
         if separator != b"[":
             await stream.send_all(b"]\n")
 
-    def _answer(self, request: Any) -> dict[str, object] | None:
-        if not (isinstance(request, dict) and isinstance(request.get("method"), str)):
-            return RequestError(INVALID_REQUEST, "a request is an object with a method").reply()
-        if not _is_id(request.get("id")):
-            return RequestError(INVALID_REQUEST, "an id is a string or a finite number").reply()
+    def _answer(self, given: object) -> dict[str, object] | None:
         try:
-            result = self._call(request["method"], request.get("params", {}))
-            reply = {"jsonrpc": "2.0", "id": request.get("id"), "result": result}
+            request = msgspec.convert(given, _Request)
+        except msgspec.ValidationError as error:
+            return RequestError(INVALID_REQUEST, f"this is not a request: {error}").reply()
+        try:
+            result = self._call(request.method, request.params)
+            reply = {"jsonrpc": "2.0", "id": request.id, "result": result}
         except RequestError as error:
-            reply = error.reply(request.get("id"))
-        return reply if "id" in request else None
+            reply = error.reply(request.id)
+        return None if request.id is msgspec.UNSET else reply
 
     def _call(self, name: str, params: Any) -> object:
         if name not in METHODS:
@@ -119,16 +118,6 @@ class Control:
         return self._modems[number]
 
 
-def _refuse_constant(word: str) -> NoReturn:
-    raise ValueError(f"JSON has no {word}")
-
-
-def _is_id(value: object) -> bool:
-    """Python reads 1e999 as infinity, which JSON cannot hold."""
-    if isinstance(value, float):
-        return math.isfinite(value)
-    return isinstance(value, str | int | None) and not isinstance(value, bool)
-
-
-def _encode(reply: object) -> bytes:
-    return json.dumps(reply, allow_nan=False).encode()
+async def _send(stream: trio.SocketStream, reply: object) -> None:
+    if reply:
+        await stream.send_all(msgspec.json.encode(reply) + b"\n")

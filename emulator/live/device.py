@@ -143,7 +143,7 @@ class _Session:
 
     @property
     def needs_quick_polls(self) -> bool:
-        return self._connector.heeds_dtr
+        return self._modem.heeds_dtr
 
     def check(self) -> None:
         with suppress(*FAULTS):  # a pty has no lines, and reading notices an unplug

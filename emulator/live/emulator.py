@@ -16,8 +16,7 @@ from typing import Self
 import trio
 
 from teled.emulator.exchange import Exchange
-from teled.emulator.live.addresses import Address as Address
-from teled.emulator.live.addresses import Endpoint, by_number, shared_ports, url_of
+from teled.emulator.live.addresses import Address, Endpoint, by_number, shared_ports, url_of
 from teled.emulator.live.calls import OutgoingCalls, call_in
 from teled.emulator.live.clients import PROTOCOLS, serve_client
 from teled.emulator.live.connector import Connector

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from teled.emulator.faults import Faults
-from teled.emulator.live.modem import PLACES, LiveModem
+from teled.emulator.live.modem import PLACES, SIGNALS, LiveModem
 
 Schema = dict[str, Any]
 
@@ -27,7 +27,7 @@ _NUMBER = {"number": _of("string")}
 _STATE = _object(
     **dict.fromkeys(("number", "state", "model"), _of("string")),
     **dict.fromkeys(("peer", *PLACES), _of("string", "null")),
-    **dict.fromkeys(("dtr", "dcd", "ri"), _of("boolean")),
+    **dict.fromkeys(SIGNALS, _of("boolean")),
     baud=_of("integer", "null"),
     faults=_object(**_FAULTS),
     person=_object(state=_of("string"), rings=_of("integer")) | _of("object", "null"),

@@ -1,7 +1,7 @@
 """A running modem: where to find it, and the faults that a test can cause."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import asdict
 from pathlib import Path
@@ -11,22 +11,21 @@ import trio
 
 from teled.emulator.live.connector import Connector
 from teled.emulator.live.pty import Pty, PtySetup
+from teled.emulator.modem.control import State
 from teled.emulator.modem.transcript import Entry
 from teled.emulator.network.person import Person, PersonState
 
 T = TypeVar("T")
 PLACES = ("path", "device", "rfc2217", "tcp", "ip232", "listening")  # attributes of a LiveModem
+STATES = (*State, "ringing", "unplugged")
+SIGNALS = ("dtr", "rts", "dcd", "cts", "ri")
 
 
 class LivePerson:
     """A person who is ringing a modem, or who was."""
 
-    def __init__(self, person: Person, do: Callable[[Callable[[], None]], None]) -> None:
-        self._person = person
-        self._do = do
-        self._states = {person.state.value}  # all that it has been in
-        self._changed = threading.Condition()
-        person.on_change = self._note_change
+    def __init__(self, person: Person, modem: "LiveModem") -> None:
+        self._person, self._modem = person, modem
 
     @property
     def state(self) -> str:
@@ -37,20 +36,13 @@ class LivePerson:
         return self._person.rings
 
     def hang_up(self) -> None:
-        self._do(self._person.hang_up)
+        self._modem._do(self._person.hang_up)
 
     def wait_for(self, state: str, timeout: float = 30) -> None:
         """Return once the person has been in `state`. Raises TimeoutError."""
-        if state not in (states := [each.value for each in PersonState]):
-            raise ValueError(f"a caller has no state {state!r}: choose from {', '.join(states)}")
-        with self._changed:
-            if not self._changed.wait_for(lambda: state in self._states, timeout):
-                raise TimeoutError(f"after {timeout} s the caller is {self.state}, not {state}")
-
-    def _note_change(self) -> None:
-        with self._changed:
-            self._states.add(self.state)
-            self._changed.notify_all()
+        _check_among(state, list(PersonState), "a caller has no state")
+        if not self._modem._wait(lambda: state in self._person.states, timeout):
+            raise TimeoutError(f"after {timeout} s the caller is {self.state}, not {state}")
 
 
 class LiveModem:
@@ -81,7 +73,7 @@ class LiveModem:
 
         def start() -> LivePerson:
             person = self._connector.realtime.exchange.ring(self.number, caller, name, rings)
-            self._person = LivePerson(person, self._do)
+            self._person = LivePerson(person, self)
             return self._person
 
         return self._do(start)
@@ -89,6 +81,28 @@ class LiveModem:
     def transcript(self) -> list[Entry]:
         """The latest commands, replies and changes of the lines, the oldest first."""
         return self._do(lambda: list(self._modem.transcript))
+
+    def sent(self) -> bytes:
+        """The end of what the computer has sent in the latest call."""
+        return self._do(lambda: bytes(self._modem.sent))
+
+    def received(self) -> bytes:
+        """The end of what has come from the far end in the latest call."""
+        return self._do(lambda: bytes(self._modem.received))
+
+    def wait_for(self, state: str | None = None, timeout: float = 30, **signals: bool) -> None:
+        """Return once the modem has this state and these signals, as in `wait_for(dcd=True)`.
+
+        Raises TimeoutError.
+        """
+        for name in signals:
+            _check_among(name, SIGNALS, "a modem has no signal")
+        wanted: dict[str, object] = dict(signals)
+        if state is not None:
+            wanted["state"] = _check_among(state, STATES, "a modem has no state")
+        if not self._wait(lambda: wanted.items() <= self._status().items(), timeout):
+            found = {name: value for name, value in self.state().items() if name in wanted}
+            raise TimeoutError(f"after {timeout} s modem {self.number} has {found}, not {wanted}")
 
     def set_faults(self, /, **changes: Any) -> None:
         """Change the named faults, on this line and on the whole of any call that it is in."""
@@ -116,17 +130,19 @@ class LiveModem:
         """What `modem.state` gives on the control socket."""
         return self._do(self._describe)
 
+    def _status(self) -> dict[str, object]:
+        modem = self._modem
+        state = "ringing" if modem.ringing else modem.state.value
+        signals = {name: getattr(modem, name) for name in SIGNALS}
+        return {"state": state if modem.plugged else "unplugged", **signals}
+
     def _describe(self) -> dict[str, Any]:
         modem, person = self._modem, self._person
-        state = "ringing" if modem.ringing else modem.state.value
         return {
             "number": self.number,
-            "state": state if modem.plugged else "unplugged",
+            **self._status(),
             "peer": modem.peer,
             "baud": modem.line_baud,
-            "dtr": modem.dtr,
-            "dcd": modem.dcd,
-            "ri": modem.ri,
             "faults": asdict(modem.faults),
             "model": modem.model.name,
             "person": person and {"state": person.state, "rings": person.rings},
@@ -143,6 +159,20 @@ class LiveModem:
             pty, self._pty = self._pty, None
             self._connector.evict()
             pty.close()
+
+    def _wait(self, condition: Callable[[], bool], timeout: float) -> bool:
+        """Block until `condition` has held, which is tried in the emulator's thread."""
+        held, observers = threading.Event(), self._connector.realtime.observers
+
+        def observe() -> None:
+            if condition():
+                held.set()
+
+        self._do(lambda: observers.add(observe))
+        try:
+            return held.wait(timeout)
+        finally:
+            self._do(lambda: observers.remove(observe))
 
     def _do(self, action: Callable[[], T]) -> T:
         # Not trio.from_thread, which refuses a caller that runs a trio loop of its own.
@@ -165,3 +195,9 @@ class LiveModem:
             except trio.RunFinishedError:
                 raise RuntimeError(f"the emulator of modem {self.number} has stopped") from None
         return outcome.result()
+
+
+def _check_among(name: str, known: Sequence[str], complaint: str) -> str:
+    if name not in known:
+        raise ValueError(f"{complaint} {name!r}: choose from {', '.join(known)}")
+    return name

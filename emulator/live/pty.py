@@ -115,7 +115,7 @@ class Pty:
     def needs_quick_polls(self) -> bool:
         if not self._watcher.works:
             return True
-        return self._session is not None and (self._connector.heeds_dtr or not self._speed_was_set)
+        return self._session is not None and (self._modem.heeds_dtr or not self._speed_was_set)
 
     def check(self) -> None:
         """Notice an open, a close or the speed B0. Only polling shows B0."""

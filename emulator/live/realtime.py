@@ -24,17 +24,28 @@ class RealTime:
         self._origin = trio.current_time() - exchange.now
         self._due: dict[Callable[[], object], None] = {}  # an ordered set
         self._sleep = trio.CancelScope()
+        self.observers: set[Callable[[], None]] = set()  # called after all that may be a change
 
     def __enter__(self) -> None:
-        self.exchange.advance(trio.current_time() - self._origin)
+        exchange, now = self.exchange, trio.current_time() - self._origin
+        # On a busy machine several timers are due at once, and each may make a state of its own.
+        while self.observers and (due := exchange.deadline) is not None and due <= now:
+            exchange.advance(due)
+            self._observe()
+        exchange.advance(now)
 
     def __exit__(self, *exception: object) -> None:
         while self._due:
             due, self._due = self._due, {}
             for action in due:
                 action()
+        self._observe()
         deadline = self.exchange.deadline
         self._sleep.deadline = math.inf if deadline is None else deadline + self._origin
+
+    def _observe(self) -> None:
+        for observer in self.observers:
+            observer()
 
     def watch(self, port: Port, action: Callable[[], object]) -> None:
         """Call `action` when this `with` block ends, and each later one that changes `port`."""

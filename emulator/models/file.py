@@ -1,5 +1,6 @@
 """Reads a model file, lays it over its base model and checks the result."""
 
+import math
 import os
 import re
 import tomllib
@@ -15,7 +16,7 @@ from teled.emulator.models.conditions import Condition, Values
 from teled.emulator.models.schema import CALL_FACTS, VERSION, Model, reply_key, slot_name
 
 FILE_BYTES = 256 * 1024
-DOTS_IN_A_LINE = 400  # tomllib's cost is the square of the number of parts in a dotted key
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NO_BASE = "none"
 
 ModelSource = Model | str | os.PathLike[str]
@@ -72,17 +73,16 @@ def parse_model(data: bytes, name: str = "model") -> Model:
 
 def parse_toml(data: bytes) -> _Tables:
     """Read TOML as editors save it. Raises ValueError. The caller bounds its size."""
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    from charset_normalizer import from_bytes  # slow to import, and most runs read no file
+
+    # Judging one character stops the library from refusing what does not look like prose.
+    text = from_bytes(
+        data, cp_isolation=ENCODINGS, steps=1, chunk_size=1, threshold=math.inf
+    ).best()
+    if text is None:
+        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
     try:
-        text = re.sub(r"\r\n?", "\n", data.decode(encoding))
-    except UnicodeDecodeError as error:
-        raise ValueError(f"it is not text in UTF-8: see byte {error.start}") from None
-    if any(len(re.findall(r"\.+", line)) > DOTS_IN_A_LINE for line in text.split("\n")):
-        raise ValueError(f"a line has over {DOTS_IN_A_LINE} dots")
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        return tomllib.loads(re.sub(r"\r\n?", "\n", str(text)))
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"it is not TOML: {error}") from None
 
@@ -94,7 +94,7 @@ def _built_in(name: str) -> Model:
 
 @cache
 def _built_in_tables(name: str) -> _Tables:
-    return _tables(parse_toml(model_text(name).encode()), name)
+    return _tables(tomllib.loads(model_text(name)), name)
 
 
 def _tables(own: _Tables, name: str) -> _Tables:

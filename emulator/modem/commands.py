@@ -46,7 +46,9 @@ class Interpreter:
             self._start(commands if commands[:2].upper() == "AT" else f"AT{commands}")
         if self._result != "ok" or self._control.state is not State.IDLE or self.next_page:
             self._control.go_idle()
-            raise ValueError(f"the model {self._model.name} does not take {commands!r} as settings")
+            problem = f"the model {self._model.name} does not take {commands!r} as settings"
+            hint = "; an init string from tcpser needs --model tcpser"
+            raise ValueError(problem if self._model.syntax.ignores_unknown else problem + hint)
         self._memory.stored = [self._memory.profile.copy()] * len(self._memory.stored)
 
     def resume(self) -> None:

@@ -42,6 +42,7 @@ class Console:
 
     def send_data(self, data: bytes) -> None:
         """Pass on data from the far end: at once, unless it must wait behind a slow reply."""
+        self.transcript.keep(self.transcript.received, data)
         if self.trickle:
             self.trickle.send(data)
         else:
@@ -69,10 +70,9 @@ class Console:
             dcd = self.personality.dcd == "high"
         cts = not (self._full and "lowers_cts" in features)
         new = Signals(dcd and on, self.ringing and on, cts and on, old.breaks)
-        if new.dcd != old.dcd:
-            self.transcript.signal("DCD", new.dcd)
-        if new.ri != old.ri:
-            self.transcript.signal("RI", new.ri)
+        for name in ("dcd", "ri", "cts"):
+            if getattr(new, name) != getattr(old, name):
+                self.transcript.signal(name.upper(), getattr(new, name))
         self.port.signal(new)
 
     def obey_flow_control(self, data: bytes) -> bytes:

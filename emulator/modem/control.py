@@ -258,6 +258,7 @@ class CallControl(Subscriber):
         self._step.stop()
         self._calls, self._connected_at = self._calls + 1, self._switch.now
         self.note_facts(call)
+        console.transcript.begin_call()
         console.report("before_connect", final=False)
         self._go_online(call, "connect")
         if "auto_answers_offline" in self._wording.features:

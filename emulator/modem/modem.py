@@ -41,6 +41,7 @@ class Modem(Port):
         self._console = console = Console(self, model, personality, Transcript(switch, line.number))
         console.memory.on_store = lambda: self.on_store()
         self.transcript: deque[Entry] = console.transcript.entries
+        self.sent, self.received = console.transcript.sent, console.transcript.received
         self._control = control = CallControl(switch, line, console, baud)
         control.announce_room, control.on_ready = self._announce_room, self._consume
         self._interpreter = Interpreter(console, control)
@@ -79,12 +80,13 @@ class Modem(Port):
         return self.line.busy
 
     @property
-    def dtr_mode(self) -> int:
-        """What a drop of DTR would do now, numbered as &D numbers it."""
-        features = self._console.wording.features
-        if "dtr_hangs_up" in features:
-            return 3 if "dtr_resets" in features else 2
-        return int("dtr_escapes" in features)
+    def heeds_dtr(self) -> bool:
+        """Whether a short drop of DTR could do anything now."""
+        return self.busy or "dtr_resets" in self._console.wording.features
+
+    @property
+    def rts(self) -> bool:
+        return self._console.rts
 
     @property
     def peer(self) -> str | None:
@@ -146,6 +148,8 @@ class Modem(Port):
 
     def set_rts(self, high: bool) -> None:
         """Under &K3, data from the far end waits while RTS is low."""
+        if high != self.rts:
+            self._console.transcript.signal("RTS", high)
         self._console.rts = high
         self._drained()
 
@@ -234,6 +238,7 @@ class Modem(Port):
             data = data[: max(0, end - len(prefix))]
         else:
             escape.watch(data)
+        self._console.transcript.keep(self.sent, data)
         sending.send(data if path.is_transparent else path.to_line(data))
         if found:
             self._control.leave_data_state(report=False)

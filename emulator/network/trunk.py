@@ -4,7 +4,7 @@ from teled.emulator.clock import Timer
 from teled.emulator.faults import PERFECT
 from teled.emulator.network.channel import BUFFER_BYTES, HIGHEST_BAUD
 from teled.emulator.network.line import Call, Line, Subscriber
-from teled.emulator.network.switch import Route, Switch
+from teled.emulator.network.switch import Switch
 from teled.emulator.network.terms import LOSS_GRACE_S, Progress, Terms
 from teled.emulator.port import Port
 
@@ -18,7 +18,7 @@ class Trunk(Port, Subscriber):
         super().__init__()
         self.line = Line(number, name, PERFECT)
         self.line.subscriber, self.line.address = self, name
-        self.ended = self.was_busy = self._closing = False
+        self.ended = self._closing = False
         self._switch, self._step = switch, Timer(switch)
         self._early = bytearray()  # written before there was a carrier
 
@@ -40,7 +40,7 @@ class Trunk(Port, Subscriber):
 
     def dial(self, number: str) -> None:
         self.line.pick_up()
-        self.was_busy = self._switch.route(self.line, [number]) is Route.BUSY
+        self._switch.route(self.line, [number])
         self._await_carrier()
 
     def answer(self) -> None:

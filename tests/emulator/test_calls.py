@@ -286,7 +286,6 @@ def test_c0_holds_dcd_on(pair):
 )
 def test_dropping_dtr(pair, mode, state, s7):
     ask(pair.a, f"AT&D{mode}S7=99")
-    assert pair.a.dtr_mode == mode
     pair.connect().a.write(bytes(1000))
     pair.a.set_dtr(False)
     pair.wait(10)

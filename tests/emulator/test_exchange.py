@@ -37,11 +37,10 @@ def test_unformatted_caller_id(pair):
 
 
 def test_a_person_notices_being_picked_up_and_hung_up_on(pair):
-    person, states = pair.exchange.ring("5550001"), []
-    person.on_change = lambda: states.append(person.state)
+    person = pair.exchange.ring("5550001")
     ask(pair.a, "ATS0=2S7=9")
     pair.wait(60)
-    assert states == ["ringing", "ringing", "answered", "hung_up_on"]
+    assert person.states == ["ringing", "answered", "hung_up_on"]
     assert (person.rings, pair.a.read()) == (2, RING * 2 + NO_CARRIER)
     assert pair.exchange.deadline is None
 

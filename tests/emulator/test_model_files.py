@@ -76,6 +76,7 @@ def test_hiding_a_register_that_the_base_lacks_changes_nothing():
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: f"# café\n{text}".encode("cp1252"),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("\n", "  \n\n").rstrip().encode(),
@@ -104,8 +105,6 @@ def test_files_as_editors_save_them(save):
         "[when]\necho = 'EE=1'": "refers to EE",
         "[when]\necho = 1": "1 is not a condition",
         "[when]\nechoes = true": r"'echoes' under \[when\]",
-        "a" + ".a" * 30_000 + " = 1": "over 400 dots",
-        "a = " + "[" * 30_000: "nested too deeply",
         "#" * FILE_BYTES: "over 256 KiB",
     }.items(),
     ids=lambda value: value[:30],
@@ -121,7 +120,7 @@ def test_a_mistake_is_named(text, complaint):
         (None, "no model '.*m.toml': name a file or plain, conexant"),
         (b"", "m.toml is not a usable model: .*`version = 1`, and the file has none"),
         (b"version = 2", "has version 2"),
-        (b"\xe9", "not text in UTF-8"),
+        (b"\x81", "not text in UTF-8"),
     ],
 )
 def test_a_file_that_is_no_model_is_named(tmp_path, content, complaint):

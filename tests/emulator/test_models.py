@@ -412,3 +412,9 @@ def test_after_anything_at_all_a_power_cycle_frees_the_line(model, in_call, step
         modem.unplug(), modem.plug()
     pair.wait(90)
     assert (pair.a.busy, pair.b.busy, pair.exchange.deadline) == (False, False, None)
+
+
+def test_an_init_string_from_tcpser_points_to_its_model():
+    with pytest.raises(ValueError, match="needs --model tcpser"):
+        Pair().exchange.add("1", init="k0")
+    assert Pair(model="tcpser").exchange.add("1", init="k0").state == "idle"

@@ -34,14 +34,13 @@ class Uart:
     def __init__(self, connector: Connector, output: Output) -> None:
         self._realtime, self._modem = connector.realtime, connector.modem
         self._output = output
-        self._rts = True
         self._signals = self._modem.signals
         self._changes: Counter[int] = Counter()  # by line
         self._changed = trio.Event()
 
     def reset(self) -> None:
-        """The port has been opened, which raises RTS."""
-        self._rts, self._signals = True, self._modem.signals
+        """The port has been opened."""
+        self._signals = self._modem.signals
 
     def notice(self, signals: Signals) -> None:
         changed = _bits(signals) ^ _bits(self._signals)
@@ -57,7 +56,7 @@ class Uart:
         return call.request != TCFLSH  # only the kernel can discard the program's input
 
     def _lines(self) -> int:
-        return _bits(self._modem.signals) | DTR * self._modem.dtr | RTS * self._rts
+        return _bits(self._modem.signals) | DTR * self._modem.dtr | RTS * self._modem.rts
 
     async def get_lines(self, call: Ioctl) -> None:
         call.write_ints(self._lines())
@@ -68,10 +67,9 @@ class Uart:
             lines |= self._lines()
         elif call.request == termios.TIOCMBIC:
             lines = self._lines() & ~lines
-        self._rts = bool(lines & RTS)
         with self._realtime:
             self._modem.set_dtr(bool(lines & DTR))
-            self._modem.set_rts(self._rts)
+            self._modem.set_rts(bool(lines & RTS))
 
     async def wait_for_change(self, call: Ioctl) -> None:
         before = self._changes.copy()

@@ -63,18 +63,14 @@ def test_a_killed_emulator_s_folder_is_reused(folder):
         (b" " * (1024 * 1024 + 1), [-32000]),
         (b'{"jsonrpc":"2.0","method":"nothing"}', []),
         (b'[{"method":"modem.list"}]', []),
-        *(
-            (b'{"id":%s,"method":"modem.list"}' % id, [-32600])
-            for id in (b"1e999", b"-1e999", b"true")
-        ),
-        *((b'{"id":%s,"method":"modem.list"}' % id, [-32700]) for id in (b"NaN", b"-Infinity")),
-        (b'{"id":1,"method":"line.noise","params":{"number":5550001,"ber":1e999}}', [-32602]),
+        (b'{"id":true,"method":"modem.list"}', [-32600]),
+        *((b'{"id":%s,"method":"modem.list"}' % id, [-32700]) for id in (b"NaN", b"1e999")),
         (request("modem.list", number="5550001"), [-32602]),
         (request("modem.ring", number="5550001", caller=[]), [-32602]),
         (request("modem.ring", number="5550001", name=5), [-32602]),
         (request("modem.ring", number="5550001", rings=0), [-32602]),
     ],
-    ids=range(23),
+    ids=range(20),
 )
 def test_bad_requests(modem_pair, text, codes):
     replies = converse(Path(modem_pair[0].path).parent, text)

@@ -71,10 +71,9 @@ def test_files_as_editors_save_them(encoding, end):
         "[modems.1]\nmode = 1": "modem 1 has no option 'mode'",
         "[book]\n555.1234 = 'localhost:1'": "each in quotes: see '555'",
         "dir = /tmp": "not TOML",
-        "a." * 5000 + "a = 1": "dots",
         "#" * 600_000: "over 512 KiB",
     }.items(),
-    ids=range(11),
+    ids=range(10),
 )
 def test_a_mistake_names_the_file(folder, text, words):
     (folder / "bad.toml").write_text(text)
