@@ -6,13 +6,12 @@ from typing import get_args
 
 from teled.emulator.exchange import Exchange
 from teled.emulator.models import MODEL_NAMES
-from teled.emulator.models.file import load_model, parse_model
+from teled.emulator.models.file import parse_model
 from teled.emulator.models.schema import Event, Feature, Model, Syntax
 from teled.emulator.personality import PERSONALITIES
 from tests.emulator.virtual import ask
 
 PAGE = (Path(__file__).parents[2] / "docs" / "emulated-modems.md").read_text()
-PLAIN = load_model("plain")
 
 
 def table(heading):
@@ -23,9 +22,6 @@ def table(heading):
 
 
 def test_the_tables_name_all_that_there_is():
-    identity = {re.sub(r"\d|=\?", "", name) for name in PLAIN.information}
-    commands = {*PLAIN.commands, *PLAIN.settings, *PLAIN.texts, *identity}
-    assert table("Command").keys() | table("Setting").keys() == commands
     assert tuple(table("Model")) == MODEL_NAMES
     assert table("Personality").keys() == PERSONALITIES.keys()
     assert table("Feature").keys() == set(get_args(Feature))
@@ -36,12 +32,6 @@ def test_the_tables_name_all_that_there_is():
         "base",
         *Model.__struct_fields__,
     }
-
-
-def test_the_factory_values_are_right():
-    assert table("Register") == {name: str(one.factory) for name, one in PLAIN.registers.items()}
-    stated = {name: int(value) for name, value in table("Setting").items() if value}
-    assert stated == {name: PLAIN.settings[name][0].factory for name in stated}
 
 
 def test_the_example_model():

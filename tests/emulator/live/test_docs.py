@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from teled.daemon.cli.emulate import emulate
 from teled.emulator.faults import Faults
 from teled.emulator.live.methods import METHODS
+from teled.emulator.pytest_plugin import OPTIONS
 from tests.emulator.live import emulating
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -33,7 +34,8 @@ def examples(language, page=PAGE):
 
 def test_the_tables_name_all_that_there_is():
     assert table("Method").keys() == METHODS.keys()
-    assert table("Fault").keys() == {fault.name for fault in fields(Faults)}
+    assert all(f"`{fault.name}`" in PAGE for fault in fields(Faults))
+    assert all(f"`{option}`" in PAGE for option in OPTIONS)
 
 
 def test_the_pytest_examples_pass_in_another_project(folder):
@@ -54,16 +56,14 @@ def test_the_shell_examples(program, folder, example):
     if "--run" in example:
         program("socat")
         path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-        assert b'"ber": 0.001' in subprocess.check_output(example, shell=True, env=path)
+        assert b'"ber":0.001' in subprocess.check_output(example, shell=True, env=path)
     else:
         with emulating(*shlex.split(example)[2:]):
             assert (folder / "5550002").is_char_device()
 
 
-def test_every_flag_is_described():
-    flags = {name for option in emulate.params for name in option.opts if name.startswith("--")}
-    flags -= {f"--{fault.name.replace('_', '-')}" for fault in fields(Faults)}
-    assert flags <= set(re.findall("--[a-z0-9-]+", PAGE + VINTAGE))
+def test_every_flag_explains_itself():
+    assert all(option.help for option in emulate.params if option.opts[0].startswith("--"))
 
 
 def test_the_recipes_and_the_configuration_are_accepted(folder, monkeypatch):

@@ -1,6 +1,7 @@
 """Recognising a modem's family, and what follows from it, against scripted replies."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -173,3 +174,18 @@ def test_who_forgot_direct_on_a_cable_is_told_so():
     world.run(120)
     messages = {event.status.message for event in home.events} - {None}
     assert messages == {"another teled is on this port, with no modem between: add --direct"}
+
+
+def test_the_manual_has_the_table_that_the_families_give():
+    def commands(*some):
+        return f"`{' '.join(re.sub('={.*', '', one) for one in some)}`"
+
+    rows = (
+        f"| `{family.name}` | {commands(*family.essential, *family.usual, *family.fixed_port)} "
+        f"| {', '.join(commands(*some) for some in family.flow.values())} "
+        f"| {f'{family.dtr_time} s' if family.dtr_time else 'No'} |\n"
+        for family in FAMILIES.values()
+    )
+    table = "".join(rows)
+    page = (Path(__file__).parents[4] / "docs" / "modems.md").read_text()
+    assert table in page, f"put these rows in docs/modems.md:\n{table}"
