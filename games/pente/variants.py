@@ -30,23 +30,20 @@ class Variant:
     @property
     def aim(self) -> str:
         lines = "two or three" if 3 in self.lengths else "two"
-        return (
-            f"Get five in a row, or capture {self.goal} {self.unit}"
-            f" by closing both ends of {lines}."
-            + " A row wins only if no capture breaks it at once."
-            * self.boat
-        )
+        goal = f"capture {self.goal} {self.unit} by closing both ends of {lines}"
+        boat = " A row wins only if no capture breaks it at once." if self.boat else ""
+        return f"Get five in a row, or {goal}.{boat}"
 
     @property
     def about(self) -> str:
         """The rules in a few sentences, for a player who is choosing."""
-        return (
-            self.aim
-            + " The first player's second stone must keep away from the centre." * self.wide_opening
-            + " Moving between two enemies is not safe." * self.poof
-            + " One player starts the board, and the other picks a colour."
-            * bool(self.opening_stones)
-        )
+        sentences = {
+            self.aim: True,
+            "The first player's second stone must keep away from the centre.": self.wide_opening,
+            "Moving between two enemies is not safe.": self.poof,
+            "One player starts the board, and the other picks a colour.": self.opening_stones > 0,
+        }
+        return " ".join(sentence for sentence, holds in sentences.items() if holds)
 
 
 # A variant's place in this table is part of the digest, so new ones go at the end.

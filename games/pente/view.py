@@ -9,7 +9,7 @@ from teled.games.pente.moves import Choice, Opening, points_of
 from teled.games.pente.rules import Board
 from teled.games.pente.swap import SwapBoard
 from teled.games.pgn_syntax import move_number
-from teled.games.protocol import Options, Seat
+from teled.games.protocol import GameError, Options, Seat
 from teled.games.view import KEYPAD, WIDTH, Guide, Hue, Row, Scene, Span, Table, View
 
 RECENT_MOVES = 6
@@ -74,6 +74,8 @@ class PenteView:
             if _CHOICE_CLICKS[key] == draft.choice and not draft.stones_due:
                 return draft.place(self._cursor)
             draft.choose(_CHOICE_CLICKS[key])
+        elif not draft.stones_due and (key in _CLICKS or key in KEYPAD):
+            raise GameError("This choice places no stone. F1 confirms it, and Tab picks another.")
         elif key in _CLICKS:
             self._cursor, self._clicked = _CLICKS[key], True
         elif key in KEYPAD:

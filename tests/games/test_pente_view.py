@@ -4,7 +4,7 @@ import pytest
 
 from teled.games.pente import GAME
 from teled.games.pente.view import PenteView
-from teled.games.protocol import IllegalMove, Seat
+from teled.games.protocol import GameError, IllegalMove, Seat
 from teled.games.view import HEIGHT, WIDTH, Hue, Look, Table
 from tests.games.boards import played
 
@@ -148,8 +148,10 @@ def test_tab_goes_through_the_choices(keys, move):
 
 def test_a_choice_is_clicked_twice_and_a_click_on_the_board_never_makes_it():
     pente = swap_view("swap2", "K10 L10 K11")
-    clicks = ("click swap", "click K10", "click K10", "click swap")
-    assert list(map(pente.press, clicks)) == [None, None, None, "swap"]
+    assert pente.press("click swap") is None
+    with pytest.raises(GameError, match="places no stone"):
+        pente.press("click K10")
+    assert pente.press("click swap") == "swap"
 
 
 def test_a_hint_sets_the_choice_and_the_cursor():
