@@ -6,7 +6,7 @@ position that it led to, with all that was learnt there, and only the other move
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from teled.games import guard
 from teled.games.boards import ReportedGame, board_of
@@ -16,33 +16,13 @@ from teled.games.pente.players import proof as pente_proof
 from teled.games.pente.players.opening import appraise, on_stones
 from teled.games.players import LEVELS, SEEN_WIN
 from teled.games.protocol import Board, Game, Seat
-
-Mark: TypeAlias = Literal["mistake", "loses", "misses_win"]
+from teled.games.verdict import Forced, Mark, Verdict
 
 # Scores run from -1 to 1, so 0.1 is five points of the chance of winning.
 BETTER_BY = 0.1  # a smaller gain is within the search's error
 MISTAKE = 0.5
 WORTH_PROVING = 0.5
 TRIES = 3  # at finding a better move that stands a closer look
-
-
-@dataclass(frozen=True, slots=True)
-class Forced:
-    """A win that is proved against every defence."""
-
-    winner: Seat
-    line: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """A position, and the move that was played from it."""
-
-    move: str | None  # None in the last position
-    best: str | None  # None once the game is over
-    score: float | None = None  # for the first player; None in a plug-in's game
-    mark: Mark | None = None
-    forced: Forced | None = None
 
 
 class _Engine(NamedTuple):
@@ -59,12 +39,17 @@ _ENGINES = {
 }
 
 
-def verdicts(game: ReportedGame) -> Iterator[Verdict]:
-    """One for each position, from the last to the first. Raises GameError without the rules."""
+def verdicts(game: ReportedGame, known: Sequence[Verdict] = ()) -> Iterator[Verdict]:
+    """One for each position, from the last to the first. Raises GameError without the rules.
+
+    To go on from an earlier call, `known` holds its verdicts in the order of play.
+    """
     rules, board = board_of(game, guard.load)
     engine = _ENGINES.get(rules.name)
     judge = _Judge(rules, board, engine).verdict if engine else None
-    played, verdict = None, None
+    played, verdict = None, known[0] if known else None
+    for _ in known:
+        played = board.pop()
     while True:
         if judge:
             verdict = judge(played, verdict)

@@ -21,7 +21,8 @@ GROUPS = {
         ("start", "move", "moves", "wait", "board", "hint", "offer", "accept", "decline"), "playing"
     )
     | dict.fromkeys(("resign", "reset"), "playing"),
-    "Saved games": {"review": "review"} | dict.fromkeys(("games", "export", "abandon"), "records"),
+    "Saved games": {"review": "review", "analyse": "analyse"}
+    | dict.fromkeys(("games", "export", "abandon"), "records"),
     "Run a line": {"check": "check", "unit": "unit"}
     | dict.fromkeys(("calls", "block", "unblock"), "callers"),
     "Bots and scripts": {"bot": "bot", "match": "match.command", "watch": "calls", "rpc": "calls"},

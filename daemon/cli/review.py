@@ -1,5 +1,6 @@
 """`teled review`: step through a saved game or a PGN file."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from teled.daemon.cli import play
-from teled.daemon.cli.connecting import socket_option
+from teled.daemon.cli.connecting import failing, socket_option
 from teled.daemon.cli.failure import BadInput
 from teled.daemon.cli.records import find_game, state_dir_option
 
@@ -20,7 +21,7 @@ MOST_GAMES = 2000  # read from one file or folder
 
 @click.command()
 @click.argument("source", metavar="[ID | FILE.pgn | FOLDER]", required=False)
-@click.option("--computer", is_flag=True, help="Show the computer's choice at each move.")
+@click.option("--computer", is_flag=True, help="Start with the computer's analysis on.")
 @socket_option
 @state_dir_option
 @play.ascii_option
@@ -38,15 +39,11 @@ def review(
       teled review game.pgn --computer
     """
     from teled.daemon import terminal
-    from teled.daemon.screen import views
     from teled.daemon.screen.display import Display
     from teled.daemon.screen.pages.past_games import PastGamesPage
     from teled.daemon.screen.pages.review import ReviewPage
 
-    if source is not None and (not source.isalnum() or Path(source).exists()):
-        games = read_games(Path(source))
-    else:
-        games = [views.played(find_game(source, socket, state_dir))]
+    games = find_games(source, socket, state_dir)
     play.require_terminal("`teled board ID --ply N` prints a saved game's board")
     display = Display(advising=computer)
     if len(games) == 1:
@@ -55,6 +52,37 @@ def review(
         count = f"the first {MOST_GAMES}" if len(games) == MOST_GAMES else len(games)
         display.pages.append(PastGamesPage(display, f"{count} games of {source}", games))
     play.run_until_signalled(partial(terminal.play, [], display, ascii_only=ascii_only))
+
+
+def play_on(
+    source: str, ply: int | None, level: float | None, state_dir: Path | None, ascii_only: bool
+) -> None:
+    """Open a position of a game against the computer, for `teled solo --from`."""
+    from teled.daemon import terminal
+    from teled.daemon.screen.display import Display
+    from teled.daemon.screen.pages.practice import PracticePage
+    from teled.games.boards import board_of
+
+    game = find_games(source, None, state_dir)[0]
+    if ply is not None and ply > len(game.moves):
+        raise BadInput(f"--ply {ply} is past the end: the game has {len(game.moves)} moves")
+    position = replace(game, moves=game.moves[:ply])
+    with failing():
+        if board_of(position)[1].outcome:
+            raise BadInput(f"the game is over after {len(game.moves)} moves; give a lower --ply")
+    play.require_terminal("`teled analyse` prints the computer's moves")
+    display = Display()
+    display.pages.append(PracticePage(display, position, against_computer=True, level=level))
+    play.run_until_signalled(partial(terminal.play, [], display, ascii_only=ascii_only))
+
+
+def find_games(source: str | None, socket: str | None, state_dir: Path | None) -> "list[ShownGame]":
+    """The games of a file, or the saved game with that ID, or else the newest."""
+    from teled.daemon.screen import views
+
+    if source is not None and (not source.isalnum() or Path(source).exists()):
+        return read_games(Path(source))
+    return [views.played(find_game(source, socket, state_dir))]
 
 
 def read_games(path: Path) -> "list[ShownGame]":

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from teled.daemon.cli import play
+from teled.daemon.cli import play, review
+from teled.daemon.cli.failure import BadInput
 from teled.daemon.cli.levels import LEVEL_HELP, level_type
 
 
@@ -15,6 +16,13 @@ from teled.daemon.cli.levels import LEVEL_HELP, level_type
     type=level_type,
     metavar="N",
     help=f"{LEVEL_HELP}  [default: as last time, or 2]",
+)
+@click.option("--from", "source", metavar="ID", help="Play on from a saved game. Nothing is kept.")
+@click.option(
+    "--ply",
+    type=click.IntRange(0),
+    metavar="N",
+    help="With --from: start after N moves, with the side to move.  [default: after them all]",
 )
 @play.name_option
 @click.option(
@@ -27,6 +35,8 @@ from teled.daemon.cli.levels import LEVEL_HELP, level_type
 def solo(
     game: str | None,
     level: float | None,
+    source: str | None,
+    ply: int | None,
     name: str | None,
     state_dir: Path | None,
     ascii_only: bool,
@@ -40,6 +50,7 @@ def solo(
     Examples:
       teled solo
       teled solo --level 1
+      teled solo --from 3c13 --ply 12
     """
     from teled.daemon import terminal
     from teled.daemon.screen.display import Display
@@ -48,6 +59,11 @@ def solo(
     from teled.daemon.service.daemon import START_ERRORS
     from teled.daemon.service.solo import running_solo
 
+    if source is not None:
+        review.play_on(source, ply, level, state_dir, ascii_only)
+        return
+    if ply is not None:
+        raise BadInput("--ply needs --from, which names the game")
     game = play.installed_game(game)
     play.require_terminal("a script can play the computer with `teled demo --serve`")
     logs.discard()

@@ -1,29 +1,59 @@
-"""The computer's choice of move, for hints and reviews. The shell does the thinking."""
+"""What the screen asks of the computer, and the answers so far. The shell does the thinking."""
+
+from dataclasses import dataclass
+from typing import Any
 
 from teled.daemon.screen.views import ShownGame
+from teled.games.players import LEVELS, Level
+from teled.games.verdict import Verdict
 
-REMEMBERED = 1000  # positions
+REMEMBERED = 1000  # answers
+
+
+@dataclass(frozen=True, slots=True)
+class MoveWanted:
+    """The answer is the computer's move at the end of the game, or "" if it has none."""
+
+    game: ShownGame
+    level: Level
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictWanted:
+    """The answer is `known`, with the verdict on the position before them put in front."""
+
+    game: ShownGame
+    known: tuple[Verdict, ...]
 
 
 class Adviser:
     def __init__(self) -> None:
-        self.wanted: ShownGame | None = None  # the latest position asked about and not yet known
-        self._known: dict[object, str] = {}
+        self.wanted: MoveWanted | VerdictWanted | None = None  # the latest unanswered question
+        self._answers: dict[object, Any] = {}
 
-    def choice(self, position: ShownGame) -> str | None:
-        """The move, or "" if there is none, or None until `learn` has been told it."""
-        move = self._known.get(_key(position))
+    def choice(self, position: ShownGame, level: Level = LEVELS[-1]) -> str | None:
+        """None until `learn` has been told it."""
+        question = MoveWanted(position, level)
+        move: str | None = self._answers.get(_key(question))
         if move is None:
-            self.wanted = position
+            self.wanted = question
         return move
 
-    def learn(self, position: ShownGame, move: str) -> None:
-        if len(self._known) >= REMEMBERED:
-            self._known.clear()
-        self._known[_key(position)] = move
-        if self.wanted == position:
+    def verdicts(self, game: ShownGame) -> list[Verdict | None]:
+        """By ply, with None for each position that is not yet judged."""
+        known = self._answers.get(_key(VerdictWanted(game, ())), ())
+        if missing := len(game.moves) + 1 - len(known):
+            self.wanted = VerdictWanted(game, known)
+        return [*[None] * missing, *known]
+
+    def learn(self, question: MoveWanted | VerdictWanted, answer: object) -> None:
+        if len(self._answers) >= REMEMBERED:
+            self._answers.clear()
+        self._answers[_key(question)] = answer
+        if self.wanted == question:
             self.wanted = None
 
 
-def _key(position: ShownGame) -> object:
-    return position.game, position.start, tuple(position.options.items()), position.moves
+def _key(question: MoveWanted | VerdictWanted) -> object:
+    game, level = question.game, question.level if isinstance(question, MoveWanted) else None
+    return level, game.game, game.start, tuple(game.options.items()), game.moves

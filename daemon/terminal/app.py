@@ -14,16 +14,12 @@ from teled.daemon.screen.rows import span_at
 from teled.daemon.terminal.connection import DaemonConnection
 from teled.daemon.terminal.device import Device, keys_of, until_closed
 from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
-from teled.games.boards import best_move
-from teled.games.players import LEVELS
-from teled.games.protocol import GameError
+from teled.daemon.terminal.thinking import answer
 from teled.games.view import Look, Row
 
 FLASH_SECONDS = 0.5
 FRAME_SECONDS = 0.04
 BEEP_GAP_SECONDS = 0.25  # terminals merge bells that come closer
-
-ADVICE_SEED = 0
 
 _LEFT_BUTTON, _RIGHT_BUTTON = 1, 3
 _WHEEL = {4: "up", 5: "down"}
@@ -144,15 +140,10 @@ class Terminal(urwid.Widget):
         while True:
             await self._advice_wanted.wait()
             self._advice_wanted = trio.Event()
-            if (position := adviser.wanted) is None:
+            if (question := adviser.wanted) is None:
                 continue
-            try:
-                move = await trio.to_thread.run_sync(
-                    best_move, position, max(LEVELS), ADVICE_SEED, abandon_on_cancel=True
-                )
-            except GameError:
-                move = ""
-            adviser.learn(position, move)
+            found = await trio.to_thread.run_sync(answer, question, abandon_on_cancel=True)
+            adviser.learn(question, found)
             self._model.refresh_view()
             self._changed()
 

@@ -1,4 +1,4 @@
-"""Steps through one game, and can show what the computer would have played."""
+"""Steps through one game, and can show what the computer makes of each move."""
 
 from dataclasses import replace
 
@@ -6,16 +6,19 @@ from teled.daemon.screen import boxes, views
 from teled.daemon.screen.boxes import Box
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.page import BODY_COLUMNS, BODY_ROWS, Page, Sheet, scrolled
-from teled.daemon.screen.rows import shorten, wrap
+from teled.daemon.screen.pages import review_boxes
+from teled.daemon.screen.pages.practice import PracticePage
+from teled.daemon.screen.rows import wrap
 from teled.games.boards import board_of
 from teled.games.protocol import GameError
-from teled.games.view import Hue, Row, Scene, Span
+from teled.games.view import Hue, Scene
 
-MOVES_SHOWN = 7
 MOVES_A_PAGE = 10
 
 
 class ReviewPage:
+    """With `is_proof` the game ends in a forced win's line, and is not analysed again."""
+
     def __init__(
         self,
         display: Display,
@@ -24,25 +27,34 @@ class ReviewPage:
         *,
         may_advise: bool = True,
         other_games: Page | None = None,
+        is_proof: bool = False,
     ) -> None:
         self._display, self._game, self._other_games = display, game, other_games
         self._ply = len(game.moves) if ply is None else max(0, min(ply, len(game.moves)))
         self._may_advise = may_advise and not display.guest
+        self._is_proof = is_proof
+        self._notice = ""  # why the last key did nothing
         self._shown: tuple[object, Scene] | None = None  # the last scene, after what it is of
         try:
-            over = board_of(game)[1].outcome is not None
+            board_of(game)
+            self._has_rules = True
         except GameError:
-            over = self._may_advise = False
-        self._last_choice = len(game.moves) - over  # the last ply with a move to choose
+            self._has_rules = self._may_advise = False
 
     def press(self, key: str) -> Page | None:
-        display, key = self._display, key.lower()
+        display, key, self._notice = self._display, key.lower(), ""
         if key in ("esc", "q", "ctrl b"):
             return None
         if key == "tab" and self._other_games:
             return self._other_games
-        if key == "c" and self._may_advise:
-            display.advising = not display.advising
+        if key in ("c", "n", "b", "w", "p") and not self._may_advise:
+            self._notice = "The computer gives no help with this game."
+        elif key in ("t", "p") and self._has_rules:
+            return PracticePage(
+                display, self._so_far, against_computer=key == "p", may_advise=self._may_advise
+            )
+        elif key in ("c", "n", "b", "w"):
+            return self._press_for_analysis(key)
         elif key == "f":
             display.flipped = not display.flipped
         elif key.startswith("ply "):
@@ -52,63 +64,92 @@ class ReviewPage:
         return self
 
     def draw(self, lit: bool) -> Sheet:
-        game, advising = self._game, self._may_advise and self._display.advising
-        so_far = replace(game, moves=game.moves[: self._ply])
-        can_choose = advising and self._ply <= self._last_choice
-        choice = self._display.adviser.choice(so_far) if can_choose else ""
-        scene = self._scene(so_far, choice or "")
+        game, verdicts = self._game, self._verdicts()
+        verdict = verdicts[self._ply]
+        scene = self._scene((verdict and verdict.best) or "")
         about = " ".join(filter(None, (game.date, game.result or "Unfinished.")))
-        margin = [
-            Box("GAME", wrap(about, boxes.INNER)[:3]),
-            Box("MOVES", self._moves()),
-            *([Box("COMPUTER", self._advice(choice))] if advising else []),
-            *(Box(title, rows) for title, rows in scene.panels),
-        ]
+        moves = review_boxes.moves(game, verdicts, self._ply)
+        margin = [Box("GAME", wrap(about, boxes.INNER)[:3]), moves]
+        if self._advising:
+            graph = review_boxes.graph(game, verdicts, self._ply)
+            margin = [moves, review_boxes.computer(game, verdicts, self._ply)]
+            margin += [graph] if graph else []
+        margin += [Box(title, rows) for title, rows in scene.panels]
         available = (
-            ("left", "back", True),
-            ("right", "on", True),
-            ("home", "start", True),
-            ("c", "computer", self._may_advise),
+            ("arrows", "step", True),
+            ("c", "computer", self._may_advise and not self._is_proof),
+            ("t", "try", self._has_rules),
+            ("p", "play on", self._may_advise),
             ("f", "turn", views.can_flip(game.game)),
             ("tab", "past games", self._other_games is not None),
             ("esc", "close", True),
         )
+        title = "{}: {} against {}".format(views.title(game.game, game.options), *game.names)
         return Sheet(
-            "{}: {} against {}".format(views.title(game.game, game.options), *game.names),
+            self._notice or title,
             boxes.beside(margin, scene.board, BODY_COLUMNS, BODY_ROWS),
             [(key, meaning) for key, meaning, offered in available if offered],
         )
 
-    def _scene(self, so_far: views.ShownGame, hint: str) -> Scene:
+    @property
+    def _advising(self) -> bool:
+        return self._may_advise and self._display.advising and not self._is_proof
+
+    @property
+    def _so_far(self) -> views.ShownGame:
+        return replace(self._game, moves=self._game.moves[: self._ply])
+
+    def _verdicts(self) -> review_boxes.Verdicts:
+        if self._advising:
+            return self._display.adviser.verdicts(self._game)
+        return [None] * (len(self._game.moves) + 1)
+
+    def _press_for_analysis(self, key: str) -> Page:
+        if self._is_proof:
+            self._notice = "Esc goes back to the game and its analysis."
+        elif key == "c" or not self._advising:
+            self._display.advising = not self._display.advising
+        elif key == "w":
+            return self._proof()
+        else:
+            self._jump(onward=key == "n")
+        return self
+
+    def _jump(self, *, onward: bool) -> None:
+        """To the position before a marked move, where the better one can be shown."""
+        verdicts = self._verdicts()
+        plies = range(self._ply + 1, len(verdicts)) if onward else reversed(range(self._ply))
+        for ply in plies:
+            if (verdict := verdicts[ply]) and verdict.mark:
+                self._ply = ply
+                return
+        which = "later" if onward else "earlier"
+        self._notice = f"No {which} move is marked{' yet' if None in verdicts else ''}."
+
+    def _proof(self) -> Page:
+        verdict = self._verdicts()[self._ply]
+        if not (verdict and verdict.forced and verdict.forced.line):
+            self._notice = "No forced win is proved from here."
+            return self
+        winner = self._game.names[verdict.forced.winner]
+        proof = replace(
+            self._game,
+            moves=self._so_far.moves + verdict.forced.line,
+            result=f"A forced win for {winner}. Right steps on, and T tries another defence.",
+            date="",
+        )
+        return ReviewPage(self._display, proof, self._ply, is_proof=True)
+
+    def _scene(self, hint: str) -> Scene:
         look, flipped = self._display.look, self._display.flipped
         wanted = (self._ply, hint, flipped)
         if self._shown is None or self._shown[0] != wanted:
             try:
-                view = views.open_view(so_far, look, flipped=flipped, hint=hint, animated=False)
+                view = views.open_view(
+                    self._so_far, look, flipped=flipped, hint=hint, animated=False
+                )
                 scene = view.draw(True)
             except GameError as error:
                 scene = Scene(wrap(f"This game cannot be shown here: {error}.", 41, Hue.RED))
             self._shown = (wanted, scene)
         return self._shown[1]
-
-    def _moves(self) -> list[Row]:
-        moves = self._game.moves
-        first = max(0, min(self._ply - MOVES_SHOWN // 2, len(moves) + 1 - MOVES_SHOWN))
-        rows: list[Row] = []
-        for ply in range(first, min(first + MOVES_SHOWN, len(moves) + 1)):
-            mover = shorten(self._game.names[(ply - 1) % 2], 9)
-            text = f"{ply:3}. {moves[ply - 1]:14} {mover:9}" if ply else "     the start".ljust(29)
-            ink, paper = (Hue.BLACK, Hue.CYAN) if ply == self._ply else (Hue.TEXT, Hue.SCREEN)
-            rows.append([Span(text, ink, paper, key=f"ply {ply}")])
-        return boxes.padded(rows, MOVES_SHOWN)
-
-    def _advice(self, choice: str | None) -> list[Row]:
-        if not choice:
-            why = "The game is over." if self._ply > self._last_choice else "It has no move."
-            return [[Span("Thinking..." if choice is None else why, Hue.DIM)], []]
-        played = self._game.moves[self._ply : self._ply + 1]
-        actual = "The same was played." if played == (choice,) else f"Played: {''.join(played)}"
-        return [
-            [Span("Would play "), Span(choice, Hue.YELLOW, bold=True)],
-            [Span(actual if played else "", Hue.DIM)],
-        ]

@@ -55,16 +55,6 @@ def test_the_score_counts_only_results_against_this_opponent():
     assert "Move 1. " in screen(home)
 
 
-def test_the_computer_s_choice_is_shown_beside_the_move_played():
-    home = model(ended("1", "home"))
-    press(home, "ctrl b", "left", "c")
-    assert "Thinking" in screen(home)
-    adviser = home.display.adviser
-    assert adviser.wanted.moves == MOVES[:4]
-    adviser.learn(adviser.wanted, "J10")
-    assert all(words in screen(home) for words in ("Would play J10", "Played: N10", "{"))
-
-
 @pytest.mark.parametrize("keys", [("ctrl b", "c"), ("ctrl b", "tab", "enter", "c"), ("ctrl a",)])
 def test_the_computer_does_not_help_in_a_game_against_a_person(keys):
     playing = model(game("pente", *MOVES, first="away"))

@@ -1,0 +1,61 @@
+"""`teled analyse`: print the computer's verdict on each move of a game."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from teled.daemon.cli.connecting import failing, json_option, show, show_json, socket_option
+from teled.daemon.cli.records import state_dir_option
+from teled.daemon.cli.review import find_games
+from teled.daemon.screen import views
+from teled.games.verdict import MARK_WORDS, Verdict, move_number
+
+
+@click.command()
+@click.argument("source", metavar="[ID | FILE]", required=False)
+@socket_option
+@state_dir_option
+@json_option
+def analyse(source: str | None, socket: str | None, state_dir: Path | None, as_json: bool) -> None:
+    """Score each move of a game, and show the better moves and the forced wins.
+
+    It takes the games that `teled review` does: by default, the newest. A score is that of the
+    position before the move, from -1 to 1 for the first player.
+
+    \b
+    Examples:
+      teled analyse
+      teled analyse games.pgn --json
+    """
+    from teled.games.analysis import verdicts
+
+    games = find_games(source, socket, state_dir)
+    for number, game in enumerate(games, 1):
+        label = f"Analysing game {number} of {len(games)}"
+        with (
+            failing(),
+            click.progressbar(verdicts(game), len(game.moves) + 1, label, file=sys.stderr) as bar,
+        ):
+            *plies, _ = reversed(list(bar))
+        if as_json:
+            about = {"game": game.game, "options": game.options, "players": game.names}
+            show_json(about | {"plies": [asdict(verdict) for verdict in plies]})
+        else:
+            show(*_table(game, plies), "")
+
+
+def _table(game: views.ShownGame, plies: list[Verdict]) -> list[str]:
+    rows = [("", "MOVE", "SCORE", "BETTER", "")]
+    for ply, verdict in enumerate(plies):
+        notes = [MARK_WORDS[verdict.mark]] if verdict.mark else []
+        if forced := verdict.forced:
+            notes.append(f"{game.names[forced.winner]} wins by force: {', '.join(forced.line)}")
+        score = "" if verdict.score is None else f"{verdict.score:+.2f}"
+        better = "" if verdict.best == verdict.move else str(verdict.best)
+        rows.append((move_number(ply), str(verdict.move), score, better, "; ".join(notes)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    title = "{}: {} against {}.".format(views.title(game.game, game.options), *game.names)
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return [f"{title} {game.result or 'Unfinished.'}", *lines]

@@ -1,0 +1,66 @@
+"""`teled analyse`, and `teled solo --from`, on a PGN file."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from teled.daemon.cli.main import main
+from teled.games.pente.players import search
+from teled.games.players import Effort
+from tests.daemon.terminal.window import window
+
+PGN = """[Game "Pente"]
+[Player 1 Name "Ann"]
+[Player 2 Name "Bob"]
+[Result "1-0"]
+
+1. K10 K12 2. L10 M13 3. M10 A1 4. N10 J10 5. O10 1-0
+"""
+
+
+@pytest.fixture
+def path(folder, monkeypatch):
+    monkeypatch.setattr(search, "ANALYSIS", Effort(nodes=600, noise=0))
+    (folder / "games.pgn").write_text(f"{PGN}\n{PGN}")
+    return str(folder / "games.pgn")
+
+
+def test_json_has_an_object_for_each_game_and_describes_the_position_before_each_move(path):
+    result = CliRunner().invoke(main, ["analyse", path, "--json"])
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert first == second
+    assert "Analysing game 2 of 2" in result.stderr
+    assert len(first["plies"]) == 9
+    assert (first["plies"][5]["mark"], first["plies"][5]["forced"]) == ("loses", None)
+    assert first["plies"][8] == {
+        "move": "O10",
+        "best": "O10",
+        "score": 1,
+        "mark": None,
+        "forced": {"winner": 0, "line": ["O10"]},
+    }
+
+
+def test_the_table_names_the_marks_and_the_winner(path):
+    lines = CliRunner().invoke(main, ["analyse", path]).stdout.splitlines()
+    assert lines[0].startswith("Pente: Ann against Bob. Ann won")
+    assert (lines[7].split()[:2], lines[7].split()[-1]) == (["3...", "A1"], "loses")
+    assert " ".join(lines[10].split()) == "5. O10 +1.00 Ann wins by force: O10"
+
+
+@pytest.mark.parametrize(
+    ("ply", "why"), [(["--ply", "10"], "the game has 9 moves"), ([], "give a lower --ply")]
+)
+def test_there_is_no_playing_on_from_the_end(path, ply, why):
+    result = CliRunner().invoke(main, ["solo", "--from", path, *ply])
+    assert (result.exit_code, why in result.stderr) == (2, True)
+
+
+def test_solo_plays_on_from_a_game(lab, path):
+    with window(lab, "solo", "--from", path, "--ply", 7, "--level", 2.3) as solo:
+        solo.see("level 2.3")
+        solo.press("up", "f1")
+        solo.see("Computer won")
+        solo.press("^B")
+        assert solo.exit_status() == 0
