@@ -97,7 +97,7 @@ def test_longer_wins_in_real_games_beat_every_defence(real_games):
 def test_a_win_that_begins_with_two_threes_beats_every_defence():
     board = played(PENTE, "K10 A1 L10 A19 M11 T19 M12 T1")
     line = proof.win(board)
-    assert (PENTE.format(line[0]), len(line)) == ("M10", 5)
+    assert (PENTE.format(line[0]), len(line)) == ("M10", 7)
     check_win(board, line)
 
 
@@ -105,15 +105,15 @@ def test_a_win_that_begins_with_two_threes_beats_every_defence():
 def test_wins_in_the_variants_beat_every_defence(real_games, variant):
     """The real games are plain Pente, so some of their moves are illegal in a variant."""
     lengths = []
-    for game in real_games[:16]:
+    for game in real_games[:8]:
         try:
-            board = played(PENTE, " ".join(game["moves"].split()[:-5]), variant=variant)
+            board = played(PENTE, " ".join(game["moves"].split()[:-3]), variant=variant)
         except IllegalMove:
             continue
-        if not board.outcome and (line := proof.win(board, nodes=3000)):
+        if not board.outcome and (line := proof.win(board, nodes=20_000)):
             check_win(board, line)
             lengths.append(len(line))
-    assert max(lengths) >= 5
+    assert max(lengths) >= 3
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ Line: TypeAlias = tuple[Point, ...]
 NODES = 40_000
 MOST_MOVES = 7  # of the winner's
 QUIET_ATTACKS = 8  # the moves tried in a position, besides fours and captures
-MOST_PARRIES = 6  # on the real board, a threat with more answers than this is not followed
+MOST_PARRIES = 12  # on the real board, a threat with more answers than this is not followed
 FEWEST_STONES = 5  # with fewer nothing is forced, and the rules of the opening may still apply
 
 
@@ -98,10 +98,9 @@ class _PlainTree:
 
 
 class _RulesTree:
-    nodes_a_move = 150
-
     def __init__(self, board: Board) -> None:
         self._board = board
+        self.nodes_a_move = 800 if board.variant.boat else 400  # by the time that one takes
         self.push, self.pop, self.key = board.push, board.pop, board.digest
 
     def finish(self) -> Line | None:

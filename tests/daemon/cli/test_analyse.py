@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from teled.daemon.cli.main import main
 from teled.games.pente.players import search
 from teled.games.players import Effort
-from tests.daemon.terminal.window import window
+from tests.daemon.terminal.test_commands import window
 
 PGN = """[Game "Pente"]
 [Player 1 Name "Ann"]
