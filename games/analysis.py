@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from teled.games import guard
+from teled.games.assessment import Assessment, Forced, MoveMark
 from teled.games.boards import ReportedGame, board_of
 from teled.games.laser_chess.players import proof as laser_proof
 from teled.games.laser_chess.players import search as laser_search
@@ -16,7 +17,6 @@ from teled.games.pente.players import proof as pente_proof
 from teled.games.pente.players.opening import appraise, on_stones
 from teled.games.players import LEVELS, SEEN_WIN
 from teled.games.protocol import Board, Game, Seat
-from teled.games.verdict import Forced, Mark, Verdict
 
 # Scores run from -1 to 1, so 0.1 is five points of the chance of winning.
 BETTER_BY = 0.1  # a smaller gain is within the search's error
@@ -39,24 +39,24 @@ _ENGINES = {
 }
 
 
-def verdicts(game: ReportedGame, known: Sequence[Verdict] = ()) -> Iterator[Verdict]:
+def assessments(game: ReportedGame, known: Sequence[Assessment] = ()) -> Iterator[Assessment]:
     """One for each position, from the last to the first. Raises GameError without the rules.
 
-    To go on from an earlier call, `known` holds its verdicts in the order of play.
+    To go on from an earlier call, `known` holds its assessments in the order of play.
     """
     rules, board = board_of(game, guard.load)
     engine = _ENGINES.get(rules.name)
-    judge = _Judge(rules, board, engine).verdict if engine else None
-    played, verdict = None, known[0] if known else None
+    judge = _Judge(rules, board, engine).assessment if engine else None
+    played, assessment = None, known[0] if known else None
     for _ in known:
         played = board.pop()
     while True:
         if judge:
-            verdict = judge(played, verdict)
+            assessment = judge(played, assessment)
         else:
             best = None if board.outcome else rules.player(max(LEVELS), 0).choose(board)
-            verdict = Verdict(_written(rules, played), _written(rules, best))
-        yield verdict
+            assessment = Assessment(_written(rules, played), _written(rules, best))
+        yield assessment
         if board.ply == 0:
             return
         played = board.pop()
@@ -66,7 +66,7 @@ def _written(rules: Game[Any], move: Any) -> str | None:
     return None if move is None else rules.format(move)
 
 
-def _mark(could_have: float, got: float) -> Mark | None:
+def _mark(could_have: float, got: float) -> MoveMark | None:
     """Both scores are the mover's."""
     if got <= -SEEN_WIN < could_have:
         return "loses"
@@ -83,14 +83,16 @@ class _Judge:
     board: Board[Any]
     engine: _Engine
 
-    def verdict(self, played: Any, after: Verdict | None) -> Verdict:
-        """`after` is the verdict on the position that `played` led to, if there is one."""
+    def assessment(self, played: Any, after: Assessment | None) -> Assessment:
+        """`after` is the assessment of the position that `played` led to, if there is one."""
         mover = Seat(self.board.ply % 2)
         sign = -1 if mover else 1
         if outcome := self.board.outcome:
             if outcome.winner is None:
-                return Verdict(None, None, 0.0)
-            return Verdict(None, None, 1.0 - 2 * outcome.winner, forced=Forced(outcome.winner, ()))
+                return Assessment(None, None, 0.0)
+            return Assessment(
+                None, None, 1.0 - 2 * outcome.winner, forced=Forced(outcome.winner, ())
+            )
 
         move, got, followed = _written(self.rules, played), None, None
         if move and after and after.score is not None:
@@ -104,7 +106,7 @@ class _Judge:
         if got is not None and best != move:
             wins_now = forced and forced.winner == mover and len(forced.line) == 1
             mark = _mark(score, got) or ("misses_win" if wins_now else None)
-        return Verdict(move, best, round(sign * score, 2) + 0.0, mark, forced)
+        return Assessment(move, best, round(sign * score, 2) + 0.0, mark, forced)
 
     def _best(self, played: Any, got: float | None) -> tuple[Any, float]:
         if got is None:

@@ -1,4 +1,4 @@
-"""`teled analyse`: print the computer's verdict on each move of a game."""
+"""`teled analyse`: print the computer's assessment of each move of a game."""
 
 import sys
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from teled.daemon.cli.connecting import failing, json_option, show, show_json, s
 from teled.daemon.cli.records import state_dir_option
 from teled.daemon.cli.review import find_games
 from teled.daemon.screen import views
-from teled.games.verdict import MARK_WORDS, Verdict, move_number
+from teled.games.assessment import MARK_WORDS, Assessment, move_number
 
 
 @click.command()
@@ -29,32 +29,34 @@ def analyse(source: str | None, socket: str | None, state_dir: Path | None, as_j
       teled analyse
       teled analyse games.pgn --json
     """
-    from teled.games.analysis import verdicts
+    from teled.games.analysis import assessments
 
     games = find_games(source, socket, state_dir)
     for number, game in enumerate(games, 1):
         label = f"Analysing game {number} of {len(games)}"
         with (
             failing(),
-            click.progressbar(verdicts(game), len(game.moves) + 1, label, file=sys.stderr) as bar,
+            click.progressbar(
+                assessments(game), len(game.moves) + 1, label, file=sys.stderr
+            ) as bar,
         ):
             *plies, _ = reversed(list(bar))
         if as_json:
             about = {"game": game.game, "options": game.options, "players": game.names}
-            show_json(about | {"plies": [asdict(verdict) for verdict in plies]})
+            show_json(about | {"plies": [asdict(assessment) for assessment in plies]})
         else:
             show(*_table(game, plies), "")
 
 
-def _table(game: views.ShownGame, plies: list[Verdict]) -> list[str]:
+def _table(game: views.ShownGame, plies: list[Assessment]) -> list[str]:
     rows = [("", "MOVE", "SCORE", "BETTER", "")]
-    for ply, verdict in enumerate(plies):
-        notes = [MARK_WORDS[verdict.mark]] if verdict.mark else []
-        if forced := verdict.forced:
+    for ply, assessment in enumerate(plies):
+        notes = [MARK_WORDS[assessment.mark]] if assessment.mark else []
+        if forced := assessment.forced:
             notes.append(f"{game.names[forced.winner]} wins by force: {', '.join(forced.line)}")
-        score = "" if verdict.score is None else f"{verdict.score:+.2f}"
-        better = "" if verdict.best == verdict.move else str(verdict.best)
-        rows.append((move_number(ply), str(verdict.move), score, better, "; ".join(notes)))
+        score = "" if assessment.score is None else f"{assessment.score:+.2f}"
+        better = "" if assessment.best == assessment.move else str(assessment.best)
+        rows.append((move_number(ply), str(assessment.move), score, better, "; ".join(notes)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     title = "{}: {} against {}.".format(views.title(game.game, game.options), *game.names)
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from teled.daemon.screen.views import ShownGame
+from teled.games.assessment import Assessment
 from teled.games.players import LEVELS, Level
-from teled.games.verdict import Verdict
 
 REMEMBERED = 1000  # answers
 
@@ -19,16 +19,16 @@ class MoveWanted:
 
 
 @dataclass(frozen=True, slots=True)
-class VerdictWanted:
-    """The answer is `known`, with the verdict on the position before them put in front."""
+class AssessmentWanted:
+    """The answer is `known`, with the assessment of the position before them put in front."""
 
     game: ShownGame
-    known: tuple[Verdict, ...]
+    known: tuple[Assessment, ...]
 
 
 class Adviser:
     def __init__(self) -> None:
-        self.wanted: MoveWanted | VerdictWanted | None = None  # the latest unanswered question
+        self.wanted: MoveWanted | AssessmentWanted | None = None  # the latest unanswered question
         self._answers: dict[object, Any] = {}
 
     def choice(self, position: ShownGame, level: Level = LEVELS[-1]) -> str | None:
@@ -39,14 +39,14 @@ class Adviser:
             self.wanted = question
         return move
 
-    def verdicts(self, game: ShownGame) -> list[Verdict | None]:
+    def assessments(self, game: ShownGame) -> list[Assessment | None]:
         """By ply, with None for each position that is not yet judged."""
-        known = self._answers.get(_key(VerdictWanted(game, ())), ())
+        known = self._answers.get(_key(AssessmentWanted(game, ())), ())
         if missing := len(game.moves) + 1 - len(known):
-            self.wanted = VerdictWanted(game, known)
+            self.wanted = AssessmentWanted(game, known)
         return [*[None] * missing, *known]
 
-    def learn(self, question: MoveWanted | VerdictWanted, answer: object) -> None:
+    def learn(self, question: MoveWanted | AssessmentWanted, answer: object) -> None:
         if len(self._answers) >= REMEMBERED:
             self._answers.clear()
         self._answers[_key(question)] = answer
@@ -54,6 +54,6 @@ class Adviser:
             self.wanted = None
 
 
-def _key(question: MoveWanted | VerdictWanted) -> object:
+def _key(question: MoveWanted | AssessmentWanted) -> object:
     game, level = question.game, question.level if isinstance(question, MoveWanted) else None
     return level, game.game, game.start, tuple(game.options.items()), game.moves

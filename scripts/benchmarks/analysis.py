@@ -8,7 +8,8 @@ from pathlib import Path
 from random import Random
 
 from teled.daemon.screen.views import ShownGame
-from teled.games.analysis import Forced, verdicts
+from teled.games.analysis import assessments
+from teled.games.assessment import Forced
 from teled.games.pente import GAME
 
 PLIES_BEFORE_THE_END = (3, 5, 7, 9)
@@ -37,14 +38,14 @@ def main() -> None:
     for row in Random(options.seed).sample(rows, options.games):
         moves, winner = tuple(row["moves"].split()), int(row["result"] == "0-1")
         start = time.process_time()
-        backwards = list(verdicts(ShownGame(GAME.name, "", {}, moves, ("", ""))))
+        backwards = list(assessments(ShownGame(GAME.name, "", {}, moves, ("", ""))))
         costs.append((time.process_time() - start, len(moves)))
-        for left, verdict in enumerate(backwards):
-            counts[verdict.mark] += 1
-            if left and verdict.forced:
-                counts[left] += verdict.forced.winner == winner
+        for left, assessment in enumerate(backwards):
+            counts[assessment.mark] += 1
+            if left and assessment.forced:
+                counts[left] += assessment.forced.winner == winner
                 counts["lines"] += 1
-                counts["wrong"] += not is_won_by_the_rules(moves[:-left], verdict.forced)
+                counts["wrong"] += not is_won_by_the_rules(moves[:-left], assessment.forced)
 
     for left in PLIES_BEFORE_THE_END:
         print(f"win shown {left} plies before the end: {counts[left]} of {options.games} games")

@@ -22,7 +22,7 @@ def _short_searches(monkeypatch):
 
 def analysed(game, moves, start=None, **options):
     reported = SimpleNamespace(game=game, start=start, options=options, moves=moves)
-    return list(analysis.verdicts(reported))[::-1]
+    return list(analysis.assessments(reported))[::-1]
 
 
 def wins_at_once(board, winner, likely):
@@ -142,12 +142,12 @@ def test_the_move_that_lost_and_the_missed_win_are_marked():
 def test_every_line_ends_in_its_win_and_an_analysis_can_be_resumed(real_games):
     moves = real_games[2]["moves"].split()
     plies = analysed("pente", moves)
-    forced = {ply: verdict.forced for ply, verdict in enumerate(plies) if verdict.forced}
+    forced = {ply: assessment.forced for ply, assessment in enumerate(plies) if assessment.forced}
     assert len(forced) > 3
     for ply, win in forced.items():
         assert played(PENTE, " ".join([*moves[:ply], *win.line])).outcome.winner == win.winner
     game = SimpleNamespace(game="pente", start=None, options={}, moves=moves)
-    assert next(analysis.verdicts(game, plies[5:])) == plies[4]
+    assert next(analysis.assessments(game, plies[5:])) == plies[4]
 
 
 def test_laser_chess_is_scored_and_marked():

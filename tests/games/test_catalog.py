@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from teled.games import catalog, guard, pgn
-from teled.games.analysis import verdicts
+from teled.games.analysis import assessments
 from teled.games.protocol import Option, Seat, UnknownGame
 
 TINY = Path(__file__).parent / "tiny"
@@ -172,7 +172,7 @@ def test_laser_chesss_rules_give_a_key_to_the_board_and_moves_that_can_be_typed(
 def test_a_plug_in_s_analysis_is_its_player_s_move_alone(install):
     install()
     game = SimpleNamespace(game="nim", start=None, options={}, moves=["1", "2"])
-    *_, second, first = verdicts(game)
+    *_, second, first = assessments(game)
     assert (first.move, second.move) == ("1", "2")
     assert first.best in ("1", "2", "3")
     assert (first.score, first.mark, first.forced) == (None, None, None)

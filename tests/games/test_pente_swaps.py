@@ -161,7 +161,7 @@ def test_every_even_opening_is_legal():
 def test_analysis_goes_by_seat_and_marks_a_bad_choice():
     moves = ["K10 A1 L10 T19", "keep", "M10", "A3", "N10", "A5", "O10"]
     game = SimpleNamespace(game="pente", start="", options={"variant": "d"}, moves=moves)
-    start, choice, *_, end = reversed(list(analysis.verdicts(game)))
+    start, choice, *_, end = reversed(list(analysis.assessments(game)))
     assert (start.mark, choice.best[:4], end.score) == (None, "swap", 1)
     assert choice.mark
     assert choice.score < 0

@@ -64,15 +64,15 @@ class ReviewPage:
         return self
 
     def draw(self, lit: bool) -> Sheet:
-        game, verdicts = self._game, self._verdicts()
-        verdict = verdicts[self._ply]
-        scene = self._scene((verdict and verdict.best) or "")
+        game, assessments = self._game, self._assessments()
+        assessment = assessments[self._ply]
+        scene = self._scene((assessment and assessment.best) or "")
         about = " ".join(filter(None, (game.date, game.result or "Unfinished.")))
-        moves = review_boxes.moves(game, verdicts, self._ply)
+        moves = review_boxes.moves(game, assessments, self._ply)
         margin = [Box("GAME", wrap(about, boxes.INNER)[:3]), moves]
         if self._advising:
-            graph = review_boxes.graph(game, verdicts, self._ply)
-            margin = [moves, review_boxes.computer(game, verdicts, self._ply)]
+            graph = review_boxes.graph(game, assessments, self._ply)
+            margin = [moves, review_boxes.computer(game, assessments, self._ply)]
             margin += [graph] if graph else []
         margin += [Box(title, rows) for title, rows in scene.panels]
         available = (
@@ -99,9 +99,9 @@ class ReviewPage:
     def _so_far(self) -> views.ShownGame:
         return replace(self._game, moves=self._game.moves[: self._ply])
 
-    def _verdicts(self) -> review_boxes.Verdicts:
+    def _assessments(self) -> review_boxes.Assessments:
         if self._advising:
-            return self._display.adviser.verdicts(self._game)
+            return self._display.adviser.assessments(self._game)
         return [None] * (len(self._game.moves) + 1)
 
     def _press_for_analysis(self, key: str) -> Page:
@@ -117,24 +117,24 @@ class ReviewPage:
 
     def _jump(self, *, onward: bool) -> None:
         """To the position before a marked move, where the better one can be shown."""
-        verdicts = self._verdicts()
-        plies = range(self._ply + 1, len(verdicts)) if onward else reversed(range(self._ply))
+        assessments = self._assessments()
+        plies = range(self._ply + 1, len(assessments)) if onward else reversed(range(self._ply))
         for ply in plies:
-            if (verdict := verdicts[ply]) and verdict.mark:
+            if (assessment := assessments[ply]) and assessment.mark:
                 self._ply = ply
                 return
         which = "later" if onward else "earlier"
-        self._notice = f"No {which} move is marked{' yet' if None in verdicts else ''}."
+        self._notice = f"No {which} move is marked{' yet' if None in assessments else ''}."
 
     def _proof(self) -> Page:
-        verdict = self._verdicts()[self._ply]
-        if not (verdict and verdict.forced and verdict.forced.line):
+        assessment = self._assessments()[self._ply]
+        if not (assessment and assessment.forced and assessment.forced.line):
             self._notice = "No forced win is proved from here."
             return self
-        winner = self._game.names[verdict.forced.winner]
+        winner = self._game.names[assessment.forced.winner]
         proof = replace(
             self._game,
-            moves=self._so_far.moves + verdict.forced.line,
+            moves=self._so_far.moves + assessment.forced.line,
             result=f"A forced win for {winner}. Right steps on, and T tries another defence.",
             date="",
         )

@@ -10,7 +10,7 @@ from teled.games.pente import notation
 from teled.games.pente.grid import SIZE, Point, point_at
 from teled.games.pente.moves import Move, Opening, points_of
 from teled.games.pente.players import search
-from teled.games.pente.players.proof import Line
+from teled.games.pente.players.proof import Variation
 from teled.games.pente.rules import Board
 from teled.games.pente.swap import SwapBoard
 from teled.games.protocol import Player
@@ -51,10 +51,12 @@ def appraise(board: Board | SwapBoard, without: Collection[Any]) -> tuple[Move, 
     return max(_scored_choices(board, without), key=itemgetter(1), default=None)
 
 
-def on_stones(prove: Callable[[Board], Line | None]) -> Callable[[Board | SwapBoard], Line | None]:
+def on_stones(
+    prove: Callable[[Board], Variation | None],
+) -> Callable[[Board | SwapBoard], Variation | None]:
     """A prover for any variant. Nothing is forced while a player may still change colours."""
 
-    def prove_any(board: Board | SwapBoard) -> Line | None:
+    def prove_any(board: Board | SwapBoard) -> Variation | None:
         if isinstance(board, Board):
             return prove(board)
         return prove(board.stones) if board.choice else None

@@ -20,7 +20,7 @@ from teled.games.pente.players.shapes import CAPTURE, CAPTURE_THREAT, FOUR, OPEN
 from teled.games.pente.rules import Board
 from teled.games.players import OutOfNodes
 
-Line: TypeAlias = tuple[Point, ...]
+Variation: TypeAlias = tuple[Point, ...]
 
 NODES = 40_000
 MOST_MOVES = 7  # of the winner's
@@ -29,17 +29,17 @@ MOST_PARRIES = 12  # on the real board, a threat with more answers than this is 
 FEWEST_STONES = 5  # with fewer nothing is forced, and the rules of the opening may still apply
 
 
-def win(board: Board, nodes: int = NODES) -> Line | None:
+def win(board: Board, nodes: int = NODES) -> Variation | None:
     """The shortest win found for the player to move, against the longest defence."""
     return _deepened(board, _Prover(board, nodes).win)
 
 
-def loss(board: Board, nodes: int = NODES) -> Line | None:
+def loss(board: Board, nodes: int = NODES) -> Variation | None:
     """The longest defence of the player to move, if every move is proved to lose."""
     return _deepened(board, _Prover(board, nodes).loss)
 
 
-def _deepened(board: Board, prove: Callable[[int, bool], Line | None]) -> Line | None:
+def _deepened(board: Board, prove: Callable[[int, bool], Variation | None]) -> Variation | None:
     if len(POINTS) - board.cells.count(0) < FEWEST_STONES:
         return None
     try:
@@ -75,7 +75,7 @@ class _PlainTree:
         now = self._path[-1]
         return now.key, now.seat, now.own_pairs, now.other_pairs
 
-    def finish(self) -> Line | None:
+    def finish(self) -> Variation | None:
         now = self._path[-1]
         return tuple(now.winning_points(now.seat)[:1]) or None
 
@@ -103,7 +103,7 @@ class _RulesTree:
         self.nodes_a_move = 800 if board.variant.boat else 400  # by the time that one takes
         self.push, self.pop, self.key = board.push, board.pop, board.digest
 
-    def finish(self) -> Line | None:
+    def finish(self) -> Variation | None:
         """In Poof and Boat, the opponent's own move may have lost the game."""
         board = self._board
         if board.outcome:
@@ -132,10 +132,10 @@ class _Prover:
     def __init__(self, board: Board, nodes: int) -> None:
         self._tree = _PlainTree(board) if board.variant.captures_plainly else _RulesTree(board)
         self._nodes = nodes
-        self._wins: dict[object, Line | None] = {}
+        self._wins: dict[object, Variation | None] = {}
         self._favourites: dict[int, Point] = {}  # by `moves`: the attack that last worked
 
-    def win(self, moves: int, quiet: bool) -> Line | None:
+    def win(self, moves: int, quiet: bool) -> Variation | None:
         if (line := self._tree.finish()) is not None or moves == 1:
             return line
         quiet = quiet and moves > 2
@@ -144,7 +144,7 @@ class _Prover:
             self._wins[key] = self._attack(moves, quiet)
         return self._wins[key]
 
-    def loss(self, moves: int, quiet: bool) -> Line | None:
+    def loss(self, moves: int, quiet: bool) -> Variation | None:
         tree = self._tree
         if tree.finish() is not None:
             return None
@@ -163,7 +163,7 @@ class _Prover:
             tree.empty_points(), lambda: self.win(least, False) or self._soonest(least, moves, True)
         )
 
-    def _attack(self, moves: int, quiet: bool) -> Line | None:
+    def _attack(self, moves: int, quiet: bool) -> Variation | None:
         favourite = self._favourites.get(moves)
         for point in sorted(dict.fromkeys(self._tree.attacks(quiet)), key=lambda p: p != favourite):
             if line := self._after(point, partial(self.loss, moves - 1, quiet)):
@@ -171,13 +171,15 @@ class _Prover:
                 return line
         return None
 
-    def _soonest(self, least: int, most: int, quiet: bool) -> Line | None:
+    def _soonest(self, least: int, most: int, quiet: bool) -> Variation | None:
         for moves in range(least, most + 1):
             if (line := self.win(moves, quiet)) is not None:
                 return line
         return None
 
-    def _longest(self, defences: list[Point], refute: Callable[[], Line | None]) -> Line | None:
+    def _longest(
+        self, defences: list[Point], refute: Callable[[], Variation | None]
+    ) -> Variation | None:
         """None if any of the defences holds."""
         lines = []
         for point in dict.fromkeys(defences):
@@ -186,7 +188,7 @@ class _Prover:
             lines.append(line)
         return max(lines, key=len, default=None)
 
-    def _after(self, point: Point, prove: Callable[[], Line | None]) -> Line | None:
+    def _after(self, point: Point, prove: Callable[[], Variation | None]) -> Variation | None:
         self._nodes -= self._tree.nodes_a_move
         if self._nodes < 0:
             raise OutOfNodes

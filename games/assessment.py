@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 from teled.games.protocol import Seat
 
-Mark: TypeAlias = Literal["mistake", "loses", "misses_win"]
-MARK_WORDS: dict[Mark, str] = {
+MoveMark: TypeAlias = Literal["mistake", "loses", "misses_win"]
+MARK_WORDS: dict[MoveMark, str] = {
     "mistake": "a mistake",
     "loses": "loses",
     "misses_win": "misses a win",
@@ -22,13 +22,13 @@ class Forced:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Assessment:
     """A position, and the move that was played from it."""
 
     move: str | None  # None in the last position
     best: str | None  # None once the game is over
     score: float | None = None  # for the first player; None in a plug-in's game
-    mark: Mark | None = None
+    mark: MoveMark | None = None
     forced: Forced | None = None
 
 
