@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from teled.daemon.screen import boxes, views
+from teled.daemon.screen import boxes, views, wording
 from teled.daemon.screen.boxes import Box
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.page import BODY_COLUMNS, BODY_ROWS, Page, Sheet
-from teled.daemon.screen.rows import sentence, wrap
+from teled.daemon.screen.rows import wrap
 from teled.games.boards import board_of
 from teled.games.players import LEVELS, Level
 from teled.games.protocol import GameError, Seat
@@ -95,7 +95,7 @@ class PracticePage:
         if outcome := board_of(game)[1].outcome:
             seat = outcome.winner
             winner, loser = (None, None) if seat is None else (names[seat], names[1 - seat])
-            self._result = views.describe_result(outcome.reason, winner, loser)
+            self._result = wording.result(outcome.reason, winner, loser)
         self._can_move = turn == home and not outcome
         self._hint, self._wants_hint = hint, False
         look, flipped = self._display.look, self._display.flipped
@@ -132,4 +132,4 @@ class PracticePage:
         except NotABoardKey:
             self._objection = "That key does nothing here."
         except GameError as error:
-            self._objection = sentence(str(error))
+            self._objection = wording.sentence(str(error))

@@ -96,5 +96,5 @@ def test_trying_moves_brings_no_help_to_a_guest_or_in_a_game_against_a_person(gu
 def test_the_computer_can_play_an_opening_in_which_colours_are_chosen(variant):
     home = model(game("pente", options={"variant": variant}, result=WON))
     after(home, "ctrl b", "c", "t", "f3", "f3", "f3")
-    assert "There is no move to take back." not in after(home, "f3", "ctrl u", "ctrl u")
-    assert "There is no move to take back." in after(home, "ctrl u")
+    assert "no move to take" not in after(home, "f3", "ctrl u", "ctrl u")
+    assert "no move to take" in after(home, "ctrl u")
