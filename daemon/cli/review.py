@@ -1,5 +1,6 @@
 """`teled review`: step through a saved game or a PGN file."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -8,26 +9,26 @@ from typing import TYPE_CHECKING
 import click
 
 from teled.daemon.cli import play
-from teled.daemon.cli.connecting import socket_option
+from teled.daemon.cli.connecting import failing, socket_option
 from teled.daemon.cli.failure import BadInput
 from teled.daemon.cli.records import find_game, state_dir_option
 
 if TYPE_CHECKING:
     from teled.daemon.screen.views import ShownGame
 
-MOST_GAMES = 2000  # read from one file
+MOST_GAMES = 2000  # read from one file or folder
 
 
 @click.command()
-@click.argument("source", metavar="[ID | FILE.pgn]", required=False)
-@click.option("--computer", is_flag=True, help="Show the computer's choice at each move.")
+@click.argument("source", metavar="[ID | FILE.pgn | FOLDER]", required=False)
+@click.option("--computer", is_flag=True, help="Start with the computer's analysis on.")
 @socket_option
 @state_dir_option
 @play.ascii_option
 def review(
     source: str | None, computer: bool, socket: str | None, state_dir: Path | None, ascii_only: bool
 ) -> None:
-    """Step through a saved game, or the games of a PGN file. It needs no daemon.
+    """Step through a saved game, or the games of a PGN file or folder. It needs no daemon.
 
     By default it is the newest game. The first few characters of an ID are enough, and
     `teled games` lists them.
@@ -38,15 +39,11 @@ def review(
       teled review game.pgn --computer
     """
     from teled.daemon import terminal
-    from teled.daemon.screen import views
     from teled.daemon.screen.display import Display
     from teled.daemon.screen.pages.past_games import PastGamesPage
     from teled.daemon.screen.pages.review import ReviewPage
 
-    if source is not None and (not source.isalnum() or Path(source).is_file()):
-        games = read_games(Path(source))
-    else:
-        games = [views.played(find_game(source, socket, state_dir))]
+    games = find_games(source, socket, state_dir)
     play.require_terminal("`teled board ID --ply N` prints a saved game's board")
     display = Display(advising=computer)
     if len(games) == 1:
@@ -57,24 +54,50 @@ def review(
     play.run_until_signalled(partial(terminal.play, [], display, ascii_only=ascii_only))
 
 
+def play_on(
+    source: str, ply: int | None, level: float | None, state_dir: Path | None, ascii_only: bool
+) -> None:
+    """Open a position of a game against the computer, for `teled solo --from`."""
+    from teled.daemon import terminal
+    from teled.daemon.screen.display import Display
+    from teled.daemon.screen.pages.practice import PracticePage
+    from teled.games.boards import board_of
+
+    game = find_games(source, None, state_dir)[0]
+    if ply is not None and ply > len(game.moves):
+        raise BadInput(f"--ply {ply} is past the end: the game has {len(game.moves)} moves")
+    position = replace(game, moves=game.moves[:ply])
+    with failing():
+        if board_of(position)[1].outcome:
+            raise BadInput(f"the game is over after {len(game.moves)} moves; give a lower --ply")
+    play.require_terminal("`teled analyse` prints the computer's moves")
+    display = Display()
+    display.pages.append(PracticePage(display, position, against_computer=True, level=level))
+    play.run_until_signalled(partial(terminal.play, [], display, ascii_only=ascii_only))
+
+
+def find_games(source: str | None, socket: str | None, state_dir: Path | None) -> "list[ShownGame]":
+    """The games of a file, or the saved game with that ID, or else the newest."""
+    from teled.daemon.screen import views
+
+    if source is not None and (not source.isalnum() or Path(source).exists()):
+        return read_games(Path(source))
+    return [views.played(find_game(source, socket, state_dir))]
+
+
 def read_games(path: Path) -> "list[ShownGame]":
     """A game with a faulty move is given up to that move. Raises BadInput if there is no game."""
+    from teled.daemon.replay import pgn_files
     from teled.daemon.screen.pgn_games import from_pgn
-    from teled.games import pgn
-    from teled.games.text import escape_unprintable
 
-    try:
-        with path.open("rb") as file:
-            records = list(islice(pgn.referee(pgn.read_lines(file)), MOST_GAMES))
-    except OSError as error:
-        raise BadInput(escape_unprintable(f"cannot read {path}: {error.strerror}")) from None
-    except pgn.NotPgn as error:
-        raise BadInput(escape_unprintable(f"{path} is not PGN: {error}")) from None
-    faults = [f"{path}, line {r.fault.line}: {r.fault.message}" for r in records if r.fault]
-    games = [game for record in records if (game := from_pgn(record))]
+    games, left_out = [], []
+    for found in islice(pgn_files.read_games([path]), MOST_GAMES):
+        if found.record and (game := from_pgn(found.record)):
+            games.append(game)
+        else:
+            left_out.append(str(found.problem))
     if not games:
-        raise BadInput(escape_unprintable(faults[0] if faults else f"{path} holds no game"))
-    if left_out := len(records) - len(games):
-        why = next(record.fault.message for record in records if record.fault and not record.board)
-        click.echo(escape_unprintable(f"left out {left_out} of the games: {why}"), err=True)
+        raise BadInput(left_out[0])
+    if left_out:
+        click.echo(f"left out {len(left_out)} of the games: {left_out[0]}", err=True)
     return games

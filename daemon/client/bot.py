@@ -9,10 +9,10 @@ import trio
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.table.computer import accepts_offer, choose_move, closing_words, greeting
 from teled.daemon.client.concurrent import Client
 from teled.daemon.client.discovery import Disconnected, SocketPath
 from teled.daemon.client.wording import describe_event
+from teled.daemon.table.computer import accepts_offer, choose_move, closing_words, greeting
 from teled.games.players import LEVEL_NAMES, Level, parse_level
 from teled.games.protocol import GameError
 from teled.games.text import apply_backspaces

@@ -9,19 +9,10 @@ from msgspec import UNSET, Struct
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.line.direct import DirectLine
-from teled.daemon.line.medium import (
-    Broken,
-    Free,
-    IdleLine,
-    Line,
-    LineEvent,
-    Unavailable,
-)
-from teled.daemon.line.phone import PhoneLine
-from teled.daemon.line.states import CallState, Trigger, transition
+from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
-from teled.daemon.seats.guest.incoming import SessionChooser
+from teled.daemon.line.direct import DirectLine
+from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import (
     CallBegan,
     CallEnded,
@@ -33,10 +24,19 @@ from teled.daemon.line.io import (
     Reply,
     Request,
 )
+from teled.daemon.line.medium import (
+    Broken,
+    Free,
+    IdleLine,
+    Line,
+    LineEvent,
+    Unavailable,
+)
 from teled.daemon.line.modem import Data
-from teled.daemon.line import endings
+from teled.daemon.line.phone import PhoneLine
 from teled.daemon.line.session import Carrier, Context, Session, Stage
-from teled.daemon.line.endings import Ending
+from teled.daemon.line.states import CallState, Trigger, transition
+from teled.daemon.seats.guest.incoming import SessionChooser
 
 HASTY_GOODBYE_S = 1.0  # when stopping, or when told twice to hang up
 LIMITED_GOODBYE_S = 30.0  # when a call has reached a time limit

@@ -7,14 +7,13 @@ same reason, a port that calls out is not opened again by itself after a goodbye
 
 from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
-from teled.daemon.line import io
-from teled.daemon.line.medium import Free, IdleLine, LineEvent, Unavailable, port_lost
-from teled.daemon.line.states import CallState, Trigger
-from teled.daemon.line.modem import Data
-from teled.daemon.line import endings
-from teled.daemon.line.session import Carrier, Session, Stage
+from teled.daemon.line import endings, io
 from teled.daemon.line.endings import Ending
+from teled.daemon.line.medium import Free, IdleLine, LineEvent, Unavailable, port_lost
+from teled.daemon.line.modem import Data
+from teled.daemon.line.session import Carrier, Session, Stage
 from teled.daemon.line.settings import Settings
+from teled.daemon.line.states import CallState, Trigger
 from teled.wire.messages import Parting
 
 STRAY_BYTES = 300  # what the end of a goodbye can account for, on an idle line

@@ -9,12 +9,12 @@ from typing import Protocol, TypeAlias
 from msgspec import Struct
 
 from teled.daemon.api import methods
-from teled.daemon.line.redial import Redial
-from teled.daemon.line.states import CallState, Trigger
+from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import Log, Output, PortInput, PortLost
 from teled.daemon.line.modem import Data, IdleDriver
+from teled.daemon.line.redial import Redial
 from teled.daemon.line.session import Carrier, Session
-from teled.daemon.line.endings import Ending
+from teled.daemon.line.states import CallState, Trigger
 
 
 class Broken(Struct, frozen=True):

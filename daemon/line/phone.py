@@ -4,16 +4,15 @@ from msgspec import UNSET
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.line import modem
+from teled.daemon.line import endings, modem
+from teled.daemon.line.deadlines import earliest
+from teled.daemon.line.endings import Ending
+from teled.daemon.line.io import Log, PortInput, PortLost, PortOpened, Refusal, Reply
 from teled.daemon.line.medium import Broken, Free, IdleLine, LineEvent, Unavailable, port_lost
 from teled.daemon.line.redial import Redial
-from teled.daemon.line.states import CallState, Trigger
-from teled.daemon.line.deadlines import earliest
-from teled.daemon.line.io import Log, PortInput, PortLost, PortOpened, Refusal, Reply
-from teled.daemon.line import endings
 from teled.daemon.line.session import Carrier, Session, Stage
-from teled.daemon.line.endings import Ending
 from teled.daemon.line.settings import Settings
+from teled.daemon.line.states import CallState, Trigger
 
 _ON_HOOK = (CallState.IDLE, CallState.PAUSED, CallState.RINGING)
 
@@ -173,7 +172,9 @@ class PhoneLine:
             case modem.RingStopped():
                 ringing = state is CallState.RINGING
                 return [Free(self._on_hook_again(now), endings.MISSED)] if ringing else []
-            case modem.Connected(baud):
+            case modem.Connected(baud, origin):
+                if origin and not self._dialled:
+                    self.origin = origin
                 expected = self._redial.peer if self._redial and self._dialled else None
                 carrier = Carrier(baud, Stage.SEEKING, not self._dialled, self.origin, expected)
                 return [Trigger.CONTACT, carrier]
@@ -200,6 +201,6 @@ class PhoneLine:
         events: list[LineEvent] = [Trigger.RING]
         events.append(schema.Ring(ring.count, ring.number or UNSET, ring.name or UNSET))
         due = self._settings.auto_answer and ring.count >= self._settings.rings
-        if due and self._takes_commands(CallState.RINGING):
+        if due and not self._driver.awaits_caller_id and self._takes_commands(CallState.RINGING):
             events += self._answer(None, now)
         return events

@@ -10,12 +10,12 @@ from typing import Protocol
 
 from teled.daemon.api import methods, schema
 from teled.daemon.core.effects import CheckCaller, Perform
+from teled.daemon.line.endings import Ending
+from teled.daemon.line.io import Output
+from teled.daemon.line.settings import Settings
 from teled.daemon.table.current import CurrentGame
 from teled.daemon.table.facts import Fact
 from teled.daemon.table.state import GameState
-from teled.daemon.line.io import Output
-from teled.daemon.line.endings import Ending
-from teled.daemon.line.settings import Settings
 
 
 class Stage(IntEnum):

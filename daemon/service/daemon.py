@@ -16,10 +16,9 @@ from teled.daemon.api.errors import SocketError
 from teled.daemon.api.schema import Status, StatusChanged
 from teled.daemon.api.server.listener import listening
 from teled.daemon.api.server.server import Server
-from teled.daemon.table.current import IdleGame
+from teled.daemon.core.station import IdleState, Station
 from teled.daemon.line.io import CallEnded, Output, Stop
 from teled.daemon.line.settings import Settings
-from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service import systemd
 from teled.daemon.service.backend import StationBackend
 from teled.daemon.service.config import Config
@@ -34,6 +33,7 @@ from teled.daemon.service.storage.folder import GAMES_FOLDER, StateError, holdin
 from teled.daemon.service.storage.guests import Guests
 from teled.daemon.service.storage.keys import BadKeyFile, Keys, read_secret
 from teled.daemon.service.storage.peers import Peers
+from teled.daemon.table.current import IdleGame
 from teled.games import catalog
 
 if TYPE_CHECKING:

@@ -11,6 +11,7 @@ import trio
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Command
 from teled.daemon.api.schema import AnyEvent, Event, Game, GameEnded, StatusChanged
+from teled.daemon.core.station import Station
 from teled.daemon.line.io import (
     Input,
     Log,
@@ -21,7 +22,6 @@ from teled.daemon.line.io import (
     Request,
     Tick,
 )
-from teled.daemon.core.station import Station
 from teled.daemon.service.transcript import Transcript
 
 MICROSECONDS = 1_000_000  # times are rounded to these, which keeps recordings readable

@@ -12,17 +12,14 @@ from teled.daemon.screen.input import press
 from teled.daemon.screen.model import Model, to_move
 from teled.daemon.screen.rows import span_at
 from teled.daemon.terminal.connection import DaemonConnection
+from teled.daemon.terminal.device import Device, keys_of, until_closed
 from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
-from teled.games.boards import best_move
-from teled.games.players import LEVELS
-from teled.games.protocol import GameError
+from teled.daemon.terminal.thinking import answer
 from teled.games.view import Look, Row
 
 FLASH_SECONDS = 0.5
 FRAME_SECONDS = 0.04
 BEEP_GAP_SECONDS = 0.25  # terminals merge bells that come closer
-
-ADVICE_SEED = 0
 
 _LEFT_BUTTON, _RIGHT_BUTTON = 1, 3
 _WHEEL = {4: "up", 5: "down"}
@@ -43,7 +40,7 @@ class Terminal(urwid.Widget):
         after_key: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._screen = urwid.display.raw.Screen()
+        self._screen = Device()
         if is_monochrome():
             self._screen.set_terminal_properties(colors=1)
         display.look = Look(has_unicode() and not ascii_only, colour=self._screen.colors > 1)
@@ -66,7 +63,7 @@ class Terminal(urwid.Widget):
         loop = urwid.MainLoop(self, screen=self._screen, event_loop=event_loop)
         # Control-C, -Q and -S must arrive as keys.
         self._screen.tty_signal_keys("undefined", "undefined", "undefined", "undefined", keep=True)
-        with self._done:
+        with until_closed(), self._done:
             async with trio.open_nursery() as nursery:
                 for connection in self._connections:
                     nursery.start_soon(connection.run)
@@ -74,10 +71,7 @@ class Terminal(urwid.Widget):
                 with loop.start():
                     for task in (self._flash, self._animate, self._beep, self._advise):
                         nursery.start_soon(task)
-                    try:
-                        await event_loop.run_async()
-                    except urwid.InputClosedError:
-                        self._done.cancel()
+                    await event_loop.run_async()
 
     def render(self, size: tuple[int, ...], focus: bool = False) -> urwid.Canvas:
         columns, height = size
@@ -92,7 +86,8 @@ class Terminal(urwid.Widget):
             return key  # urwid redraws for the first, and the others are not the player's doing
         # While the window is too small to show the board, keys do not act on it.
         if key == "ctrl c" or layout.fits(*size):
-            self._press(key)
+            for each in keys_of(key):
+                self._press(each)
         return None
 
     def mouse_event(
@@ -110,6 +105,7 @@ class Terminal(urwid.Widget):
         return True
 
     def _press(self, key: str) -> None:
+        self._model.now = trio.current_time()
         press(self._model, key)
         self._after_key()
         self._lit = True
@@ -144,15 +140,10 @@ class Terminal(urwid.Widget):
         while True:
             await self._advice_wanted.wait()
             self._advice_wanted = trio.Event()
-            if (position := adviser.wanted) is None:
+            if (question := adviser.wanted) is None:
                 continue
-            try:
-                move = await trio.to_thread.run_sync(
-                    best_move, position, max(LEVELS), ADVICE_SEED, abandon_on_cancel=True
-                )
-            except GameError:
-                move = ""
-            adviser.learn(position, move)
+            found = await trio.to_thread.run_sync(answer, question, abandon_on_cancel=True)
+            adviser.learn(question, found)
             self._model.refresh_view()
             self._changed()
 

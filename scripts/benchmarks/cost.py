@@ -23,8 +23,8 @@ from benchmarks.rig import (
     side_by_side,
 )
 from teled.daemon.api.schema import Peer
-from teled.daemon.table import facts
 from teled.daemon.service.storage import journal, saved
+from teled.daemon.table import facts
 from teled.games import catalog
 from tests.daemon.replay.taping import long_call
 from tests.support.processes import TELED, Daemon

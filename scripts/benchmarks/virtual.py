@@ -6,8 +6,8 @@ from statistics import median
 from benchmarks.rig import GAME, Row
 from teled.daemon.api import methods
 from teled.games import catalog
-from tests.daemon.seats.guest import figures
 from tests.daemon.replay.taping import play
+from tests.daemon.seats.guest import figures
 from tests.simulation.world import World
 
 SEEDS_EACH = 5  # virtual time is cheap, so each seed of the run stands for so many

@@ -16,22 +16,22 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import AcceptOffer, DeclineOffer, MakeMove, MakeOffer
 from teled.daemon.api.server import jsonrpc
 from teled.daemon.cli.emulate import options
-from teled.daemon.table.current import CurrentGame, IdleGame
-from teled.daemon.table.state import load, step
+from teled.daemon.core.session import reader
 from teled.daemon.line.io import Received
 from teled.daemon.line.modem import Driver, IdleDriver, ModemSettings
 from teled.daemon.line.modem.families import FAMILIES
-from teled.daemon.core.session import reader
 from teled.daemon.line.session import Carrier, Context, Stage
-from teled.daemon.seats.peer.session import WireSession
 from teled.daemon.line.settings import Settings
 from teled.daemon.replay import files
+from teled.daemon.seats.peer.session import WireSession
 from teled.daemon.service import who
 from teled.daemon.service.performer import Performer
 from teled.daemon.service.storage import blocked, calls
 from teled.daemon.service.storage import journal as journal_file
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.keys import Keys
+from teled.daemon.table.current import CurrentGame, IdleGame
+from teled.daemon.table.state import load, step
 from teled.emulator.exchange import Exchange
 from teled.emulator.live.addresses import parse_address
 from teled.emulator.live.protocols.ip232 import Ip232Protocol

@@ -4,8 +4,8 @@ from collections import Counter
 from random import Random
 
 from teled.daemon.api import methods, schema
-from teled.daemon.seats.guest.terminal.parity import EVEN
 from teled.daemon.line.io import Log, Reply
+from teled.daemon.seats.guest.terminal.codings import EVEN
 from teled.emulator.faults import PERFECT
 from tests.daemon.seats.guest.callers import Teletype, add_terminal
 from tests.daemon.seats.guest.figures import aim

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from unittest.mock import patch
 
-from teled.daemon.table.current import CurrentGame, StorageFailed
-from teled.daemon.table.facts import Moved
 from teled.daemon.core.session import translate
 from teled.daemon.core.session.chat import ChatReader
 from teled.daemon.core.session.proposals import Proposals
 from teled.daemon.service.storage.archive import Archive
+from teled.daemon.table.current import CurrentGame, StorageFailed
+from teled.daemon.table.facts import Moved
 from teled.wire.messages import Move
 
 

@@ -8,7 +8,7 @@ from random import Random
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Dial
 from teled.daemon.api.schema import Event
-from teled.daemon.table.current import IdleGame
+from teled.daemon.core.station import IdleState, Station
 from teled.daemon.line.io import (
     PortLost,
     PortOpened,
@@ -22,12 +22,12 @@ from teled.daemon.line.io import (
     Write,
 )
 from teled.daemon.line.settings import Settings
-from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service.performer import Performer
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.guests import Guests, HashCost
 from teled.daemon.service.storage.keys import Keys
 from teled.daemon.service.storage.peers import Peers
+from teled.daemon.table.current import IdleGame
 from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
 from teled.wire.seal import station_id

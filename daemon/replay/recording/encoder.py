@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 from msgspec import UNSET, Struct, convert, structs, to_builtins
 
 from teled.daemon.api import methods, schema
-from teled.daemon.line import io
 from teled.daemon.core.effects import Effect, LoadChat, LoadLatest
-from teled.daemon.table import facts
+from teled.daemon.line import io
 from teled.daemon.replay.recording.format import Saved, SavedChat, spell, unspell
+from teled.daemon.table import facts
 
 Note: TypeAlias = tuple[str, Any]  # a line's kind, and what it holds
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import json
 
-from teled.daemon.table.state import OTHER, GameState
 from teled.daemon.replay.verify.findings import Mismatch, show
+from teled.daemon.table.state import OTHER, GameState
 
 _ALWAYS = ("id", "game", "first", "start", "ply", "last", "captures", "position", "result", "turn")
 _IF_CHANGED = ("moves", "takebacks", "time_control", "times")  # an older recording lacks some

@@ -15,8 +15,6 @@ from msgspec.structs import replace
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import Side
-from teled.daemon.table import actions, facts
-from teled.daemon.table.state import GameState, begin, load, load_without_rules, step
 from teled.daemon.core.session import reader, translate
 from teled.daemon.replay.recording.encoder import saved_journal
 from teled.daemon.replay.recording.format import (
@@ -29,6 +27,8 @@ from teled.daemon.replay.recording.reader import RecordedLine, RecordingError
 from teled.daemon.replay.verify.boards import compare_game
 from teled.daemon.replay.verify.findings import Mismatch, Tally, show
 from teled.daemon.replay.verify.sent import SentCheck
+from teled.daemon.table import actions, facts
+from teled.daemon.table.state import GameState, begin, load, load_without_rules, step
 from teled.games import guard
 from teled.games.protocol import GameError, UnknownGame
 from teled.wire import messages

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from teled.daemon.table import facts
-from teled.daemon.table.clock import parse_time_control
-from teled.daemon.table.state import GameState
 from teled.daemon.core.session import translate
 from teled.daemon.replay.recording.format import RecordedCommand
 from teled.daemon.replay.verify.findings import Mismatch, show
+from teled.daemon.table import facts
+from teled.daemon.table.clock import parse_time_control
+from teled.daemon.table.state import GameState
 from teled.games import catalog, guard
 from teled.wire import messages
 

@@ -2,10 +2,12 @@
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
+from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
-from teled.daemon.table.current import StorageFailed
-from teled.daemon.table.facts import Fact
-from teled.daemon.table.state import GameState
+from teled.daemon.line.endings import Ending
+from teled.daemon.line.io import Concealed, Log, Reply
+from teled.daemon.line.session import Carrier, Context, Stage
+from teled.daemon.screen.wording import sentence
 from teled.daemon.seats.guest.full_screen import FullScreen, affordable
 from teled.daemon.seats.guest.line_mode import LineMode
 from teled.daemon.seats.guest.login import Login
@@ -14,11 +16,9 @@ from teled.daemon.seats.guest.terminal.charsets import ASCII
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.daemon.seats.guest.terminal.printer import Printer
 from teled.daemon.seats.guest.visit import Visit
-from teled.daemon.line.io import Concealed, Log, Reply
-from teled.daemon.line import endings
-from teled.daemon.line.session import Carrier, Context, Stage
-from teled.daemon.line.endings import Ending
-from teled.daemon.screen.rows import sentence
+from teled.daemon.table.current import StorageFailed
+from teled.daemon.table.facts import Fact
+from teled.daemon.table.state import GameState
 
 LOGIN_S = 60.0  # from the first Return until the guest is known
 LEAVING_S = 45.0  # the longest that last words may take
@@ -77,9 +77,6 @@ class GuestSession:
         self._paused_when_delivered = 0.0  # the output's `paused_for`, when the guest had seen all
         if why := context.check_caller(carrier, None):
             self._end(endings.kept_out(why), now, sentence(why))
-        else:
-            sent_at = terminal.output.clear_at + terminal.output.waiting * terminal.output.byte_time
-            terminal.output.put(terminal.probe.ask(sent_at))
 
     @property
     def stats(self) -> schema.LinkStats:
@@ -110,7 +107,7 @@ class GuestSession:
         if paused_s > XOFF_GRACE_S and not self.ending:
             self._note_all_delivered(now)  # or a guest could stop the clock with XOFF
         recorded = bytearray(data[:skip])
-        for byte in terminal.each_byte(data[skip:]):
+        for byte in data[skip:]:
             was_within_code = terminal.is_within_code
             keys += terminal.read(byte, now)
             if self.peer is None:
@@ -121,10 +118,8 @@ class GuestSession:
                 hidden = self._login.has_hidden_text = True
             else:
                 recorded.append(byte)
-                terminal.learn_from(byte)
+                terminal.learn_from_pause(now)
         self._bytes_received += len(recorded)  # the true count would give a password's length away
-        if data[skip:] and terminal.took_text and not hidden:
-            terminal.note_single_key(now)
         self._press(keys + terminal.due_keys(now), now)
         if hidden or self._concealing or self._may_hide:
             self._concealing = self._may_hide

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.core.effects import Entropy
-from teled.daemon.table import actions, facts
-from teled.daemon.table.state import OTHER, GameState
-from teled.daemon.seats.guest.mirror import HOST_ID, mirror_event, mirror_game
+from teled.daemon.core.session.chat import clean_chat
 from teled.daemon.line.io import GuestActed, Log
 from teled.daemon.line.session import Carrier, Context
-from teled.daemon.core.session.chat import clean_chat
 from teled.daemon.screen import chat
+from teled.daemon.seats.guest.mirror import HOST_ID, mirror_event, mirror_game
+from teled.daemon.table import actions, facts
+from teled.daemon.table.state import OTHER, GameState
 from teled.games import catalog
 from teled.games.protocol import GameError
 

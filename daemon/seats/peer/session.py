@@ -9,20 +9,20 @@ from msgspec.structs import replace
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.line.deadlines import earliest
 from teled.daemon.core.effects import Entropy, KeepChat, KeptChat, LoadChat
+from teled.daemon.core.session.auth import Handshake, NotAuthorized, Parties, own_greeting
+from teled.daemon.core.session.chat_stream import ChatStream
+from teled.daemon.core.session.proposals import Proposals
+from teled.daemon.core.session.sync import GameSync
+from teled.daemon.line import endings
+from teled.daemon.line.deadlines import earliest
+from teled.daemon.line.endings import Ending
+from teled.daemon.line.io import Log
+from teled.daemon.line.session import Carrier, Context, Stage
+from teled.daemon.seats.peer.goodbye import Leaving
 from teled.daemon.table.current import StorageFailed
 from teled.daemon.table.facts import Fact
 from teled.daemon.table.state import GameState
-from teled.daemon.line.io import Log
-from teled.daemon.line import endings
-from teled.daemon.core.session.auth import Handshake, NotAuthorized, Parties, own_greeting
-from teled.daemon.line.session import Carrier, Context, Stage
-from teled.daemon.core.session.chat_stream import ChatStream
-from teled.daemon.line.endings import Ending
-from teled.daemon.seats.peer.goodbye import Leaving
-from teled.daemon.core.session.proposals import Proposals
-from teled.daemon.core.session.sync import GameSync
 from teled.wire import events, messages
 from teled.wire.greeting import Feature
 from teled.wire.link import NONCE_SIZE, Heard, Link, LinkFull

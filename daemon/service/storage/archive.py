@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from teled.daemon.api.schema import Game
-from teled.daemon.table.facts import Agreed, Fact, Journal
 from teled.daemon.service.storage import journal as journal_file
 from teled.daemon.service.storage import saved
 from teled.daemon.service.storage.disk import Disk
 from teled.daemon.service.storage.journal import Damaged, End, TooNew
+from teled.daemon.table.facts import Agreed, Fact, Journal
 
 MAX_GAMES = 100_000  # so that callers cannot fill the disk
 OPEN_JOURNALS = 8  # kept in memory; a call writes to three at most

@@ -11,9 +11,9 @@ from typing import get_args
 import pytest
 
 from teled.daemon.api import errors, methods, schema
-from teled.daemon.table.computer import choose_move
 from teled.daemon.client.export import to_pgn
 from teled.daemon.client.stubs import Stubs
+from teled.daemon.table.computer import choose_move
 from teled.games import pgn
 from tests.support.processes import PATIENCE, TELED
 

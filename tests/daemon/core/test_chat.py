@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from teled.daemon.api.methods import ClearChat, HangUp, MakeMove, SendChat
 from teled.daemon.api.schema import ChatCleared, ChatText
-from teled.daemon.line.io import Log, Reply
 from teled.daemon.core.session import auth
 from teled.daemon.core.session.chat import ChatReader, clean_line
+from teled.daemon.line.io import Log, Reply
 from teled.wire.greeting import Feature
 from tests.daemon.core.steps import outputs, read, refused
 

@@ -3,8 +3,8 @@
 import pytest
 
 from teled.daemon.api.methods import Dial, HangUp, StartGame
-from teled.daemon.line import io
 from teled.daemon.core.session.auth import Handshake
+from teled.daemon.line import io
 from teled.daemon.line.endings import BUSY_LINE
 from teled.daemon.seats.peer.session import LISTENER_GREETING_TIMEOUT_S, REFUSAL_S
 from tests.daemon.core.steps import outputs, reason, refused

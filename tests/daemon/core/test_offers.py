@@ -14,8 +14,8 @@ from teled.daemon.api.methods import (
     Resign,
     StartGame,
 )
-from teled.daemon.table import actions
 from teled.daemon.core.session import auth
+from teled.daemon.table import actions
 from teled.wire import messages
 from teled.wire.greeting import Feature
 from tests.daemon.core.steps import FOUR_IN_A_ROW, forge, play, refused, restart

@@ -7,10 +7,10 @@ import pytest
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Abandon, HangUp, MakeMove, ResetGame, Resign, StartGame
+from teled.daemon.core.session import translate
+from teled.daemon.line.io import Reply
 from teled.daemon.table.facts import Moved
 from teled.daemon.table.state import step
-from teled.daemon.line.io import Reply
-from teled.daemon.core.session import translate
 from teled.games import catalog
 from teled.wire import messages
 from tests.daemon.core.steps import FOUR_IN_A_ROW, forge, play, refused

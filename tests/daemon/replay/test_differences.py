@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from teled.daemon.line.io import Request
 from teled.daemon.core.session import session
 from teled.daemon.core.station import Station
+from teled.daemon.line.io import Request
 from teled.daemon.replay.files import replay
 from teled.daemon.replay.recording.format import spell, unspell
 from teled.games.laser_chess import optics

@@ -7,8 +7,8 @@ import pytest
 
 from teled.daemon.api import methods
 from teled.daemon.replay import files, report
-from tests.daemon.seats.guest.callers import AnsiTerminal, Teletype, called, visiting
 from tests.daemon.replay.taping import taping
+from tests.daemon.seats.guest.callers import AnsiTerminal, Teletype, called, visiting
 
 # Nothing else in a recording has a Q, and a modem's driver holds back an N after CR LF.
 SECRET, PASSWORD = "QQ", "NQQéQ\bQ"

@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.table.facts import Abandoned, Moved
-from teled.daemon.line.io import Log, Received
 from teled.daemon.core.session.chat import ChatReader, clean_chat
 from teled.daemon.core.station import Station
+from teled.daemon.line.io import Log, Received
 from teled.daemon.replay import files, report
 from teled.daemon.replay.recording import recorder
 from teled.daemon.replay.recording.format import RecordedCommand, RecordedEvent, spell
 from teled.daemon.replay.verify.chat import ChatCheck
+from teled.daemon.table.facts import Abandoned, Moved
 from teled.games import catalog
 from teled.wire import messages
 from tests.daemon.replay.copies import Copy

@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.api.schema import Peer
-from teled.daemon.table.facts import Agreed, Journal, Moved, Opening
 from teled.daemon.service.storage import archive as archive_module
 from teled.daemon.service.storage import journal
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.disk import Folder
 from teled.daemon.service.storage.keys import Keys, load_private_key
+from teled.daemon.table.facts import Agreed, Journal, Moved, Opening
 from teled.wire.seal import station_id
 
 ENTRIES = (Agreed(), Moved("K10"), Moved("L10"))

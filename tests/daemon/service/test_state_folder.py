@@ -6,12 +6,12 @@ import zlib
 import pytest
 from msgspec.structs import replace
 
-from teled.daemon.table.facts import Journal, Moved
 from teled.daemon.service.storage import folder as folder_module
 from teled.daemon.service.storage.archive import Archive
 from teled.daemon.service.storage.disk import Folder
 from teled.daemon.service.storage.folder import StateError, holding
 from teled.daemon.service.storage.keys import BadKeyFile
+from teled.daemon.table.facts import Journal, Moved
 from tests.daemon.service.test_journal import ENTRIES, opening
 
 GAME, PEER = opening().id, opening().peer.id

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from teled.daemon.api import methods
+from teled.daemon.core.station import IdleState, Station
 from teled.daemon.line import io
 from teled.daemon.line.settings import Settings
-from teled.daemon.core.station import IdleState, Station
 from teled.daemon.service.performer import Performer
 from teled.daemon.service.storage import guests
 from teled.daemon.service.storage.archive import Archive

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from teled.daemon.api.methods import Dial, HangUp
-from teled.daemon.seats.guest import incoming
-from teled.daemon.seats.guest.incoming import SessionChooser
 from teled.daemon.line.io import Disconnect, PortOpened, Received, Write
 from teled.daemon.line.modem import Driver, ModemSettings
-from tests.daemon.seats.guest.callers import add_terminal, called, visiting
+from teled.daemon.seats.guest import incoming
+from teled.daemon.seats.guest.incoming import SessionChooser
 from tests.daemon.core.steps import reason
+from tests.daemon.seats.guest.callers import add_terminal, called, visiting
 from tests.simulation.world import World
 
 MEDIA = ("modem", "cable", "listen")
