@@ -1,17 +1,17 @@
-"""The messages that two stations exchange over a link."""
+"""The messages that two stations exchange over a sealed link. docs/wire.md specifies them."""
 
-from dataclasses import dataclass
+import zlib
 from enum import IntEnum
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, TypeAlias, get_args
 
+import msgspec
 from construct import (
-    BitsInteger,
-    BitStruct,
+    Adapter,
     Bytes,
-    Const,
     ConstructError,
     Error,
     Flag,
+    FocusedSeq,
     GreedyBytes,
     GreedyString,
     Int8ub,
@@ -19,27 +19,30 @@ from construct import (
     Int32ub,
     Int64sb,
     Mapping,
-    Optional,
     PascalString,
     Prefixed,
     PrefixedArray,
+    Rebuild,
     Sequence,
-    Struct,
     Switch,
     Terminated,
+    VarInt,
     this,
 )
+from msgspec import Struct
 
-from teled.wire.greeting import Greeting
+from teled.wire.kinds import FactKind
 
+MAX_NAME = 64  # bytes of UTF-8
+MAX_JSON = 256 << 10  # bytes, once inflated
 GAME_ID_SIZE = 8
-PROOF_SIZE = 16
-DIGEST_SIZE = 8
-CLEAR = "\f"  # in the chat stream: wipe what this side has typed
+CHECK_SIZE = 4
+FIRST_TAG = 0x80  # a message that begins with a lower byte is a BareMove
+NO_SEAT = 2
 
 
 class BadMessage(ValueError):
-    """The peer sent bytes that are no message."""
+    """The peer sent bytes that are no message, or a message that is out of place."""
 
 
 class Parting(IntEnum):
@@ -48,345 +51,304 @@ class Parting(IntEnum):
     HANGUP = 0
     SHUTDOWN = 1
     IDLE = 2
-    NOT_AUTHORIZED = 3
-    WRONG_PEER = 4
-    STORAGE_FAILED = 5
-    PROTOCOL_ERROR = 6
-    KEPT_OUT = 7
-    CALL_LIMIT = 8
+    WRONG_PEER = 3
+    STORAGE_FAILED = 4
+    PROTOCOL_ERROR = 5
+    KEPT_OUT = 6
+    CALL_LIMIT = 7
+    FULL = 8
 
     @classmethod
     def _missing_(cls, value: object) -> "Parting":
         return cls.HANGUP
 
 
-class Objection(IntEnum):
-    """Why a station will not start a game. An unknown value reads as WRONG_STATE."""
+class Greeting(Struct, frozen=True):
+    """The first message. The end with the higher `rank` is the host, in whose hall games begin."""
 
-    WRONG_STATE = 0
-    GAME_IN_PROGRESS = 1
-    UNKNOWN_GAME = 2
-    BAD_POSITION = 3
-    BAD_OPTION = 4
-    STORAGE_FAILED = 5
-
-    @classmethod
-    def _missing_(cls, value: object) -> "Objection":
-        return cls.WRONG_STATE
+    rank: int
+    rules_check: bytes  # of its Rules, which it sends only if the peer's check differs
+    holds: int  # how many Holds follow
+    name: str
 
 
-@dataclass(frozen=True, slots=True)
-class ShortGreeting:
-    """The digest of the sender's greeting, which is enough for a peer that has met it."""
+class Rules(Struct, frozen=True):
+    """Each game that the sender can play, as a name and a version of its rules, in order."""
 
-    digest: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class SendGreeting:
-    """The sender does not know the peer's digest, and needs the whole greeting."""
+    games: tuple[tuple[str, int], ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Proof:
-    """The answer to the peer's nonce. A proof that the greetings do not call for is empty."""
-
-    key: bytes
-    secret: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class Standing:
-    """Where the sender's last game with this peer stands. An absent id is empty."""
+class Holds(Struct, frozen=True):
+    """How far the sender's copy of one of the peer's games has come."""
 
     game: bytes
-    ply: int
-    check: int
-    proposal: bytes  # a later start of the sender's, to which it never heard an answer
-    takebacks: int = 0
+    facts: int
+    check: bytes
+    spent_ms: int  # of the present turn
 
 
-@dataclass(frozen=True, slots=True)
-class ResumeChat:
-    """The sender's chat in this call starts at this byte of a stream from an earlier one."""
+class ResumeChat(Struct, frozen=True):
+    """The first `length` bytes of the sender's chat are from this place in an earlier stream."""
 
     stream: bytes
     offset: int
+    length: int
 
 
-@dataclass(frozen=True, slots=True)
-class Settled:
-    """The sender has repeated all that the peer's standing may lack."""
+class Synced(Struct, frozen=True):
+    """The sender has sent all that the peer's Holds showed it to lack."""
 
 
-@dataclass(frozen=True, slots=True)
-class Start:
-    """A proposal, answered by Agree or Refuse."""
+class WireTerms(Struct, frozen=True):
+    """What is played. `rules` is a place in the list of those that both ends have."""
 
-    name: str
+    rules: int
+    options: tuple[tuple[str, bool | int | str], ...]  # those that differ from the defaults
+    position: str  # empty for the usual one
+    clock: str  # as in 5+3 or 3d; empty for none
+    rated: bool
+
+
+class Start(Struct, frozen=True):
+    """Asks the host for a game with the sender's partner. Opened or Refused answers it."""
+
+    ticket: int
     sender_first: bool
-    check: int  # of the opening position
-    options: tuple[tuple[str, bool | int | str], ...]
-    position: str  # empty for the game's usual one
+    terms: WireTerms
 
 
-@dataclass(frozen=True, slots=True)
-class TimedStart(Start):
-    """A proposal of a game with a clock."""
-
-    start_ms: int
-    increment_ms: int
-
-
-@dataclass(frozen=True, slots=True)
-class Agree:
-    """The proposed game is saved and has begun."""
+class Opened(Struct, frozen=True):
+    """A game, from its start. So many Facts follow at once. `seat` is the receiver's."""
 
     game: bytes
+    ticket: int  # of the Start that it answers, or 0
+    seat: int
+    live: bool
+    facts: int
+    terms: WireTerms
+    players: tuple[tuple[str, str, bool], ...]  # (id, name, guest); none if it is these two ends
+    started: str  # empty for now
 
 
-@dataclass(frozen=True, slots=True)
-class Refuse:
-    """The proposed game will not be played."""
+class Fact(Struct, frozen=True):
+    """From a game's referee, something that happened. From its other station, a proposal."""
 
-    game: bytes
-    objection: int
+    game: bytes  # empty for the same game as the sender's last Fact or Opened
+    kind: FactKind
+    seat: int
+    turns: int  # the moves and take-backs before it
+    left_ms: int  # after a move in a timed game; otherwise 0
+    data: bytes  # a move in its game's encoding, or any other fact's text
+
+
+class BareMove(Struct, frozen=True):
+    """A Fact that is a move with no clock, in the same game, by the seat whose turn it is."""
+
+    data: bytes
+
+
+class Done(Struct, frozen=True):
+    """The oldest proposal that had no answer is now a fact."""
+
+
+class Refused(Struct, frozen=True):
+    """Answers a ticket, or with 0 the oldest proposal that had no answer."""
+
+    ticket: int
+    name: str  # of an error of the socket
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Move:
-    """A move in its game's encoding, with a check on the game, the ply and the new position."""
-
-    CHECK_MASK: ClassVar[int] = 0x7FFF  # a first byte below 0x80 marks a move, so it needs no tag
-
-    check: int
-    move: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class ShortMove(Move):
-    """A move of two small letters, packed into two bytes with a part of its check."""
-
-    CHECK_MASK: ClassVar[int] = 0xF
-
-    @staticmethod
-    def fits(move: bytes) -> bool:
-        return len(move) == 2 and all(byte & _LETTER_MASK == _LETTERS for byte in move)
-
-
-@dataclass(frozen=True, slots=True)
-class TimedMove(Move):
-    """A move in a game with a clock, and the mover's time after it."""
-
-    left_ms: int
-
-
-@dataclass(frozen=True, slots=True)
-class Resign:
-    """The sender gives up, unless a move on its way has already ended the game."""
+class Attendance(Struct, frozen=True):
+    """The referee says whether play can go on, and how much of the present turn is spent."""
 
     game: bytes
+    live: bool
+    spent_ms: int
 
 
-@dataclass(frozen=True, slots=True)
-class Accept:
-    """The sender has saved the peer's resignation as the result."""
-
-    game: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class Abandon:
-    """The sender will not play this game on."""
-
-    game: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class Reset:
-    """The sender cleared this finished game from its board."""
-
-    game: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class Dispute:
-    """The sender cannot make the peer's account of this game agree with its own."""
+class Dispute(Struct, frozen=True):
+    """The sender cannot make the two copies of this game agree."""
 
     game: bytes
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class AboutOffer:
-    """Each of these names an offer by its game, its kind and the ply at which it was made."""
-
-    game: bytes
-    kind: Literal["draw", "takeback"]
-    ply: int
-
-
-class Offer(AboutOffer):
-    """The sender offers a draw, or asks to take its last move back."""
-
-
-class Consent(AboutOffer):
-    """The sender agrees to the peer's offer, and does nothing more until it hears the outcome."""
-
-
-class Decline(AboutOffer):
-    """The sender declines the peer's offer."""
-
-
-class Grant(AboutOffer):
-    """The sender has saved the draw or the take-back. Here `ply` is where the game then stood."""
-
-
-@dataclass(frozen=True, slots=True)
-class TimeLeft:
-    """What the sender's clock showed when the last call ended during its turn."""
-
-    game: bytes
-    left_ms: int
-
-
-@dataclass(frozen=True, slots=True)
-class OutOfTime:
-    """The sender's clock has run out."""
+class Want(Struct, frozen=True):
+    """The referee asks for the peer's copy, which comes as an Opened."""
 
     game: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Goodbye:
-    """All that the sender had to say has been acknowledged, and it is leaving."""
+class Board(Struct, frozen=True):
+    """The host has put this game on the visitor's board."""
+
+    game: bytes
+
+
+class Reset(Struct, frozen=True):
+    """This game is off the board: it was finished and cleared, or is no longer watched."""
+
+    game: bytes
+
+
+class Request(Struct, frozen=True):
+    """A method of the socket, for the receiver's hall. Response or Refused answers it."""
+
+    ticket: int
+    json: bytes
+
+
+class Response(Struct, frozen=True):
+    """A method's result, in which a Game is only its id."""
+
+    ticket: int
+    json: bytes
+
+
+class Notice(Struct, frozen=True):
+    """An event of the socket, for the receiver's owner."""
+
+    json: bytes
+
+
+class Post(Struct, frozen=True):
+    """A letter for the receiver's owner. A Response says that it is saved."""
+
+    ticket: int
+    json: bytes
+
+
+class Leaving(Struct, frozen=True):
+    """Play stops. The sender's Goodbye will follow its chat."""
 
     parting: int
 
 
-AboutGame: TypeAlias = (
-    Resign | Accept | Abandon | Reset | Dispute | AboutOffer | TimeLeft | OutOfTime
-)
-InGame: TypeAlias = Move | AboutGame
-Opener: TypeAlias = Greeting | ShortGreeting | SendGreeting | Proof
+class Goodbye(Struct, frozen=True):
+    """All that the sender had to say has arrived, and it is leaving."""
+
+    parting: int
+
+
 Message: TypeAlias = (
-    Opener | Standing | ResumeChat | Settled | Start | Agree | Refuse | InGame | Goodbye
+    Greeting
+    | Rules
+    | Holds
+    | ResumeChat
+    | Synced
+    | Start
+    | Opened
+    | Fact
+    | BareMove
+    | Done
+    | Refused
+    | Attendance
+    | Dispute
+    | Want
+    | Board
+    | Reset
+    | Request
+    | Response
+    | Notice
+    | Post
+    | Leaving
+    | Goodbye
 )
+
+
+class _Deflated(Adapter):  # type: ignore[type-arg]
+    """construct's own Compressed puts no bound on what it inflates."""
+
+    def _encode(self, obj: bytes, context: Any, path: str) -> bytes:
+        return zlib.compress(obj, 9, wbits=-15)
+
+    def _decode(self, obj: bytes, context: Any, path: str) -> bytes:
+        inflater = zlib.decompressobj(wbits=-15)
+        text = inflater.decompress(obj, MAX_JSON)
+        if not inflater.eof or inflater.unused_data:
+            raise ValueError("it is cut short, or too long")
+        return text
+
 
 _ID = Bytes(GAME_ID_SIZE)
-_SHORT_BYTES = Prefixed(Int8ub, GreedyBytes)
+_CHECK = Bytes(CHECK_SIZE)
 _SHORT_TEXT = PascalString(Int8ub, "utf8")
 _TEXT = GreedyString("utf8")
-_OPTION_TYPES = (bool, int, str)
-_OPTION = Struct(
-    "name" / _SHORT_TEXT,
-    "type" / Int8ub,
+_JSON = _Deflated(GreedyBytes)
+_KIND = Mapping(Int8ub, {kind: number for number, kind in enumerate(get_args(FactKind))})
+_OPTION_VALUE: Any = FocusedSeq(
+    "value",
+    "type" / Rebuild(Int8ub, lambda fields: (bool, int, str).index(type(fields.value))),
     "value" / Switch(this.type, {0: Flag, 1: Int64sb, 2: _SHORT_TEXT}, default=Error),
 )
+_OPTIONS = PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, _OPTION_VALUE))
+_TERMS = Sequence(Int8ub, _OPTIONS, PascalString(VarInt, "utf8"), _SHORT_TEXT, Flag)
+_PLAYERS = PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, _SHORT_TEXT, Flag))
 
-_GREETING_TAG = 0x80
-_MOVE = Sequence(Int16ub, GreedyBytes)
-_SHORT_MOVE_TAG = 0xC0  # and every later one
-_SHORT_MOVE = BitStruct(
-    Const(0b11, BitsInteger(2)), "check" / BitsInteger(4), "letters" / BitsInteger(5)[2]
-)
-_LETTERS, _LETTER_MASK = 0x60, 0xE0  # the top three bits, which small letters share
-
-_START = {
-    "name": _SHORT_TEXT,
-    "sender_first": Flag,
-    "check": Int32ub,
-    "options": PrefixedArray(Int8ub, _OPTION),
-    "position": _TEXT,
+# Each message's fields, in the order of its class. The tags count up from FIRST_TAG.
+LAYOUTS: dict[type[Any], tuple[Any, ...]] = {
+    Greeting: (Int8ub, _CHECK, Int8ub, _TEXT),
+    Rules: (PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, Int8ub)),),
+    Holds: (_ID, Int16ub, _CHECK, Int32ub),
+    ResumeChat: (Bytes(8), VarInt, Int32ub),
+    Synced: (),
+    Start: (Int8ub, Flag, _TERMS),
+    Opened: (_ID, Int8ub, Int8ub, Flag, VarInt, _TERMS, _PLAYERS, _TEXT),
+    Fact: (Prefixed(Int8ub, GreedyBytes), _KIND, Int8ub, VarInt, VarInt, GreedyBytes),
+    Done: (),
+    Refused: (Int8ub, _SHORT_TEXT, _TEXT),
+    Attendance: (_ID, Flag, Int32ub),
+    Dispute: (_ID, _TEXT),
+    Want: (_ID,),
+    Board: (_ID,),
+    Reset: (_ID,),
+    Request: (Int8ub, _JSON),
+    Response: (Int8ub, _JSON),
+    Notice: (_JSON,),
+    Post: (Int8ub, _JSON),
+    Leaving: (Int8ub,),
+    Goodbye: (Int8ub,),
 }
-_OFFER = {"game": _ID, "kind": Mapping(Int8ub, {"draw": 0, "takeback": 1}), "ply": Int32ub}
-
-# Each message's tag, and its fields in the order that they cross the line.
-_LAYOUTS: dict[type[Any], tuple[int, dict[str, Any]]] = {
-    Proof: (0x81, {"key": _SHORT_BYTES, "secret": _SHORT_BYTES}),
-    Standing: (
-        0x82,
-        {
-            "game": _SHORT_BYTES,
-            "ply": Int32ub,
-            "check": Int32ub,
-            "proposal": _SHORT_BYTES,
-            "takebacks": Optional(Int16ub),  # left out when there are none
-        },
-    ),
-    Settled: (0x83, {}),
-    Start: (0x84, _START),
-    Agree: (0x85, {"game": _ID}),
-    Refuse: (0x86, {"game": _ID, "objection": Int8ub, "text": _TEXT}),
-    Resign: (0x87, {"game": _ID}),
-    Accept: (0x88, {"game": _ID}),
-    Abandon: (0x89, {"game": _ID}),
-    Reset: (0x8A, {"game": _ID}),
-    Dispute: (0x8B, {"game": _ID, "text": _TEXT}),
-    Goodbye: (0x8C, {"parting": Int8ub}),
-    ShortGreeting: (0x8D, {"digest": Bytes(DIGEST_SIZE)}),
-    SendGreeting: (0x8E, {}),
-    ResumeChat: (0x8F, {"stream": Bytes(8), "offset": Int32ub}),
-    Offer: (0x90, _OFFER),
-    Consent: (0x91, _OFFER),
-    Decline: (0x92, _OFFER),
-    Grant: (0x93, _OFFER),
-    TimedStart: (0x94, {"start_ms": Int32ub, "increment_ms": Int32ub, **_START}),
-    TimedMove: (0x95, {"left_ms": Int32ub, "check": Int16ub, "move": GreedyBytes}),
-    TimeLeft: (0x96, {"game": _ID, "left_ms": Int32ub}),
-    OutOfTime: (0x97, {"game": _ID}),
-}
-_BODIES = {kind: Sequence(*body.values(), Terminated) for kind, (_, body) in _LAYOUTS.items()}
-_KINDS = {tag: kind for kind, (tag, _) in _LAYOUTS.items()}
+TAGS = {kind: tag for tag, kind in enumerate(LAYOUTS, FIRST_TAG)}
+_KINDS = {tag: kind for kind, tag in TAGS.items()}
+_BODIES = {kind: Sequence(*fields, Terminated) for kind, fields in LAYOUTS.items()}
 
 
 def encode(message: Message) -> bytes:
-    """A message as the link carries it."""
-    if isinstance(message, ShortMove):
-        letters = [byte & ~_LETTER_MASK for byte in message.move]
-        return _SHORT_MOVE.build({"check": message.check & message.CHECK_MASK, "letters": letters})
-    if type(message) is Move:
-        return _MOVE.build([message.check & message.CHECK_MASK, message.move])
-    if isinstance(message, Greeting):
-        return Int8ub.build(_GREETING_TAG) + message.build()
-    tag, body = _LAYOUTS[type(message)]
-    values = {name: getattr(message, name) for name in body}
-    if isinstance(message, Start):
-        values["options"] = [
-            {"name": name, "type": _OPTION_TYPES.index(type(value)), "value": value}
-            for name, value in message.options
-        ]
-    elif isinstance(message, Standing):
-        values["takebacks"] = message.takebacks or None
-    return Int8ub.build(tag) + _BODIES[type(message)].build([*values.values(), None])
+    """A message as the link carries it. Raises BadMessage if a field does not fit."""
+    if isinstance(message, BareMove):
+        return message.data
+    try:
+        body = _BODIES[type(message)].build([*_fields(message), None])
+    except ConstructError as error:
+        raise BadMessage(f"a {type(message).__name__} that does not fit the wire") from error
+    return bytes([TAGS[type(message)]]) + body
+
+
+def _fields(message: Struct) -> list[object]:
+    values = msgspec.structs.astuple(message)
+    return [_fields(each) if isinstance(each, Struct) else each for each in values]
 
 
 def decode(data: bytes) -> Message:
     """The reverse of `encode`. Raises BadMessage for an unknown tag or a wrong length."""
     if not data:
         raise BadMessage("an empty message")
-    tag, body = data[0], data[1:]
+    if data[0] < FIRST_TAG:
+        return BareMove(data)
+    if (kind := _KINDS.get(data[0])) is None:
+        raise BadMessage(f"a message with the unknown tag {data[0]:#04x}")
     try:
-        if tag < _GREETING_TAG:
-            return Move(*_MOVE.parse(data))
-        if tag >= _SHORT_MOVE_TAG and len(data) == _SHORT_MOVE.sizeof():
-            short = _SHORT_MOVE.parse(data)
-            return ShortMove(short.check, bytes(_LETTERS | letter for letter in short.letters))
-        if tag == _GREETING_TAG:
-            return Greeting.parse(body)
-        if tag in _KINDS:
-            return _decode_body(_KINDS[tag], body)
-    except (ConstructError, ValueError) as error:
-        raise BadMessage(f"a malformed message with tag {tag:#04x}") from error
-    raise BadMessage(f"a message with the unknown tag {tag:#04x}")
-
-
-def _decode_body(kind: type[Any], body: bytes) -> Message:
-    values = dict(zip(_LAYOUTS[kind][1], _BODIES[kind].parse(body)[:-1], strict=True))
-    if issubclass(kind, Start):
-        values["options"] = tuple((option.name, option.value) for option in values["options"])
-    elif kind is Standing:
-        values["takebacks"] = values["takebacks"] or 0
-    message: Message = kind(**values)
+        values = _BODIES[kind].parse(data[1:])[:-1]
+        fields = zip(kind.__struct_fields__, map(_plain, values), strict=True)
+        message: Message = kind(*(WireTerms(*v) if name == "terms" else v for name, v in fields))
+    except (ConstructError, ValueError, zlib.error) as error:
+        raise BadMessage(f"a malformed {kind.__name__}") from error
     return message
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, int) and value.bit_length() > 63:  # a VarInt has no bound of its own
+        raise ValueError("a number is too large")
+    return tuple(map(_plain, value)) if isinstance(value, list) else value

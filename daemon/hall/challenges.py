@@ -239,8 +239,6 @@ class Challenges:
         for player in players:
             self._seeks.pop(player.id, None)
         self._seating.show_new(table, eager)
-        for follow in self._tables.followers:
-            follow(replace(table, live=False), table)
         return self._tables.get(table.id) or table
 
     def _tell_end(self, challenge: OpenChallenge, event: schema.ChallengeEnded) -> None:

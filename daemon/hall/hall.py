@@ -99,13 +99,18 @@ class Hall:
         self._challenges.remind(presence)
         self._computer.greet(presence)
 
+    def stop_play(self, presence: Presence, cause: Cause) -> None:
+        """Its call is ending. What it had already sent may still come."""
+        presence.arrived_at = None
+        for table in self.tables.live_of(presence.id):
+            self.tables.refresh(table, self._leaver(table, presence, cause))
+
     def leave(self, presence: Presence, reason: str, cause: Cause) -> None:
         room = self.room
         if room.present.get(presence.id) is not presence:
             return
+        self.stop_play(presence, cause)
         del room.present[presence.id]
-        for table in self.tables.live_of(presence.id):
-            self.tables.refresh(table, self._leaver(table, presence, cause))
         self.calls.end(presence, reason)
         self._note_visit(presence)
         room.attempt(("seating", presence.id), lambda: self.seating.leave(presence))
@@ -211,7 +216,7 @@ class Hall:
         if table and table.dispute and not table.referee and table.seat_of(presence.id) is not None:
             station = self.room.here(table.opponent_of(presence.id))
             if station and station.user.kind == "station":
-                return station.ask(methods.GetSavedGame(table.id))
+                return station.restore(table)
         return None
 
     def _looking(self, presence: Presence, method: Method) -> object:

@@ -166,8 +166,8 @@ class Play:
 
     # A player at a station, in a game that this hall referees
 
-    def judge(self, station: Presence, table: Table, proposal: Proposal) -> bool:
-        """Record a proposed fact, or what it truly comes to. Give whether it was taken as it was."""
+    def judge(self, station: Presence, table: Table, proposal: Proposal) -> None:
+        """Record a proposed fact, or what it truly comes to. Raises ApiError."""
         fact, seat = proposal.fact, table.seat_of(station.id)
         if seat is None or fact.seat != seat or fact.kind == "lapse":
             raise ApiError("wrong_state", "that is not this player's to say")
@@ -182,7 +182,6 @@ class Play:
         elif fact.kind == "move" and fact.left_ms is not None and table.opening.terms.clock:
             table, fact = self._within_grace(table, fact)
         self._tables.submit(table, fact)
-        return fact == proposal.fact
 
     def _within_grace(self, table: Table, move: Fact) -> tuple[Table, Fact]:
         """A station times its own player, but cannot be believed beyond the grace that it has."""

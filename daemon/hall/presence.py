@@ -119,5 +119,9 @@ class Presence:
         """Have a station's own hall carry out a method for this one's owner."""
         raise ApiError("wrong_state", f"{self.user.name} has no hall")
 
+    def restore(self, table: Table) -> Later[Any]:
+        """Put a station's copy of a game in place of this hall's."""
+        raise ApiError("wrong_state", f"{self.user.name} keeps no copy")
+
     def evict(self, why: str) -> None:
         """End its call, and tell it why."""

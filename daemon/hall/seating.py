@@ -6,7 +6,7 @@ at a time: the first to come, or with the computer playing for the owner, the la
 
 from msgspec.structs import replace
 
-from teled.daemon.api import schema
+from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.hall.presence import Presence
 from teled.daemon.hall.room import COMPUTER, Room
@@ -36,7 +36,7 @@ class Seating:
 
     def is_watching(self, presence: Presence) -> bool:
         table = self.board(presence)
-        return table is not None and table.seat_of(presence.id) is None
+        return table is not None and not table.concerns(presence.id)
 
     def host(self) -> Presence | None:
         """The station in whose hall the owner is a visitor."""
@@ -145,6 +145,8 @@ class Seating:
         for player in players:
             if player.board != table.id and not room.is_computer(player.id):
                 player.show(schema.GameStarted, table, room.now)
+        for follow in self._tables.followers:
+            follow(replace(table, live=False), table)
 
     def _put(self, presence: Presence, table: Table | None) -> bool:
         """Give whether its board has changed."""
@@ -172,6 +174,8 @@ class Seating:
     def turn_to(self, presence: Presence, table: Table | None) -> Table | None:
         """As `show`, unless that would leave a clock of its own running unseen."""
         self.require_no_clock(presence, besides=table)
+        if table and (referee := self._room.here(table.referee)):
+            referee.ask(methods.OpenGame(table.id))
         return self.show(table, presence)
 
     def require_no_clock(self, presence: Presence, besides: Table | None = None) -> None:
@@ -203,13 +207,15 @@ class Seating:
 
     def watchers(self, table: Table) -> list[Presence]:
         lookers = self._tables.lookers.get(table.id, ())
-        return [each for each in lookers if table.seat_of(each.id) is None]
+        return [each for each in lookers if not table.concerns(each.id)]
 
     def reset(self, presence: Presence) -> None:
         """Clear a finished game from every board, or a watched one from the watcher's."""
         if (table := self.board(presence)) is None:
             raise ApiError("no_game", "there is no game on the board")
         if self.is_watching(presence):
+            if referee := self._room.here(table.referee):
+                referee.ask(methods.Watch())
             self.show(None, presence)
         elif table.state.result is None:
             raise ApiError("game_in_progress", "the game is not over: finish it or resign")

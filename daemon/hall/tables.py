@@ -67,8 +67,7 @@ class Tables:
         return list(filter(None, map(self.get, dict.fromkeys(ids))))
 
     def live_of(self, user_id: str) -> list[Table]:
-        tables = self._live.values()
-        return [each for each in tables if user_id in (*self._player_ids(each), each.referee)]
+        return [each for each in self._live.values() if each.concerns(user_id)]
 
     def _player_ids(self, table: Table) -> tuple[str, str]:
         return table.opening.players[0].id, table.opening.players[1].id
@@ -196,7 +195,7 @@ class Tables:
         return table
 
     def _start_clock(self, table: Table) -> None:
-        """A timed turn begins once the mover has been shown it."""
+        """A guest's turn is timed once it has been drawn. A station has its grace instead."""
         self._set_flag(table)
         is_due = table.opening.terms.is_timed and table.live and table.clock_counts
         if not is_due or table.running_since is not None:
@@ -210,7 +209,7 @@ class Tables:
                     self._set_flag(now)
 
         mover = self._room.present.get(self._mover(table))
-        if mover and table.referee is None:
+        if mover and mover.user.is_guest:
             mover.when_delivered(start)
         else:
             start(True)

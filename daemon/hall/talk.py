@@ -50,7 +50,7 @@ class Talk:
             raise ApiError("declined", f"{partner.user.name} hears nothing from you")
         if partner is room.owner:
             self._calls.note_chat(presence, text)
-        is_heard = partner and seating.partner(partner) == presence.id
+        is_heard = partner and presence.id in (partner.partner, seating.partner(partner))
         if partner and is_heard and (partner is room.owner or not seating.is_watching(partner)):
             partner.take_chat(text)
             partner = None

@@ -1,1 +1,1 @@
-"""A call from ring or dial to hang-up, over a modem or a direct connection."""
+"""One call at a time, over a modem or a direct connection. It knows no game, and does no I/O."""

@@ -1,9 +1,11 @@
-"""A station's call: its state, its line, its session, and the clients that wait on it.
+"""A line's call: its state, its medium, its session, and the clients that wait on it.
 
-Control runs one way. The call calls its line and its session, and acts on what they give back.
+Control runs one way. The call calls its medium and its session, and acts on what they give back.
 """
 
+import math
 from collections import deque
+from collections.abc import Callable
 
 from msgspec import UNSET, Struct
 
@@ -17,7 +19,14 @@ from teled.daemon.line.io import (
     CallBegan,
     CallEnded,
     Log,
+    Evict,
+    Input,
+    News,
+    Output,
     PortInput,
+    Stop,
+    StopRedialling,
+    Tick,
     PortLost,
     PortOpened,
     Refusal,
@@ -28,22 +37,22 @@ from teled.daemon.line.medium import (
     Broken,
     Free,
     IdleLine,
-    Line,
+    Medium,
     LineEvent,
     Unavailable,
 )
 from teled.daemon.line.modem import Data
 from teled.daemon.line.phone import PhoneLine
-from teled.daemon.line.session import Carrier, Context, Session, Stage
+from teled.daemon.line.session import Carrier, Reception, Session, Stage
+from teled.daemon.line.settings import LineSettings
 from teled.daemon.line.states import CallState, Trigger, transition
-from teled.daemon.seats.guest.incoming import SessionChooser
 
 HASTY_GOODBYE_S = 1.0  # when stopping, or when told twice to hang up
 LIMITED_GOODBYE_S = 30.0  # when a call has reached a time limit
 EVICTION_S = 5.0  # for a caller who is put off the line to be told why
+WARNING_S = 60.0  # before a call reaches a time limit, or half the limit if that is less
 MAX_HELD = 64  # commands that wait for the line to come free
 
-LineCommand = methods.Dial | methods.Answer | methods.ModemCommand
 _FREEING = (CallState.LEAVING, CallState.HANGING_UP, CallState.RESETTING)
 
 
@@ -58,34 +67,44 @@ class IdleCall(Struct, frozen=True, omit_defaults=True):
 
 
 class Call:
-    """Makes and ends calls, one at a time, and reports each change of state."""
+    """Makes and ends calls, one at a time, and reports each change of state.
 
-    def __init__(self, context: Context, idle: IdleCall) -> None:
-        self._context = context
-        self._out = context.out
-        settings = context.settings
-        self._line: Line = (DirectLine if settings.direct else PhoneLine)(settings, idle.line)
+    `receive` begins the session that a carrier makes possible, and `emit` takes each output.
+    """
+
+    def __init__(
+        self,
+        settings: LineSettings,
+        receive: Callable[[Carrier, float], Reception],
+        emit: Callable[[Output], None],
+        idle: IdleCall,
+    ) -> None:
+        self._settings = settings
+        self._receive = receive
+        self._emit = emit
+        self._medium: Medium = (DirectLine if settings.direct else PhoneLine)(settings, idle.line)
         self.state = idle.state
-        self._chooser: SessionChooser | None = None  # while there is a session
+        self._reception: Reception | None = None  # while there is a session
         self._message = idle.message  # what went wrong last
         self._stats = idle.stats  # of the last session that was a call
-        self._announced = idle.state.public_name, idle.message, self._line.origin
+        self._announced = idle.state.public_name, idle.message, self._medium.origin
         self._ending: Ending | None = None  # from a call's end until the line is free
         self._connecting: list[int] = []  # tickets that are answered once connected
         self._hanging_up: list[int] = []  # tickets that are answered once the line is free
         self._held = deque(idle.held)  # dials and the like that came while the line was not ready
         self._incoming = False
         self._limit_at: float | None = None  # when an incoming call has lasted too long
+        self._warned_of: float | None = None  # the time limit of which the peer was last warned
         self._stopping = False
 
     @property
     def session(self) -> Session | None:
-        return self._chooser.session if self._chooser else None
+        return self._reception.session if self._reception else None
 
     def idle_state(self) -> IdleCall | None:
         """All that is remembered, if nothing is under way."""
         busy = self.state.in_call or self.session or self._connecting or self._stopping
-        line = None if busy else self._line.idle_state()
+        line = None if busy else self._medium.idle_state()
         if line is None:
             return None
         return IdleCall(self.state, self._message, self._stats, line, tuple(self._held))
@@ -94,8 +113,8 @@ class Call:
     def deadline(self) -> float | None:
         if self._held and not self._getting_ready:
             return 0.0  # at the next input, so that the last call's recording ends first
-        session = self._chooser.deadline if self._chooser else None
-        times = (self._line.deadline(self.state), session, *self._time_limits().values())
+        session = self._reception.deadline if self._reception else None
+        times = (self._medium.deadline(self.state), session, self._warn_at, *self._time_limits().values())
         return earliest(times)
 
     @property
@@ -105,7 +124,7 @@ class Call:
         return known or self.state is CallState.GREETING
 
     def status(self) -> schema.Status:
-        settings, session = self._context.settings, self.session
+        settings, session = self._settings, self.session
         admitted = session if session and session.stage >= Stage.READY else None
         return schema.Status(
             state=self.state.public_name,
@@ -115,57 +134,80 @@ class Call:
             name=settings.name,
             port=settings.port,
             direct=settings.direct,
-            games=admitted.games if admitted else settings.game_names,
+            games=admitted.games if admitted else (),
             message=self._message,
-            origin=self._line.origin,
+            origin=self._medium.origin,
         )
-
-    def connected_session(self) -> Session:
-        """The session of a connected call; raises not_connected."""
-        if self.session is None or self.state is not CallState.CONNECTED:
-            state = self.state.public_name
-            raise ApiError("not_connected", f"there is no call: the state is {state}")
-        return self.session
 
     # Inputs
 
-    def feed(self, item: PortInput, now: float) -> None:
+    def feed(self, item: Input, now: float) -> None:
+        """Take one input. `now` is in seconds, and never goes back."""
+        while self._held and not self._getting_ready:
+            self._request(self._held.popleft(), now)
+        match item:
+            case Tick():
+                pass
+            case News():
+                if self.session:
+                    self.session.hear_news(now)
+            case Stop():
+                self._stop(now)
+            case Evict(why):
+                if self.session:
+                    self._leave(endings.kept_out(why), now, now + EVICTION_S)
+            case StopRedialling(peer):
+                self._handle(self._medium.forget(peer, self.state), now)
+            case Request():
+                self._request(item, now)
+            case _:
+                self._feed_port(item, now)
+        self._advance(now)
+
+    def _feed_port(self, item: PortInput, now: float) -> None:
         if isinstance(item, PortOpened):
             self._message = None
         elif isinstance(item, PortLost):
             if self.state.in_call or self._connecting:
-                on_a_network = self._context.settings.medium in ("listen", "socket")
+                on_a_network = self._settings.medium in ("listen", "socket")
                 reason = "no_carrier" if on_a_network and self.state.in_call else "modem_error"
                 self._drop(Ending(reason, item.message))
-            self._chooser = None
-        self._handle(self._line.feed(item, self.state, now), now)
+            self._reception = None
+        self._handle(self._medium.feed(item, self.state, now), now)
 
-    def advance(self, now: float) -> None:
+    def _advance(self, now: float) -> None:
         """Do all that is due. This follows every input."""
-        self._handle(self._line.tick(self.state, now), now)
+        self._handle(self._medium.tick(self.state, now), now)
+        if self.session and (due := self._warn_at) is not None and now >= due:
+            self._warned_of, ending = self._next_limit()
+            self.session.warn(endings.WARNINGS[ending].format(self._warned_of - now), now)
         for ending, due in self._time_limits().items():
             if self.session and due is not None and now >= due:
                 self.session.leave(ending, now, now + LIMITED_GOODBYE_S)
-        if self._chooser and (data := self._chooser.advance(now)):
-            self._handle(self._line.send(data, self.state, now), now)
+        if self._reception and (data := self._reception.advance(now)):
+            self._handle(self._medium.send(data, self.state, now), now)
         self._follow_session(now)
         if (session := self.session) and session.over:
             self._discard(session)
-            self._handle(self._line.release(session, self.state, now), now)
+            self._handle(self._medium.release(session, self.state, now), now)
         self._announce()
 
-    def use_line(self, ticket: int, command: LineCommand, now: float) -> None:
-        """Dial, answer or command the modem, as soon as the line is ready."""
-        if self._stopping or not self._getting_ready:
-            self._use_line(ticket, command, now)
-        elif len(self._held) < MAX_HELD:
-            self._held.append(Request(ticket, command))
-        else:
-            raise ApiError("too_large", f"{MAX_HELD} commands already wait for the line")
-
-    def take_held(self) -> Request | None:
-        """The next command that had to wait, if the line is now ready for it."""
-        return self._held.popleft() if self._held and not self._getting_ready else None
+    def _request(self, request: Request, now: float) -> None:
+        """Hang up at once. Dial, answer or command the modem as soon as the line is ready."""
+        ticket, command = request.ticket, request.command
+        try:
+            if isinstance(command, methods.HangUp):
+                by = now + HASTY_GOODBYE_S if self._hanging_up else None
+                self._hanging_up.append(ticket)
+                self._leave(endings.HANGUP, now, by)
+            elif self._stopping or not self._getting_ready:
+                self._use_line(ticket, command, now)
+            elif len(self._held) < MAX_HELD:
+                self._held.append(request)
+            else:
+                raise ApiError("too_large", f"{MAX_HELD} commands already wait for the line")
+        except ApiError as error:
+            self._emit(Refusal(ticket, error.name, error.message))
 
     @property
     def _getting_ready(self) -> bool:
@@ -175,18 +217,29 @@ class Call:
         """When a connected call ends by itself, and why."""
         if self.state is not CallState.CONNECTED or self.session is None:
             return {}
-        idle = self._context.settings.idle_timeout
+        idle = self._settings.idle_timeout
         idle_at = None if idle is None else self.session.active_at + idle
         return {endings.CALL_LIMIT: self._limit_at, endings.IDLE: idle_at}
 
-    def _use_line(self, ticket: int, command: LineCommand, now: float) -> None:
+    def _next_limit(self) -> tuple[float, Ending]:
+        limits = [(due, ending) for ending, due in self._time_limits().items() if due is not None]
+        return min(limits, key=lambda limit: limit[0], default=(math.inf, endings.IDLE))
+
+    @property
+    def _warn_at(self) -> float | None:
+        due, ending = self._next_limit()
+        length = self._settings.idle_timeout if ending == endings.IDLE else self._settings.call_limit
+        return None if due in (math.inf, self._warned_of) else due - min(WARNING_S, (length or 0) / 2)
+
+    def _use_line(
+        self, ticket: int, command: methods.Dial | methods.Answer | methods.ModemCommand, now: float) -> None:
         try:
             if self._stopping:
                 raise Unavailable
             if isinstance(command, methods.ModemCommand):
-                events = self._line.command(ticket, command.command, self.state, now)
+                events = self._medium.command(ticket, command.command, self.state, now)
             else:
-                events = self._line.connect(command, self.state, now)
+                events = self._medium.connect(command, self.state, now)
                 self._connecting.append(ticket)
         except Unavailable:
             if self.state in (CallState.NO_PORT, CallState.STARTING) and self._message:
@@ -198,23 +251,10 @@ class Call:
         if self.state is CallState.CONNECTED:
             self._reply(self._connecting)
 
-    def hang_up(self, ticket: int, now: float) -> None:
-        by = now + HASTY_GOODBYE_S if self._hanging_up else None
-        self._hanging_up.append(ticket)
-        self._leave(endings.HANGUP, now, by)
-
-    def evict(self, why: str, now: float) -> None:
-        if self.session:
-            self._leave(endings.kept_out(why), now, now + EVICTION_S)
-
-    def stop(self, now: float) -> None:
+    def _stop(self, now: float) -> None:
         self._stopping = True
-        self._line.stop()
+        self._medium.stop()
         self._leave(endings.SHUTDOWN, now, now + HASTY_GOODBYE_S)
-
-    def forget(self, peer: str | None, now: float) -> None:
-        """Stop trying to reach this peer, or with None any peer."""
-        self._handle(self._line.forget(peer, self.state), now)
 
     # What the line and the session say
 
@@ -222,24 +262,24 @@ class Call:
         for event in events:
             match event:
                 case Data(data):
-                    if self._chooser:
-                        self._chooser.receive(data, now)
+                    if self._reception:
+                        self._reception.receive(data, now)
                         self._follow_session(now)
                 case Trigger():
                     self._fire(event)
                     if event is Trigger.RING:  # auto-answer may end that state in the same step
                         self._announce()
                 case Carrier():
-                    self._chooser = SessionChooser(self._context, event, now)
+                    self._reception = self._receive(event, now)
                     self._incoming = event.incoming
                 case Broken(ending):
                     session = self._drop(ending)
                     self._fire(Trigger.RELEASE)
-                    self._handle(self._line.release(session, self.state, now), now)
+                    self._handle(self._medium.release(session, self.state, now), now)
                 case Free():
                     self._free(event)
                 case _:
-                    self._out.append(event)
+                    self._emit(event)
 
     def _follow_session(self, now: float) -> None:
         if (session := self.session) is None:
@@ -250,7 +290,7 @@ class Call:
             self._fire(Trigger.CONTACT)
         if session.stage is Stage.READY:
             self._fire(Trigger.AGREE)
-            limit = self._context.settings.call_limit
+            limit = self._settings.call_limit
             self._limit_at = now + limit if limit and self._incoming else None
             self._message = None
             self._announce()
@@ -268,20 +308,21 @@ class Call:
         was_in_call, self.state = self.state.in_call, transition(self.state, trigger)
         if self.state.in_call and not was_in_call:
             self._message, self._stats = None, schema.LinkStats()
-            self._out.append(CallBegan())
-        if trigger is Trigger.CONTACT and self._line.origin:
-            self._out.append(Log("info", f"a call from {self._line.origin}"))
+            self._emit(CallBegan())
+        if trigger is Trigger.CONTACT and self._medium.origin:
+            self._emit(Log("info", f"a call from {self._medium.origin}"))
 
     def _leave(self, ending: Ending, now: float, by: float | None) -> None:
-        self._out += [Refusal(held.ticket, "not_connected", ending.message) for held in self._held]
+        for held in self._held:
+            self._emit(Refusal(held.ticket, "not_connected", ending.message))
         self._held.clear()
-        self.forget(None, now)
+        self._handle(self._medium.forget(None, self.state), now)
         if self.state.in_call or self._connecting:
             self._note(ending)
         if self.session:
             self.session.leave(ending, now, by)
         else:
-            self._handle(self._line.release(None, self.state, now), now)
+            self._handle(self._medium.release(None, self.state, now), now)
 
     def _drop(self, ending: Ending) -> Session | None:
         """The line itself has ended the call. Gives the session, if there was one."""
@@ -292,8 +333,8 @@ class Call:
         return session
 
     def _discard(self, session: Session) -> None:
-        self._chooser = None
-        self._line.ended(session)
+        self._reception = None
+        self._medium.ended(session)
         if self.state.in_call:
             self._stats = session.stats
 
@@ -310,11 +351,12 @@ class Call:
             self._fire(free.trigger)
         self._announce()
         ending, self._ending = self._ending or endings.HANGUP, None
-        self._out += [Refusal(ticket, ending.error, ending.message) for ticket in self._connecting]
+        for ticket in self._connecting:
+            self._emit(Refusal(ticket, ending.error, ending.message))
         self._connecting.clear()
         self._reply(self._hanging_up)
         if was_in_call:
-            self._out.append(CallEnded())
+            self._emit(CallEnded())
 
     # Telling clients and the log
 
@@ -323,22 +365,23 @@ class Call:
         if self._ending is None:
             self._ending = ending
             if ending.orderly:
-                self._out.append(Log("info", ending.message))
+                self._emit(Log("info", ending.message))
             else:
                 self._warn(ending.message)
 
     def _warn(self, message: str) -> None:
         if message != self._message:
             self._message = message
-            caller = f" (the call from {self._line.origin})" if self._line.origin else ""
-            self._out.append(Log("warning", message + caller))
+            caller = f" (the call from {self._medium.origin})" if self._medium.origin else ""
+            self._emit(Log("warning", message + caller))
 
     def _reply(self, tickets: list[int]) -> None:
-        self._out += [Reply(ticket, self.status()) for ticket in tickets]
+        for ticket in tickets:
+            self._emit(Reply(ticket, self.status()))
         tickets.clear()
 
     def _announce(self) -> None:
-        if (shown := (self.state.public_name, self._message, self._line.origin)) != self._announced:
+        if (shown := (self.state.public_name, self._message, self._medium.origin)) != self._announced:
             self._announced = shown
             reason = self._ending.reason if self._ending else UNSET
-            self._out.append(schema.StatusChanged(self.status(), reason))
+            self._emit(schema.StatusChanged(self.status(), reason))

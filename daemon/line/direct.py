@@ -12,7 +12,7 @@ from teled.daemon.line.endings import Ending
 from teled.daemon.line.medium import Free, IdleLine, LineEvent, Unavailable, port_lost
 from teled.daemon.line.modem import Data
 from teled.daemon.line.session import Carrier, Session, Stage
-from teled.daemon.line.settings import Settings
+from teled.daemon.line.settings import LineSettings
 from teled.daemon.line.states import CallState, Trigger
 from teled.wire.messages import Parting
 
@@ -23,11 +23,12 @@ _UNPLANNED = (endings.SILENCE, endings.RESTARTED)
 
 
 class DirectLine:
-    """A `Line` for `--direct`. Each round of greeting is a session of its own."""
+    """A `Medium` for `--direct`. Each round of greeting is a session of its own."""
 
-    def __init__(self, settings: Settings, idle: IdleLine) -> None:
+    def __init__(self, settings: LineSettings, idle: IdleLine) -> None:
         self._baud = settings.baud
         self._medium = settings.medium
+        self._address = settings.port if settings.medium == "socket" else None
         self._greet_at = idle.greet_at
         self._hung_up = idle.hung_up  # one end chose to end the last call
         self._closed = idle.closed  # the port calls out, and waits for a dial to do so
@@ -111,9 +112,9 @@ class DirectLine:
     def _greet(self, *, quietly: bool = False, asked: bool = False) -> list[LineEvent]:
         self._greet_at, self._has_session = None, True
         incoming = self._medium != "socket" and not asked
-        if quietly:
-            return [Carrier(self._baud, Stage.QUIET, incoming, self.origin)]
-        return [Trigger.SEEK, Carrier(self._baud, Stage.SEEKING, incoming, self.origin)]
+        stage = Stage.QUIET if quietly else Stage.SEEKING
+        carrier = Carrier(self._baud, stage, incoming, self.origin, address=self._address)
+        return [carrier] if quietly else [Trigger.SEEK, carrier]
 
     def _lose_port(self, lost: io.PortLost, state: CallState) -> list[LineEvent]:
         was_busy, self._busy = self._busy, False
@@ -138,8 +139,7 @@ def _was_chosen(ending: Ending) -> bool:
 def _may_stay(session: Session | None, ending: Ending) -> bool:
     """Whether a listener keeps a connection on which a session has ended.
 
-    A teled that said goodbye may stay, so that either end can call again. It is idle, so it gives
-    way to the next caller. Closing it would only make an older release call back.
+    A teled that said goodbye may stay, so that either end can call again.
     """
     if session is None or not session.speaks_wire:
         return False

@@ -3,7 +3,9 @@
 from msgspec import Struct
 
 from teled.daemon.api.errors import ERRORS
+from teled.wire.events import SealFailure
 from teled.wire.link import Heard
+from teled.wire.link.frames import VERSION
 from teled.wire.messages import Parting
 
 
@@ -34,8 +36,8 @@ class Ending(Struct, frozen=True):
 
 _ACCIDENTS = ("no_carrier", "silence", "busy", "no_answer", "no_dialtone", "modem_error")
 
-# What a listener that is in a call sends to another caller, before it closes the connection.
-BUSY_LINE = b"\r\nBUSY: this teled line is in another call. Try again later.\r\n"
+# What a listener that is full sends to another caller, before it closes the connection.
+BUSY_LINE = b"\r\nBUSY: this teled line is full. Try again later.\r\n"
 
 
 HANGUP = Ending("hangup", "hung up")
@@ -48,11 +50,33 @@ CARRIER_LOST = Ending("no_carrier", "the carrier was lost")
 SILENCE = Ending("silence", "the opponent stopped answering: the line or the other end has failed")
 RESTARTED = Ending("peer_restarted", "the other end started again")
 CALL_LIMIT = Ending("call_limit", "hung up at the limit on a call's length", Parting.CALL_LIMIT)
-BUSY = Ending("busy", "the line is busy: the other end is in another call")
+BUSY = Ending("busy", "the line is busy: the other end is full", Parting.FULL)
 MISSED = Ending("missed", "the caller gave up")
 NOT_READING = Ending(
     "protocol_error", "the other end is not taking what is sent to it", Parting.PROTOCOL_ERROR
 )
+
+# The peer is told these ahead of the ending, with the seconds that are left.
+WARNINGS = {
+    IDLE: "Nobody has typed or moved for a while. The call ends in {:.0f} seconds unless you do.",
+    CALL_LIMIT: "This call reaches its time limit in {:.0f} seconds.",
+}
+
+SEAL_FAILURES: dict[SealFailure, Ending] = {
+    "wrong_secret": Ending("not_authorized", "the two ends hold different codes or secrets"),
+    "needs_secret": Ending(
+        "not_authorized", "the other end asks for its code or secret, and this one was given none"
+    ),
+    "peer_has_no_secret": Ending(
+        "not_authorized", "the other end has no code or secret, and this one asks for it"
+    ),
+    "too_many_guesses": Ending(
+        "not_authorized", "too many wrong codes or secrets were tried: call again in ten minutes"
+    ),
+    "forged": Ending(
+        "protocol_error", "the call's seal is broken: something on the line has altered it"
+    ),
+}
 
 ECHO = (
     "the line echoes what is sent: check for a loopback plug, a login prompt at the other end,"
@@ -64,15 +88,13 @@ PARTINGS = {
     Parting.HANGUP: Ending("peer_hangup", "the opponent hung up"),
     Parting.SHUTDOWN: Ending("peer_hangup", "the opponent's daemon stopped"),
     Parting.IDLE: Ending("peer_hangup", "the opponent hung up, because nobody had moved or typed"),
-    Parting.WRONG_PEER: Ending("peer_hangup", "the caller was redialling another station"),
-    Parting.NOT_AUTHORIZED: Ending(
-        "not_authorized", "the other end refused this one: compare their --secret-file"
-    ),
+    Parting.WRONG_PEER: Ending("peer_hangup", "the caller expected another station at this end"),
+    Parting.FULL: BUSY,
     Parting.STORAGE_FAILED: Ending(
         "storage_failed", "the other end could not save or read the game: its disk may be full"
     ),
     Parting.KEPT_OUT: Ending(
-        "not_authorized", "the other end keeps this caller out: it is blocked, or calls too often"
+        "not_authorized", "the other end keeps this caller out: it was blocked, or sent away"
     ),
     Parting.CALL_LIMIT: Ending("peer_hangup", "the other end limits the length of a call"),
     Parting.PROTOCOL_ERROR: Ending("protocol_error", "the other end could not understand this one"),
@@ -124,3 +146,13 @@ def no_opponent(heard: Heard, clue: str | None, medium: str, *, incoming: bool) 
 
 def kept_out(why: str) -> Ending:
     return Ending("blocked", f"refused a caller: {why}", Parting.KEPT_OUT)
+
+
+def broke_protocol(what: str) -> Ending:
+    why = f"the other end broke the protocol: it sent {what}"
+    return Ending("protocol_error", why, Parting.PROTOCOL_ERROR)
+
+
+def other_version(version: int) -> str:
+    which = "the other end's teled is older, and must" if version < VERSION else "this teled must"
+    return f"the two ends speak protocol versions {VERSION} and {version}: {which} upgrade"

@@ -1,11 +1,11 @@
-"""A station's inputs and outputs: first its port's, then its clients' and its shell's."""
+"""A line's inputs and outputs: first its port's, then its clients' and its hall's."""
 
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from teled.daemon.api.methods import Command
-from teled.daemon.api.schema import AnyEvent, Empty, Game, ModemReply, Status
+from teled.daemon.api.methods import LineCommand
+from teled.daemon.api.schema import ModemReply, Ring, Status, StatusChanged
 
 
 class PortOpened(Struct, frozen=True, tag=True):
@@ -54,7 +54,7 @@ class SetBaud(Struct, frozen=True, tag=True):
 class Disconnect(Struct, frozen=True, tag=True):
     """Close a network connection, after the bytes already written.
 
-    A listener then takes its next caller. A port that calls out stays closed until Reconnect.
+    A port that calls out stays closed until Reconnect.
     """
 
 
@@ -67,18 +67,28 @@ PortOutput: TypeAlias = Write | SetDtr | SetBaud | Disconnect | Reconnect
 
 
 class Tick(Struct, frozen=True, tag=True):
-    """The station's deadline has come."""
+    """The line's deadline has come."""
+
+
+class News(Struct, frozen=True, tag=True):
+    """The hall has something for the caller, which the session should now ask its seat for."""
 
 
 class Request(Struct, frozen=True, tag=True):
     """A client's command. Exactly one Reply or Refusal will bear its ticket."""
 
     ticket: int
-    command: Command
+    command: LineCommand
 
 
 class Stop(Struct, frozen=True, tag=True):
     """The daemon is shutting down: end any call quickly, and take no other."""
+
+
+class StopRedialling(Struct, frozen=True, tag=True):
+    """The game for which this peer was being redialled is over."""
+
+    peer: str
 
 
 class Evict(Struct, frozen=True, tag=True):
@@ -91,7 +101,7 @@ class Reply(Struct, frozen=True, tag=True):
     """A request succeeded."""
 
     ticket: int
-    result: Status | Game | ModemReply | Empty | None
+    result: Status | ModemReply
 
 
 class Refusal(Struct, frozen=True, tag=True):
@@ -109,27 +119,6 @@ class Log(Struct, frozen=True, tag=True):
     text: str
 
 
-class GuestActed(Struct, frozen=True, tag=True):
-    """A guest gave this command, and it succeeded. The events that it caused follow."""
-
-    command: Command
-
-
-class Concealed(Struct, frozen=True, tag=True):
-    """A guest's password or secret is in these bytes, so a recording must hold `public` instead.
-
-    `more` says that hidden text may follow. The recorder then holds back all that is received,
-    until the next of these says what to record of it.
-    """
-
-    received: bytes
-    public: bytes
-    more: bool = False
-
-    def __repr__(self) -> str:
-        return "Concealed(...)"
-
-
 class CallBegan(Struct, frozen=True, tag=True):
     """A dial, a ring or, on a cable, a greeting."""
 
@@ -138,7 +127,5 @@ class CallEnded(Struct, frozen=True, tag=True):
     """The line is free again."""
 
 
-Input: TypeAlias = PortInput | Tick | Request | Stop | Evict
-Output: TypeAlias = (
-    PortOutput | AnyEvent | Reply | Refusal | Log | GuestActed | Concealed | CallBegan | CallEnded
-)
+Input: TypeAlias = PortInput | Tick | News | Request | Stop | StopRedialling | Evict
+Output: TypeAlias = PortOutput | StatusChanged | Ring | Reply | Refusal | Log | CallBegan | CallEnded

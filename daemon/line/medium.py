@@ -57,7 +57,7 @@ class Unavailable(Exception):
     """The line cannot take a client's command in the call's present state."""
 
 
-class Line(Protocol):
+class Medium(Protocol):
     """Methods that carry out a client's command raise Unavailable or ApiError."""
 
     origin: str | None  # the present caller's address or number

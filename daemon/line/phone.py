@@ -11,16 +11,16 @@ from teled.daemon.line.io import Log, PortInput, PortLost, PortOpened, Refusal, 
 from teled.daemon.line.medium import Broken, Free, IdleLine, LineEvent, Unavailable, port_lost
 from teled.daemon.line.redial import Redial
 from teled.daemon.line.session import Carrier, Session, Stage
-from teled.daemon.line.settings import Settings
+from teled.daemon.line.settings import LineSettings
 from teled.daemon.line.states import CallState, Trigger
 
 _ON_HOOK = (CallState.IDLE, CallState.PAUSED, CallState.RINGING)
 
 
 class PhoneLine:
-    """A `Line` that turns the modem driver's events into those of a call."""
+    """A `Medium` that turns the modem driver's events into those of a call."""
 
-    def __init__(self, settings: Settings, idle: IdleLine) -> None:
+    def __init__(self, settings: LineSettings, idle: IdleLine) -> None:
         self._settings = settings
         self._driver = modem.Driver(settings.modem, settings.baud, settings.flow, idle.driver)
         self._redial = idle.redial
@@ -176,7 +176,8 @@ class PhoneLine:
                 if origin and not self._dialled:
                     self.origin = origin
                 expected = self._redial.peer if self._redial and self._dialled else None
-                carrier = Carrier(baud, Stage.SEEKING, not self._dialled, self.origin, expected)
+                dialled = self._dialled and (self._dialled.number or self._dialled.command)
+                carrier = Carrier(baud, Stage.SEEKING, not dialled, self.origin, expected, dialled)
                 return [Trigger.CONTACT, carrier]
             case modem.Failed(_, message) if self._command_ticket is not None:
                 return self._fail_command(message)

@@ -1,6 +1,6 @@
 """What a call needs of a session, whoever is at the other end.
 
-A session is the conversation that a carrier makes possible. The call gives it bytes, commands and
+A session is the conversation that a carrier makes possible. The call gives it bytes and
 the time, and then looks at its `stage`, `ending` and `over`. A session never calls its call.
 """
 
@@ -8,14 +8,8 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Protocol
 
-from teled.daemon.api import methods, schema
-from teled.daemon.core.effects import CheckCaller, Perform
+from teled.daemon.api import schema
 from teled.daemon.line.endings import Ending
-from teled.daemon.line.io import Output
-from teled.daemon.line.settings import Settings
-from teled.daemon.table.current import CurrentGame
-from teled.daemon.table.facts import Fact
-from teled.daemon.table.state import GameState
 
 
 class Stage(IntEnum):
@@ -37,25 +31,10 @@ class Carrier:
     incoming: bool = False  # home did not place this call
     origin: str | None = None  # the caller's address or number
     expected_peer: str | None = None  # a redial is meant for this station alone
-
-
-@dataclass(frozen=True, slots=True)
-class Context:
-    """The parts of a station that its call and its sessions share."""
-
-    settings: Settings
-    game: CurrentGame
-    perform: Perform
-    out: list[Output]
-
-    def check_caller(self, carrier: Carrier, peer: str | None) -> str | None:
-        """Why a caller may not come in or start another game, if it may not."""
-        return self.perform(CheckCaller(carrier.origin, peer)) if carrier.incoming else None
+    address: str | None = None  # the number or the HOST:PORT that home called
 
 
 class Session(Protocol):
-    """Methods that carry out a client's command raise ApiError."""
-
     baud: int
     stage: Stage
     peer: schema.Peer | None  # once it has proved who it is
@@ -63,7 +42,6 @@ class Session(Protocol):
     clue: str | None  # why nobody greets, where the line has shown it
     ending: Ending | None  # why it is ending or has ended
     over: bool
-    takes_offers: bool  # the peer can be offered a draw or asked for a take-back
     speaks_wire: bool  # false once it has taken the other end for a terminal
     active_at: float  # when either side last typed or did something in a game
     unfinished: bool  # it ended with something that another call could finish
@@ -83,17 +61,28 @@ class Session(Protocol):
     def open(self, now: float) -> None:
         """The call has told clients that it is connected, so chat and games may begin."""
 
-    def chat(self, text: str, now: float) -> None:
-        """Send home's clean text, in which a form feed clears what came before."""
+    def hear_news(self, now: float) -> None:
+        """The hall has something for the peer."""
 
-    def start(self, ticket: int, command: methods.StartGame, now: float) -> None:
-        """Propose a game, and answer the ticket when the peer has agreed or refused."""
-
-    def tell(self, state: GameState, fact: Fact, now: float) -> None:
-        """Pass on a fact that home has just recorded, which led to this state."""
+    def warn(self, text: str, now: float) -> None:
+        """Tell the peer that the call is about to end by itself."""
 
     def leave(self, ending: Ending, now: float, by: float | None = None) -> None:
         """End in good order, giving up at the time `by` if that comes first."""
 
     def drop(self, ending: Ending) -> None:
         """End now. If the session was already ending, the first cause stands."""
+
+
+class Reception(Protocol):
+    """Takes a call's bytes and time for its session, once it has found which kind that must be."""
+
+    @property
+    def session(self) -> Session: ...
+
+    @property
+    def deadline(self) -> float | None: ...
+
+    def receive(self, data: bytes, now: float) -> None: ...
+
+    def advance(self, now: float) -> bytes: ...

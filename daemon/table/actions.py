@@ -1,5 +1,6 @@
 """The rules of play that hold in every game: which terms can be played, and which facts allowed."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -21,6 +22,12 @@ _ERROR_NAMES = {
     protocol.BadOption: "bad_option",
     guard.BrokenGame: "internal_error",
 }
+_FOR_CALLERS = {
+    "storage_failed": "that could not be saved, so nothing was done: the disk may be full",
+    "internal_error": "the game has a bug",
+}
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -31,6 +38,14 @@ def as_api_errors() -> Iterator[None]:
     except protocol.GameError as error:
         names = (name for kind, name in _ERROR_NAMES.items() if isinstance(error, kind))
         raise ApiError(next(names, "illegal_move"), str(error)) from error
+
+
+def told_to_caller(error: ApiError) -> ApiError:
+    """The details of some errors, such as paths, are for the owner's log alone."""
+    if error.name not in _FOR_CALLERS:
+        return error
+    log.warning("%s", error.message)
+    return ApiError(error.name, _FOR_CALLERS[error.name])
 
 
 def requested_terms(command: StartGame, shared_rules: Mapping[str, int]) -> Terms:

@@ -1,25 +1,10 @@
 """What a game is made of: an opening, and a list of facts that only ever grows."""
 
-from typing import Literal, TypeAlias
-
 from msgspec import Struct
 
 from teled.daemon.api.schema import Options
 from teled.daemon.table.clock import TimeControl
-
-FactKind: TypeAlias = Literal[
-    "move",  # the text is the move
-    "offer",  # the text is "draw" or "takeback"
-    "accept",  # the other seat's offer, which the text names
-    "decline",  # the other seat's offer, which the text names
-    "lapse",  # the seat's offer ended with the call
-    "resign",
-    "abandon",  # with no loser
-    "forfeit",  # the seat abandoned the game, and so lost it
-    "time",  # the seat's clock ran out
-    "claim",  # the seat took the win from an absent opponent
-    "level",  # the computer plays the seat at the level in the text
-]
+from teled.wire.kinds import FactKind
 
 
 class Fact(Struct, frozen=True, omit_defaults=True):
@@ -27,7 +12,7 @@ class Fact(Struct, frozen=True, omit_defaults=True):
 
     kind: FactKind
     seat: int | None  # None in imported games: both resigned, or it is unknown who abandoned
-    text: str = ""
+    text: str = ""  # a move, or what the kind says
     left_ms: int | None = None  # on the mover's clock after a move, in a timed game
 
 

@@ -73,6 +73,10 @@ class Table(Struct, frozen=True, kw_only=True):
         first, second = self.opening.players
         return 0 if user == first.id else 1 if user == second.id else None
 
+    def concerns(self, user: str) -> bool:
+        """Whether the user is more than a watcher: a player, or the station that referees."""
+        return user == self.referee or self.seat_of(user) is not None
+
     def opponent_of(self, user: str) -> str:
         return self.opening.players[self.seat_of(user) == 0].id
 
@@ -87,6 +91,7 @@ class Table(Struct, frozen=True, kw_only=True):
 
     def with_facts(self, agreed: GameState, outbox: tuple[Proposal, ...]) -> "Table":
         """The table with these in place of its own. A new turn begins with its clock at rest."""
+        outbox = () if agreed.result else outbox
         table = replace(self, agreed=agreed, outbox=outbox, state=shown(agreed, outbox))
         if (table.state.turns, table.state.ply) != (self.state.turns, self.state.ply):
             return replace(table, spent_ms=0, running_since=None)

@@ -1,8 +1,9 @@
 """Ends a link so that neither end loses what it had queued, for as long as chat gets through."""
 
 from teled.wire import messages
-from teled.wire.link import MAX_STREAM_WAITING, Link
+from teled.wire.link import MAX_STREAM_WAITING
 from teled.wire.messages import Parting
+from teled.wire.sealed_link import SealedLink
 
 STALLED_S = 60.0  # a peer is given up if less than PROGRESS_BYTES of chat get through in this time
 PROGRESS_BYTES = 64
@@ -14,7 +15,7 @@ PATIENCE_BYTES = 180  # the time that this many bytes take is added to that
 class Leaving:
     """Each end drains its queues, says goodbye and waits for the other's."""
 
-    def __init__(self, link: Link, parting: Parting, baud: int, now: float) -> None:
+    def __init__(self, link: SealedLink, parting: Parting, baud: int, now: float) -> None:
         self._link = link
         self._parting = parting
         self._patience = PATIENCE_S + PATIENCE_BYTES * 10 / baud
@@ -40,10 +41,14 @@ class Leaving:
         self._answered = True
         self.hurry(now + self._patience if first else None)
 
-    def cut(self, parting: Parting) -> None:
+    def cut(self, reason: int) -> None:
         """Tell the peer at once, and acknowledge nothing more."""
         self._cut = True
-        self._link.abort(parting)
+        self._link.abort(reason)
+
+    def await_abort(self) -> None:
+        """The link has ended itself, and has only its ABORT left to send."""
+        self._cut = True
 
     def advance(self, now: float) -> None:
         """Take the next step. Call this before pulling from the link."""

@@ -1,1 +1,0 @@
-"""A call's conversation with another teled: who is there, their chat and their games."""

@@ -1,0 +1,1 @@
+"""Another station as a caller: its session on the line, and its seat in the hall."""
