@@ -48,6 +48,7 @@ from teled.wire.link.reed_solomon import Faults
 from teled.wire.link.stuffing import FLAG, FULL
 from teled.wire.tap import Tap
 from tests.daemon.core.guest import fuzzing
+from tests.fuzz import handshake
 from tests.simulation.disk import MemoryDisk
 from tests.simulation.world import GAMES
 
@@ -72,7 +73,7 @@ def frame(data):
     link, tap, now = Link(OURS, 2400, 0), Tap(), 0.0
     link.send(b"message" * 9)
     link.write(b"stream" * 80)
-    offer = frames.Hello(THEIRS, OURS, newest_format=1 + bool(len(data) % 4))
+    offer = frames.Hello(THEIRS, OURS)
     hello = frames.Frame(frames.Kind.HELLO, payload=frames.encode_hello(offer))
     seeds = (frames.crc_seed(THEIRS, OURS), 0)
     for piece in [b"\2" + FLAG + FULL.stuff(frames.encode(hello, 0)) + FLAG, *data.split(CUT)]:
@@ -264,6 +265,7 @@ PGN = (
 # Each target, and what gives the inputs that it starts from.
 TARGETS = {
     "frame": (frame, lambda: [CUT.join([b"\4\x80\0hi", b"\4\x01\1chat", b"\x20\xc1\2", b"\2~x~"])]),
+    "handshake": (handshake.handshake, lambda: handshake.SEEDS),
     "message": (message, lambda: list(_calls())),
     "at": (
         at,

@@ -85,7 +85,7 @@ def test_a_move_at_300_baud(thought):
 
 @pytest.mark.parametrize(
     ("baud", "ber", "median", "p99"),
-    [(300, 0, 0.75, 1.3), (2400, 0, 0.06, 0.1), (2400, 1e-3, 0.11, 0.6)],
+    [(300, 0, 0.75, 1.3), (2400, 0, 0.06, 0.1), (2400, 1e-3, 0.1, 0.6)],
 )
 def test_typing(baud, ber, median, p99):
     delays = typing_delays(SealedCall(baud=baud, ber=ber).connect())

@@ -17,8 +17,8 @@ SHORT_IN_FLIGHT = 6  # segments; the loss of one also loses every short frame be
 ACKS_AT_RISK = 3  # a short header's ack must be readable even if the two frames before are lost
 FLAGLESS_BAUD = 1200  # on a faster line a flag costs little, and shows damage sooner
 
-LOSS_PENALTY_BYTES = 20  # a lone frame's loss wastes these, a round trip, and
-LOSS_PENALTY_S = 0.1
+LOSS_PENALTY_BYTES = 12  # a lone frame's loss wastes these, a round trip, and
+LOSS_PENALTY_S = 0.05
 TWO_FLAGS_STRENGTH = 8  # a lone frame with this much parity is ended twice, in case one flag is hit
 RETRY_STRENGTH = 8
 HELLO_STRENGTH = 16
