@@ -77,7 +77,7 @@ class PeerKey:
 
 @dataclass(frozen=True, slots=True)
 class Guessing:
-    """The peer is about to learn whether it has the right secret, unless the owner aborts now."""
+    """The secret is in use. The peer will learn whether it has it, unless the owner aborts now."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,12 @@
 
 An end makes its share with the secret if it demands the secret. If only its peer turns out to, it
 sends a second share, made with the secret. So two ends that have met wait for nothing.
+
+Making a share with the secret counts as a guess, whether or not the peer goes on. The time that it
+takes depends a little on the secret, so nobody may be allowed to measure it often.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum, IntEnum, auto
 
 from construct import Bytes, ConstructError, Flag, Int8ub, Sequence, Terminated
@@ -22,6 +25,7 @@ class Bit(IntEnum):
     CALLED = 1
     ANSWERED = 2
     SHORT_TAGS = 4
+    HAS_SECRET = 8
 
 
 class Stage(Enum):
@@ -69,23 +73,25 @@ class Handshake:
 
     def introduce(self, peer_nonce: bytes) -> None:
         self._peer_nonce, self._key = peer_nonce, self._seal.own_key()
+        self._flags |= Bit.HAS_SECRET if self._seal.has_secret() else 0
         self._send(INTRODUCTION.build([self._flags, self._key, None]))
 
     def meet(self, *, demands_secret: bool, may_guess: bool) -> None:
         if self.stage is not Stage.OWNER:
             raise ValueError("meet() answers PeerKey, once")
-        if demands_secret and not self._seal.has_secret():
+        if demands_secret and not self._flags & Bit.HAS_SECRET:
             raise ValueError("an end that has no secret cannot demand one")
         self.stage, self._may_guess = Stage.SHARE, may_guess
         if self._peer_key == self._key:  # a relay has joined this station to itself
             raise SealError("forged")
         self._send_share(with_secret=demands_secret)
 
-    def read(self, message: bytes) -> PeerKey | Guessing | None:
+    def read(self, message: bytes) -> Iterator[PeerKey | Guessing]:
         try:
             if self.stage is Stage.INTRODUCTION:
-                return self._read_introduction(*INTRODUCTION.parse(message)[:2])
-            return self._read_share(*SHARE.parse(message)[:2])
+                yield self._read_introduction(*INTRODUCTION.parse(message)[:2])
+            else:
+                yield from self._read_share(*SHARE.parse(message)[:2])
         except ConstructError:
             raise SealError("forged") from None
 
@@ -96,22 +102,24 @@ class Handshake:
         self.stage = Stage.OWNER
         return PeerKey(key)
 
-    def _read_share(self, with_secret: bool, share: bytes) -> Guessing | None:
+    def _read_share(self, with_secret: bool, share: bytes) -> Iterator[Guessing]:
         if self.by_secret and not with_secret:
             if self._skipped_share:
                 raise SealError("forged")
             self._skipped_share = True
-            return None
+            return
         if with_secret and not self.by_secret:
             self._send_share(with_secret=True)
+            yield Guessing()
         if not self._seal.finish(share):
             raise SealError("forged")
         self.stage = Stage.DONE
-        return Guessing() if self.by_secret else None
 
     def _send_share(self, *, with_secret: bool) -> None:
-        if with_secret and not self._seal.has_secret():
-            raise SealError("needs_secret")
+        if with_secret and not self._flags & Bit.HAS_SECRET:  # as the peer was told
+            raise SealError("forged")
+        if with_secret and not self._peer_flags & Bit.HAS_SECRET:
+            raise SealError("peer_has_no_secret")
         if with_secret and not self._may_guess:
             raise SealError("too_many_guesses")
         self.by_secret = with_secret

@@ -46,11 +46,11 @@ HANDSHAKE_ROOM = 128  # bytes of the link's queue of messages that the handshake
 REASONS: dict[SealFailure, int] = {
     "forged": 0xF0,
     "wrong_secret": 0xF1,
-    "needs_secret": 0xF2,
+    "peer_has_no_secret": 0xF2,
     "too_many_guesses": 0xF3,
 }
 _PEERS_FAILURES: dict[int, SealFailure] = {reason: why for why, reason in REASONS.items()}
-_PEERS_FAILURES[REASONS["needs_secret"]] = "peer_has_no_secret"
+_PEERS_FAILURES[REASONS["peer_has_no_secret"]] = "needs_secret"
 
 
 class SealedLink:
@@ -103,6 +103,8 @@ class SealedLink:
         except SealError as error:
             self._link.abort(REASONS[error.why])
             self._unread = deque([SealFailed(error.why)])
+        if self._handshake.by_secret:
+            self._unread.appendleft(Guessing())
 
     def send(self, message: bytes) -> int:
         """Queue a message ahead of the waiting stream, and return its count for `Delivered`."""
@@ -258,8 +260,7 @@ class SealedLink:
                 self._handshake.introduce(peer_nonce)
                 yield event
             case Message(data) if self._handshake.stage is not Stage.DONE:
-                if step := self._handshake.read(data):
-                    yield step
+                yield from self._handshake.read(data)
             case Message(data):
                 yield from self._read_message(data)
             case Stream(data):

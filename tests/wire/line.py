@@ -142,7 +142,7 @@ class Call:
             end.note(end.link.receive(data, self.now), self.now)
         if end.link.deadline is not None and end.link.deadline <= self.now:
             end.wakes += 1
-            end.note(end.link.tick(self.now), self.now)
+            end.note(events := end.link.tick(self.now), self.now)
             end.wire.write(end.link.transmit(self.now), self.now)
             deadline = end.link.deadline
-            assert deadline is None or deadline > self.now, "the link would spin"
+            assert events or deadline is None or deadline > self.now, "the link would spin"

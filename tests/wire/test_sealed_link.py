@@ -88,9 +88,17 @@ def test_both_ends_learn_why_they_were_refused(a, b, why, ber):
     assert bool(call.b.events(Guessing)) == ("wrong_secret" in why)
 
 
+def test_a_caller_that_only_watches_the_secret_being_used_has_still_guessed():
+    call = SealedCall(Station("a", WRONG), Station("b", CODE))
+    call.a.react = lambda event: None
+    call.wait(5)
+    assert kinds(call.b) == [Established, PeerKey, Guessing]
+
+
 @pytest.mark.parametrize("guess", [CODE, WRONG])
-def test_an_owner_that_aborts_at_guessing_gives_nothing_away(guess):
-    call = SealedCall(Station("a", guess), Station("b", CODE))
+@pytest.mark.parametrize("demands", [True, False])
+def test_an_owner_that_aborts_at_guessing_gives_nothing_away(guess, demands):
+    call = SealedCall(Station("a", guess), Station("b", CODE, demands=demands))
     greet = call.b.react
 
     def react(event):
@@ -315,6 +323,12 @@ def test_a_station_cannot_pose_as_another_whose_public_key_it_knows():
     call = SealedCall(impostor).settle()
     assert call.b.events(PeerKey) == [PeerKey(public_key(private_key("a")))]
     assert (failures(call.b), call.b.messages) == (["forged"], [])
+
+
+def test_a_share_that_cancels_the_password_raises_nothing():
+    cheat = Station("a", CODE)
+    cheat.seal = Seal(private_key("a"), CODE, bytes)  # its random scalar is zero
+    assert SealedCall(cheat, Station("b", CODE)).settle().b.events(Guessing)
 
 
 def test_a_key_with_which_none_can_be_shared_is_refused():

@@ -76,8 +76,8 @@ def vectors_from_the_pages_words():
         return AESCCM(key, tag).encrypt(count.to_bytes(12), text, header)
 
     a, b = (X25519PrivateKey.from_private_bytes(byte * 32) for byte in (b"\x0a", b"\x0b"))
-    from_a = b"\5" + a.public_key().public_bytes_raw()
-    from_b = b"\6" + b.public_key().public_bytes_raw()
+    from_a = b"\x0d" + a.public_key().public_bytes_raw()
+    from_b = b"\x0e" + b.public_key().public_bytes_raw()
     said = A + from_a + B + from_b
     password = hkdf(a.exchange(b.public_key()) + b"\1tuba", b"teled password" + said)
     spake_a = SPAKE2_A(password, entropy_f=lambda size: b"\x1a" * size)
