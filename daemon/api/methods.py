@@ -429,3 +429,10 @@ METHODS: dict[str, type[Method]] = {str(kind.__struct_config__.tag): kind for ki
 
 # The methods that a line carries out. The hall has the others.
 LineCommand: TypeAlias = Dial | Answer | HangUp | ModemCommand
+
+# The methods that are of use only for their results.
+LOOKING = (
+    *(GetStatus, GetChat, GetGame, PreviewMove, GetLegalMoves, DrawBoard, WaitForTurn, GetTally),
+    *(ListGames, GetSavedGame, ListCalls, ListBlocked, ListChallenges, ListPresent, ListScores),
+    *(ListMail, ListUsers, Subscribe, Discover),
+)

@@ -1,4 +1,4 @@
-"""Where a port's socket and state are kept, unless the user says otherwise."""
+"""Where a daemon's socket and store are kept, unless the user says otherwise."""
 
 import os
 import re
@@ -36,9 +36,9 @@ def named_socket(name: str) -> Path:
     return (_from_environment("RUNTIME_DIRECTORY") or _user_folder(make=True)) / f"{name}.sock"
 
 
-def default_state_dir(port: str) -> Path:
-    """The folder for a port's station id and games."""
-    return state_root() / port_slug(port)
+def default_state_dir() -> Path:
+    """The folder of the daemon's store. It is the same whatever the ports are."""
+    return state_root() / "daemon"
 
 
 def state_root() -> Path:

@@ -69,22 +69,34 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(
-    "--port", metavar="PORT", help="A device, or a socket://, listen:// or rfc2217:// URL."
+    "--port",
+    metavar="PORT",
+    multiple=True,
+    help="A device, or a socket://, listen:// or rfc2217:// URL. Give it once for each line.",
 )
 @click.option("--baud", type=int, metavar="N", help="300 to 115200.  [default: 2400]")
 @click.option("--flow", metavar="KIND", help="none, rtscts or xonxoff.  [default: none]")
 @click.option("--direct/--modem", default=None, help="A cable with no modem, or a modem.")
 @click.option("--auto-answer/--no-auto-answer", default=None, help="Pick up incoming calls.")
 @click.option("--rings", type=int, metavar="N", help="Rings before picking up.  [default: 1]")
-@click.option("--idle-timeout", type=float, metavar="SECONDS", help="Hang up when nobody acts.")
+@click.option(
+    "--idle-timeout",
+    type=float,
+    metavar="SECONDS",
+    help="Hang up when nobody acts; 0 is never.  [default: 300 on a modem with --guests]",
+)
 @click.option("--redial", type=int, metavar="N", help="Tries after a lost carrier.  [default: 3]")
 @click.option("--name", metavar="NAME", help="What the opponent sees.  [default: teled]")
-@click.option("--socket", metavar="PATH", help="Where clients connect.  [default: one a port]")
+@click.option(
+    "--socket", metavar="PATH", help="Where clients connect.  [default: by the first port]"
+)
 @click.option("--socket-group", metavar="GROUP", help="Let this group use the socket too.")
-@click.option("--state-dir", metavar="DIR", help="Where games are saved.  [default: one a port]")
+@click.option("--state-dir", metavar="DIR", help="Where the store is.  [default: one an account]")
 @click.option("--record", metavar="DIR", help="Write a recording of each call there.")
 @click.option("--secret-file", metavar="FILE", help="Talk only to a peer with the same secret.")
 @click.option("--guests/--no-guests", default=None, help="Let callers with only a terminal play.")
+@click.option("--ssh/--no-ssh", default=None, help="Let guests in by ssh.  [default: as --guests]")
+@click.option("--max-callers", type=int, metavar="N", help="At once, on all lines.  [default: 500]")
 @click.option("--bot", type=float, metavar="LEVEL", help="The computer plays for home: 1 to 3.")
 @click.option(
     "--call-limit",
@@ -118,9 +130,9 @@ def main(ctx: click.Context, /, config: Path | None, instance: str | None, **fla
     if command is None:
         from teled.daemon.cli import serve
 
-        if all(value is None for value in ctx.params.values()) and not serve.is_configured():
+        if all(value in (None, ()) for value in ctx.params.values()) and not serve.is_configured():
             raise click.exceptions.NoArgsIsHelpError(ctx)
         serve.run(config, instance, flags)
-    elif given := [name for name, value in ctx.params.items() if value is not None]:
+    elif given := [name for name, value in ctx.params.items() if value not in (None, ())]:
         flag = "--" + given[0].replace("_", "-")
         raise BadInput(f"{flag} is the daemon's here: a command's own options go after `{command}`")

@@ -11,7 +11,6 @@ from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.service import config, logs, systemd
 from teled.daemon.service.daemon import START_ERRORS, serve
 from teled.daemon.service.ports import check_port_name
-from teled.daemon.service.storage.keys import BadKeyFile
 
 
 def is_configured() -> bool:
@@ -27,9 +26,10 @@ def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) ->
     try:
         defaults = systemd.instance_defaults(instance) if instance else {}
         settings = config.load(file or config.default_file(instance), flags, defaults)
-        if (port := settings.port) is None:
+        if not settings.line:
             raise ValueError("no port: give --port, as in `teled --port /dev/ttyUSB0`")
-        check_port_name(port)
+        for line in settings.line:
+            check_port_name(line.port)
         if settings.socket_group is not None:
             group_id(settings.socket_group)
     except (ValueError, SocketError) as error:
@@ -39,4 +39,6 @@ def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) ->
         trio.run(serve, settings)
     except START_ERRORS as error:
         logs.flush()
-        raise (BadInput if isinstance(error, BadKeyFile) else CommandFailed)(str(error)) from error
+        raise (BadInput if isinstance(error, config.ConfigError) else CommandFailed)(
+            str(error)
+        ) from error

@@ -29,7 +29,6 @@ SUFFIX = "#"  # begins what tells a name from another's that is alike
 TOO_MANY_GUESSES = "too many wrong guesses: call again in ten minutes"
 
 
-
 class Accounts:
     def __init__(self, room: Room, tables: Tables) -> None:
         self._room = room
@@ -77,7 +76,10 @@ class Accounts:
 
     def _count_new_name(self, origin: str | None) -> None:
         source, now = origins.source(origin), self._room.now
-        if self._new_names.is_reached(source, now) or self._room.store.users.count_kept() >= MAX_NAMES:
+        if (
+            self._new_names.is_reached(source, now)
+            or self._room.store.users.count_kept() >= MAX_NAMES
+        ):
             raise ApiError("too_large", "there is no room here for another name")
         self._new_names.count(source, now)
 

@@ -102,7 +102,9 @@ class CallLog:
         with room.store.transaction():
             for call in self._calls.values():
                 self._save(call, None)
-        room.set_timer("calls", room.now + LENGTH_SAVE_S if self._calls else None, self._save_lengths)
+        room.set_timer(
+            "calls", room.now + LENGTH_SAVE_S if self._calls else None, self._save_lengths
+        )
 
 
 @contextmanager

@@ -39,7 +39,9 @@ class Challenges:
 
     # Asking
 
-    def start(self, presence: Presence, method: methods.StartGame) -> schema.Game | Later[schema.Game]:
+    def start(
+        self, presence: Presence, method: methods.StartGame
+    ) -> schema.Game | Later[schema.Game]:
         room = self._room
         opponent = room.named(method.against) if method.against else self._usual_opponent(presence)
         challenge = self._challenge(presence, opponent, method)
@@ -93,7 +95,12 @@ class Challenges:
             return self._begin(challenge, target, presence)
         for other in self._offered_to(presence):
             is_match = other.terms == terms and other.sender != presence.id
-            if is_match and target is None and other.target is None and self._can_meet(other, presence):
+            if (
+                is_match
+                and target is None
+                and other.target is None
+                and self._can_meet(other, presence)
+            ):
                 return self._take(other, presence)
             if is_match and other.sender == target and other.sender_first != challenge.sender_first:
                 return self._take(other, presence)
@@ -112,7 +119,9 @@ class Challenges:
         else:
             sent = [each for each in games.challenges(presence.id) if each.sender == presence.id]
             if sum(each.target != target for each in sent) >= MAX_SENT:
-                raise ApiError("too_large", f"{MAX_SENT} of your challenges are open: withdraw them")
+                raise ApiError(
+                    "too_large", f"{MAX_SENT} of your challenges are open: withdraw them"
+                )
             if len(games.challenges(target)) >= MAX_RECEIVED:
                 raise ApiError("too_large", f"{MAX_RECEIVED} challenges wait for that player")
             games.add_challenge(challenge)
@@ -229,7 +238,10 @@ class Challenges:
                 raise ApiError("wrong_state", "too many games with you today: try again tomorrow")
             self._started.count(counted, room.now)
         one, other = (room.user(each) for each in (challenge.sender, opponent))
-        players = Player(one.id, one.name, one.is_guest), Player(other.id, other.name, other.is_guest)
+        players = (
+            Player(one.id, one.name, one.is_guest),
+            Player(other.id, other.name, other.is_guest),
+        )
         seats = players if challenge.sender_first else (players[1], players[0])
         opening = Opening(room.entropy(GAME_ID_BYTES).hex(), challenge.terms, seats, room.date())
         with actions.as_api_errors():
@@ -256,4 +268,6 @@ class Challenges:
         target = challenge.target and self._room.user(challenge.target).name
         first = sender if challenge.sender_first else target or ""
         clock = terms.clock and str(terms.clock)
-        return schema.Challenge(sender, target, terms.game, terms.options, clock, terms.rated, first)
+        return schema.Challenge(
+            sender, target, terms.game, terms.options, clock, terms.rated, first
+        )

@@ -166,7 +166,9 @@ class Computer:
                     self._talk.send_letter(presence, self._room.owner.user, line.split(None, 1)[1])
                     self._say(presence, "Thank you. The owner will find that in the mail.\n")
                 except ApiError as error:
-                    why = "the disk has failed" if isinstance(error, StorageFailed) else error.message
+                    why = (
+                        "the disk has failed" if isinstance(error, StorageFailed) else error.message
+                    )
                     self._say(presence, f"That was not saved: {why}.\n")
 
     def _results(self, presence: Presence) -> str:

@@ -165,7 +165,11 @@ class Hall:
         """With no offer to answer, a yes or a no is for a challenge."""
         table = self.seating.board(presence)
         has_offer = table and table.state.offer and not table.state.result
-        if has_offer or method.id or not (presence.is_invited or self._challenges.waiting_for(presence)):
+        if (
+            has_offer
+            or method.id
+            or not (presence.is_invited or self._challenges.waiting_for(presence))
+        ):
             return method
         accepts = isinstance(method, methods.AcceptOffer)
         return methods.AcceptChallenge() if accepts else methods.DeclineChallenge()
@@ -335,7 +339,9 @@ class Hall:
         if text is not None and len(text) > MAX_WELCOME:
             raise ApiError("too_large", f"a welcome has at most {MAX_WELCOME} characters")
         if text is not None:
-            self.room.store.set("welcome", "\n".join(filter(None, map(clean_line, text.split("\n")))))
+            self.room.store.set(
+                "welcome", "\n".join(filter(None, map(clean_line, text.split("\n"))))
+            )
         return str(self.room.store.setting("welcome") or "")
 
     def _view(self, presence: Presence, table: Table | None) -> schema.Game | None:

@@ -30,5 +30,7 @@ class Later(Generic[ResultT]):
     def giving(self, result: OtherT) -> "Later[OtherT]":
         """Another that fails if this one does, and otherwise gives that result."""
         other: Later[OtherT] = Later()
-        self.then(lambda outcome: other.settle(outcome if isinstance(outcome, ApiError) else result))
+        self.then(
+            lambda outcome: other.settle(outcome if isinstance(outcome, ApiError) else result)
+        )
         return other

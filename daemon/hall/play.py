@@ -149,7 +149,9 @@ class Play:
     def _check_claim(self, table: Table, seat: int) -> None:
         room, terms, players = self._room, table.opening.terms, table.opening.players
         if not terms.rated or (terms.clock and terms.clock.days):
-            raise ApiError("wrong_state", "only a rated game without a clock of days can be claimed")
+            raise ApiError(
+                "wrong_state", "only a rated game without a clock of days can be claimed"
+            )
         if not table.state.both_have_moved:
             raise ApiError("wrong_state", "you have not both moved: abandon the game instead")
         if table.live:

@@ -63,7 +63,9 @@ class Room:
         self._work: dict[Hashable, Callable[[], None]] = {}
 
     def date(self, time: float | None = None) -> str:
-        return f"{datetime.fromtimestamp(self.now if time is None else time, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        return (
+            f"{datetime.fromtimestamp(self.now if time is None else time, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        )
 
     # Users
 
@@ -103,7 +105,9 @@ class Room:
 
     def is_computer(self, user_id: str) -> bool:
         """Whether the computer plays this user's seats."""
-        return user_id == COMPUTER.id or (user_id == self.owner.id and self.settings.bot is not None)
+        return user_id == COMPUTER.id or (
+            user_id == self.owner.id and self.settings.bot is not None
+        )
 
     # Timers
 

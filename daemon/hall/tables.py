@@ -97,7 +97,9 @@ class Tables:
         """Record what a player here did. In a copy, it goes to the outbox. Raises ApiError."""
         if table.damaged:  # it can only be abandoned, and nothing else is left of it then
             state = actions.play(states.load(table.opening, ()), fact)
-            return self.update(table, replace(table.with_facts(state, ()), damaged=False), whole=True)
+            return self.update(
+                table, replace(table.with_facts(state, ()), damaged=False), whole=True
+            )
         state = actions.play(table.state, fact)
         if table.referee is None:
             return self.update(table, table.with_facts(state, ()))
@@ -150,7 +152,9 @@ class Tables:
         for presence in {**dict.fromkeys(players), **self.lookers.get(after.id, {})}:
             presence.follow(before, after, room.now)
         if (result := after.state.result) and result != before.state.result:
-            winner = "nobody" if result.winner is None else after.opening.players[result.winner].name
+            winner = (
+                "nobody" if result.winner is None else after.opening.players[result.winner].name
+            )
             log.info("game %s: %s won (%s)", after.id, winner, result.reason)
         if after.dispute and after.dispute != before.dispute:
             log.warning("game %s waits: %s", after.id, after.dispute)

@@ -18,27 +18,27 @@ from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import (
     CallBegan,
     CallEnded,
-    Log,
     Evict,
     Input,
+    Log,
     News,
     Output,
     PortInput,
-    Stop,
-    StopRedialling,
-    Tick,
     PortLost,
     PortOpened,
     Refusal,
     Reply,
     Request,
+    Stop,
+    StopRedialling,
+    Tick,
 )
 from teled.daemon.line.medium import (
     Broken,
     Free,
     IdleLine,
-    Medium,
     LineEvent,
+    Medium,
     Unavailable,
 )
 from teled.daemon.line.modem import Data
@@ -114,7 +114,12 @@ class Call:
         if self._held and not self._getting_ready:
             return 0.0  # at the next input, so that the last call's recording ends first
         session = self._reception.deadline if self._reception else None
-        times = (self._medium.deadline(self.state), session, self._warn_at, *self._time_limits().values())
+        times = (
+            self._medium.deadline(self.state),
+            session,
+            self._warn_at,
+            *self._time_limits().values(),
+        )
         return earliest(times)
 
     @property
@@ -228,11 +233,16 @@ class Call:
     @property
     def _warn_at(self) -> float | None:
         due, ending = self._next_limit()
-        length = self._settings.idle_timeout if ending == endings.IDLE else self._settings.call_limit
-        return None if due in (math.inf, self._warned_of) else due - min(WARNING_S, (length or 0) / 2)
+        length = (
+            self._settings.idle_timeout if ending == endings.IDLE else self._settings.call_limit
+        )
+        return (
+            None if due in (math.inf, self._warned_of) else due - min(WARNING_S, (length or 0) / 2)
+        )
 
     def _use_line(
-        self, ticket: int, command: methods.Dial | methods.Answer | methods.ModemCommand, now: float) -> None:
+        self, ticket: int, command: methods.Dial | methods.Answer | methods.ModemCommand, now: float
+    ) -> None:
         try:
             if self._stopping:
                 raise Unavailable
@@ -381,7 +391,9 @@ class Call:
         tickets.clear()
 
     def _announce(self) -> None:
-        if (shown := (self.state.public_name, self._message, self._medium.origin)) != self._announced:
+        if (
+            shown := (self.state.public_name, self._message, self._medium.origin)
+        ) != self._announced:
             self._announced = shown
             reason = self._ending.reason if self._ending else UNSET
             self._emit(schema.StatusChanged(self.status(), reason))

@@ -128,4 +128,6 @@ class CallEnded(Struct, frozen=True, tag=True):
 
 
 Input: TypeAlias = PortInput | Tick | News | Request | Stop | StopRedialling | Evict
-Output: TypeAlias = PortOutput | StatusChanged | Ring | Reply | Refusal | Log | CallBegan | CallEnded
+Output: TypeAlias = (
+    PortOutput | StatusChanged | Ring | Reply | Refusal | Log | CallBegan | CallEnded
+)

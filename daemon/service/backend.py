@@ -1,104 +1,84 @@
-"""The socket's methods: commands go to the station, and the others read its state."""
+"""The socket's methods for a player on this computer, whether they come by the socket or not."""
 
 import math
-from functools import partial
-from typing import cast
+from collections.abc import Callable
+from typing import Any
 
 import trio
+from msgspec.structs import replace
 
-from teled.daemon.api import methods
+from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.methods import Command, Method
-from teled.daemon.api.schema import Chat, Diagram, Game, Status
-from teled.daemon.line.io import Evict
-from teled.daemon.service.hosting.admission import BLOCKED
-from teled.daemon.service.hosting.callers import Callers
+from teled.daemon.api.methods import Method
+from teled.daemon.hall.presence import Presence
 from teled.daemon.service.runner import Runner
-from teled.daemon.service.storage.archive import Archive
-from teled.daemon.service.storage.saved import only_match
-from teled.daemon.service.who import covers, parse
+
+GAMES_AT_A_TIME = 10  # of a long list, so that callers get their turns in between
 
 
 class StationBackend:
-    """An `api.server.Backend`."""
+    """An `api.server.Backend`, for the owner unless it is given another presence."""
 
-    def __init__(self, runner: Runner, archive: Archive, callers: Callers) -> None:
+    def __init__(self, runner: Runner, presence: Presence | None = None) -> None:
         self._runner = runner
-        self._station = runner.station
-        self._game = runner.station.game
-        self._archive = archive
-        self._callers = callers
-        self._one_listing = trio.CapacityLimiter(1)
+        self._station, self._hall = runner.station, runner.station.hall
+        self._presence = presence or runner.station.owner
+        self._last_ended: schema.Game | None = None
+        self.listeners: list[Callable[[schema.AnyEvent], None]] = []
+        if presence is None:
+            runner.listen(self.publish)
 
-    def view(self) -> tuple[Status, Game | None, Chat]:
-        return self._station.status(), self._on_the_board(), self._runner.transcript.view()
+    def publish(self, event: schema.AnyEvent) -> None:
+        if isinstance(event, schema.GameEnded):
+            self._last_ended = event.game
+        for listen in self.listeners:
+            listen(event)
 
-    async def handle(self, method: Method) -> object:
+    def view(self) -> tuple[schema.Status, schema.Game | None, schema.Chat]:
+        game = self._runner.step(self._on_the_board)
+        return self._station.statuses.current(), game, self._presence.transcript.view()
+
+    async def saved(self) -> None:
+        await self._runner.syncer.saved()
+
+    async def handle(self, method: Method) -> Any:
         match method:
-            case methods.GetStatus():
-                return self._station.status()
-            case methods.GetChat():
-                return self._runner.transcript.view()
-            case methods.GetGame():
-                return self._on_the_board()
-            case methods.GetLegalMoves():
-                return self._game.legal_moves()
-            case methods.PreviewMove(move):
-                return self._game.preview(move)
-            case methods.DrawBoard():
-                return Diagram(self._game.diagram())
             case methods.WaitForTurn(timeout, after):
                 return await self._wait(timeout, after)
-            case methods.GetSavedGame(game_id):
-                return self._saved_game(game_id)
-            case methods.ListGames(limit, offset):
-                return await self._list(offset, limit)
-            case methods.ListCalls(limit):
-                return self._callers.calls(limit)
-            case methods.ListBlocked():
-                return self._callers.blocked()
-            case methods.Block(who):
-                return await self._block(who)
-            case methods.Unblock(who):
-                return self._callers.set_blocked(who, blocked=False)
-        return await self._runner.request(cast(Command, method))
+            case methods.ListGames():
+                return await self._list(method)
+        return await self._runner.request(self._presence, method)
 
-    def _on_the_board(self) -> Game | None:
-        return self._game.view(self._runner.now())
+    def _on_the_board(self) -> schema.Game | None:
+        table = self._hall.seating.board(self._presence)
+        return table and self._hall.play.view(self._presence, table)
 
-    def _saved_game(self, prefix: str) -> Game:
-        game = only_match(prefix, self._archive.saved.games(prefix) if prefix else ())
-        return self._as_on_the_board([game])[0]
+    async def _wait(self, timeout: float | None, after: str | None) -> schema.Game:
+        earlier = self._last_ended
 
-    async def _block(self, who: str) -> list[str]:
-        entries = self._callers.set_blocked(who, blocked=True)
-        status = self._station.status()
-        if covers(parse(who), status.origin, status.peer.id if status.peer else None):
-            self._runner.feed(Evict(BLOCKED))
-            await self._runner.until(lambda: not self._station.engaged)
-        return entries
-
-    async def _wait(self, timeout: float | None, after: str | None) -> Game:
-        earlier = self._runner.last_ended
-
-        def result() -> Game | None:
+        def result() -> schema.Game | None:
             # A reset or the next start can come in the same read as the last move.
-            ended = self._runner.last_ended
+            ended = self._last_ended
             if ended and ended is not earlier and ended.id != after:
                 return ended
-            return self._on_the_board() if self._game.awaits_home(after) else None
+            if (table := self._hall.seating.board(self._presence)) is None:
+                return None
+            is_turn = table.live and table.state.turn == table.seat_of(self._presence.id)
+            is_due = table.id != after if table.state.result else is_turn and not table.is_waiting
+            return self._on_the_board() if is_due else None
 
         with trio.move_on_after(math.inf if timeout is None else timeout):
             return await self._runner.until(result)
         raise ApiError("timeout", f"it was not home's turn within {timeout:g} s")
 
-    async def _list(self, offset: int, limit: int) -> list[Game]:
-        page = partial(self._archive.saved.page, offset, limit, trio.from_thread.check_cancelled)
-        games = await trio.to_thread.run_sync(
-            page, abandon_on_cancel=True, limiter=self._one_listing
-        )
-        return self._as_on_the_board(games)
-
-    def _as_on_the_board(self, games: list[Game]) -> list[Game]:
-        current = self._on_the_board()
-        return [current if current and current.id == game.id else game for game in games]
+    async def _list(self, method: methods.ListGames) -> list[schema.Game]:
+        games: dict[str, schema.Game] = {}  # a new game may shift the list meanwhile
+        end = method.offset + method.limit
+        for offset in range(method.offset, end, GAMES_AT_A_TIME):
+            part = replace(method, offset=offset, limit=min(GAMES_AT_A_TIME, end - offset))
+            found = await self._runner.request(self._presence, part)
+            games |= {game.id: game for game in found}
+            if not found:
+                break
+            await trio.lowlevel.checkpoint()
+        return list(games.values())

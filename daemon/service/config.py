@@ -1,32 +1,36 @@
 """The daemon's configuration: a TOML file, overridden by the command line."""
 
-import codecs
 import difflib
 import re
 import tomllib
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct
 
 from teled.daemon.api import paths
 from teled.daemon.line.modem import ModemSettings
+from teled.daemon.seats.secret import spelt
+from teled.games import text_files
 from teled.games.players import parse_level
 from teled.games.protocol import GameError
 from teled.games.text import is_printable
-from teled.wire.greeting import MAX_NAME
+from teled.wire.messages import MAX_NAME
 
 VERSION = 1
 MAX_BYTES = 64 << 10
-MAX_LINE_DOTS = 100  # tomllib takes quadratic time and memory in the parts of a dotted key
+MAX_SECRET = 4096  # bytes
+MAX_LINES = 64
 BOT_CALL_LIMIT = 120.0  # minutes, when nobody is there to hang up on a caller
+GUEST_IDLE_TIMEOUT = 300.0  # seconds, on a modem, which one quiet guest would keep from all others
 SERVICE_FOLDER = Path("/etc/teled")
 FILE_NAME = "teled.toml"
 
 Flow = Literal["none", "rtscts", "xonxoff"]
+StructT = TypeVar("StructT", bound=Struct)
 
 _PATH_KEYS = ("socket", "state_dir", "record", "secret_file")
 
@@ -35,30 +39,38 @@ class ConfigError(ValueError):
     """One line that names the file or flag, and the key."""
 
 
-class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Each key is a flag of the same name, except `version` and the `[modem]` table."""
+class LineConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The keys of a `[[line]]` table. At the top of the file or as flags, they are every line's."""
 
-    version: int = VERSION
-    port: str | None = None
+    port: str = ""
     baud: Annotated[int, Meta(ge=300, le=115200)] = 2400
     flow: Flow = "none"
     direct: bool = False
     auto_answer: bool = False
     rings: Annotated[int, Meta(ge=1, le=255)] = 1
-    idle_timeout: Annotated[float, Meta(gt=0, le=1e9)] | None = None
+    idle_timeout: Annotated[float, Meta(ge=0, le=1e9)] = 0  # seconds; 0 is never
     redial: Annotated[int, Meta(ge=0, le=1000)] = 3
+    secret_file: str | None = None
+    guests: bool = False
+    ssh: bool = False
+    call_limit: Annotated[float, Meta(ge=0, le=1e6)] = 0  # minutes; 0 is none
+    modem: ModemSettings = msgspec.field(default_factory=ModemSettings)
+
+
+class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Each key is a flag of the same name, except `version` and the tables."""
+
+    version: int = VERSION
     name: str = "teled"
     socket: str | None = None
     socket_group: str | None = None
     state_dir: str | None = None
     record: str | None = None
-    secret_file: str | None = None
-    guests: bool = False
     bot: float | None = None
-    call_limit: Annotated[float, Meta(ge=0, le=1e6)] = 0  # minutes; 0 is none
+    max_callers: Annotated[int, Meta(ge=1, le=100_000)] = 500
     call_log: bool = True
     game_limit: Annotated[int, Meta(ge=0, le=10_000)] = 500  # a day from one caller; 0 is none
-    modem: ModemSettings = msgspec.field(default_factory=ModemSettings)
+    line: tuple[LineConfig, ...] = ()
 
     def __post_init__(self) -> None:
         if self.bot is not None:
@@ -66,17 +78,17 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 parse_level(self.bot)
             except GameError as error:
                 raise ValueError(f"bot: {error}") from None
-        if not (
-            self.name.strip() and is_printable(self.name) and len(self.name.encode()) <= MAX_NAME
-        ):
+        is_short = len(self.name.encode(errors="replace")) <= MAX_NAME
+        if not (self.name.strip() and is_printable(self.name) and is_short):
             raise ValueError(f"name: must be 1 to {MAX_NAME} bytes of printable text")
-        for key in ("port", *_PATH_KEYS):
-            if (value := getattr(self, key)) is not None and (not value or "\0" in value):
-                raise ValueError(f"{key}: {value!r} is no path")
+
+
+_LINE_KEYS = LineConfig.__struct_fields__
+_TOP_KEYS = (*Config.__struct_fields__, *_LINE_KEYS)
 
 
 def station_paths(name: str, state_dir: Path | None = None) -> dict[str, str]:
-    """The settings `socket` and `state_dir`, for a station that is named whatever its port.
+    """The settings `socket` and `state_dir`, for a command that keeps a store of its own.
 
     With a `state_dir` of the user's choice it is another station, and has a socket of its own.
     """
@@ -103,46 +115,79 @@ def default_file(instance: str | None) -> Path | None:
 def load(
     path: Path | None, overrides: Mapping[str, object], defaults: Mapping[str, object] | None = None
 ) -> Config:
-    """Defaults, then a file, then each override that is not None. Raises ConfigError."""
+    """Defaults, then a file, then each override that is not None. Raises ConfigError.
+
+    The override `port` may be several. Each then has the settings of the file's line of that port.
+    """
     values = {**(defaults or {}), **(_read(path) if path else {})}
-    _validate(values, f"{path}: ")
-    given = {key: value for key, value in overrides.items() if value is not None}
-    config = _validate(values | given, "--")
+    tables = values.pop("line", [])
+    _config(values, tables or [{}], f"{path}: ")
+    given = {key: value for key, value in overrides.items() if value not in (None, ())}
+    ports: Any = given.pop("port", None) or (() if tables else values.get("port", ()))
+    if ports := [ports] if isinstance(ports, str) else ports:
+        tables = [next((t for t in tables if t.get("port") == p), {"port": p}) for p in ports]
+    names = [table.get("port") for table in tables]
+    if None in names or len(set(names)) != len(names) or len(names) > MAX_LINES:
+        raise ConfigError(
+            f"port: each line needs a port of its own, and there are {MAX_LINES} at most"
+        )
+    line_flags = {key: value for key, value in given.items() if key in _LINE_KEYS}
+    return _config(values | given, [table | line_flags for table in tables], "--")
+
+
+def _config(values: dict[str, Any], tables: Sequence[dict[str, Any]], source: str) -> Config:
+    config = _validate({k: v for k, v in values.items() if k not in _LINE_KEYS}, Config, source)
+    common = {key: value for key, value in values.items() if key in _LINE_KEYS}
+    _validate(common, LineConfig, source)
+    lines = tuple(_line(common | table, config, source) for table in tables)
+    return msgspec.structs.replace(config, line=lines)
+
+
+def _line(values: dict[str, Any], config: Config, source: str) -> LineConfig:
+    line = _validate(values, LineConfig, source)
     implied: dict[str, object] = {}
-    if config.port and config.port.lower().startswith("listen://"):
-        implied["direct"] = True  # a friend connects, not a modem
+    if line.port.lower().startswith("listen://"):
+        implied = {"direct": True, "ssh": line.guests}  # a friend connects, not a modem
+    elif line.guests and not line.direct:
+        implied = {"idle_timeout": GUEST_IDLE_TIMEOUT}
     if config.bot is not None:
         implied |= {"auto_answer": True, "call_limit": BOT_CALL_LIMIT}
-    return _validate(implied | values | given, "--")
+    return _validate(implied | values, LineConfig, source)
+
+
+def read_secret(path: Path) -> bytes:
+    """The secret, alike however an editor saved it. Raises ConfigError."""
+    data = _contents(path, MAX_SECRET)
+    try:
+        secret = spelt(text_files.decode(data).replace("\r\n", "\n"))
+    except UnicodeError:  # random bytes make a good secret too
+        secret = data.strip()
+    if not secret:
+        raise ConfigError(f"the secret file {path} is empty")
+    return secret
+
+
+def _contents(path: Path, most: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from error
+    if len(data) > most:
+        raise ConfigError(f"{path}: it is longer than {most} bytes")
+    return data
 
 
 def _read(path: Path) -> dict[str, Any]:
+    data = _contents(path, MAX_BYTES)
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ValueError(f"it is longer than {MAX_BYTES} bytes")
-        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
-        values = _normalize_keys(_parse(re.sub("\r\n?", "\n", text)), Config, "")
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise ConfigError(f"{path}: it is not UTF-8 text") from error
+        text = re.sub("\r\n?", "\n", text_files.decode(data))
+        return _normalized(_parse(text), _TOP_KEYS, "", path.parent)
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: {error}") from error
-    for key in _PATH_KEYS:
-        if isinstance(value := values.get(key), str) and value:
-            values[key] = str(path.parent / _expand(value))
-    if isinstance(flow := values.get("flow"), str):
-        values["flow"] = flow.lower()
-    return values
 
 
 def _parse(text: str) -> dict[str, Any]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if len(re.findall(r"\.+", line)) > MAX_LINE_DOTS and not line.lstrip().startswith("#"):
-            raise ValueError(f"line {number} has more than {MAX_LINE_DOTS} dots")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -163,31 +208,49 @@ def _expand(path: str) -> Path:
         return Path(path)
 
 
-def _normalize_keys(table: dict[str, Any], kind: type[Struct], prefix: str) -> dict[str, Any]:
+def _normalized(
+    table: dict[str, Any], keys: Sequence[str], prefix: str, folder: Path
+) -> dict[str, Any]:
     """The table with its keys in lower case and with underscores. Refuses unknown keys."""
-    values = {}
+    values: dict[str, Any] = {}
     for written, value in table.items():
         key = written.lower().replace("-", "_")
-        if key == "version" and kind is Config and value != VERSION:
+        if key == "version" and not prefix and value != VERSION:
             raise ValueError(f"version: this teled reads version {VERSION}, not {value!r}")
-        if key not in kind.__struct_fields__:
-            close = difflib.get_close_matches(key, kind.__struct_fields__, 1)
-            hint = f"; did you mean {close[0]}?" if close else ""
-            if kind is not Config and key in Config.__struct_fields__:
-                hint = "; it belongs above [modem]"
-            elif kind is Config and key in ModemSettings.__struct_fields__:
-                hint = "; it belongs under [modem]"
-            raise ValueError(f"unknown key {prefix + written!r}{hint}")
+        if key not in keys:
+            raise ValueError(f"unknown key {prefix + written!r}{_hint(key, keys)}")
         if key in values:
             raise ValueError(f"{prefix}{key} is given twice")
-        nested = kind is Config and key == "modem" and isinstance(value, dict)
-        values[key] = _normalize_keys(value, ModemSettings, "modem.") if nested else value
+        if key == "modem" and isinstance(value, dict):
+            value = _normalized(value, ModemSettings.__struct_fields__, "modem.", folder)
+        elif key == "line":
+            if not (isinstance(value, list) and all(isinstance(each, dict) for each in value)):
+                raise ValueError("line: write [[line]], with two brackets, above each line's keys")
+            value = [_normalized(each, _LINE_KEYS, "line.", folder) for each in value]
+        elif key in _PATH_KEYS and isinstance(value, str) and value:
+            value = str(folder / _expand(value))
+        values[key] = value.lower() if key == "flow" and isinstance(value, str) else value
     return values
 
 
-def _validate(values: dict[str, Any], source: str) -> Config:
+def _hint(key: str, keys: Sequence[str]) -> str:
+    if key in _TOP_KEYS:
+        return "; it belongs above [modem] and [[line]]"
+    if key in ModemSettings.__struct_fields__:
+        return "; it belongs under [modem]"
+    close = difflib.get_close_matches(key, keys, 1)
+    return f"; did you mean {close[0]}?" if close else ""
+
+
+def _validate(values: dict[str, Any], kind: type[StructT], source: str) -> StructT:
+    def named(key: str) -> str:
+        return source + (key.replace("_", "-") if source == "--" else key)
+
+    for key in ("port", *_PATH_KEYS):
+        if isinstance(value := values.get(key), str) and (not value or "\0" in value):
+            raise ConfigError(f"{named(key)}: {value!r} is no path")
     try:
-        return msgspec.convert(values, Config)
+        return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).replace("`", "").partition(" - at $.")
         key, problem = (place, problem) if place else problem.split(": ", 1)
@@ -197,5 +260,4 @@ def _validate(values: dict[str, Any], source: str) -> Config:
             problem = f"must be one of {', '.join(get_args(Flow))}"
         elif " | null" in problem:  # which TOML cannot write
             problem = f"{problem.replace(' | null', '')}; leave it out for the default"
-        key = key.replace("_", "-") if source == "--" else key
-        raise ConfigError(f"{source}{key}: {problem[0].lower()}{problem[1:]}") from error
+        raise ConfigError(f"{named(key)}: {problem[0].lower()}{problem[1:]}") from error

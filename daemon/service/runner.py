@@ -1,124 +1,132 @@
-"""Feeds a station its inputs with the time, and acts on its outputs."""
+"""Gives a station its inputs with the time, runs its jobs, and lets out what has been saved."""
 
-import logging
 import math
+import os
 from collections.abc import Callable
-from itertools import count
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import trio
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.methods import Command
-from teled.daemon.api.schema import AnyEvent, Event, Game, GameEnded, StatusChanged
-from teled.daemon.core.station import Station
-from teled.daemon.line.io import (
-    Input,
-    Log,
-    Output,
-    PortOutput,
-    Refusal,
-    Reply,
-    Request,
-    Tick,
-)
-from teled.daemon.service.transcript import Transcript
+from teled.daemon.api.methods import Method
+from teled.daemon.api.schema import AnyEvent
+from teled.daemon.hall.later import Later
+from teled.daemon.hall.presence import Presence
+from teled.daemon.hall.room import Job
+from teled.daemon.line.io import Input, PortOutput
+from teled.daemon.service.syncing import Syncer
+from teled.daemon.station.connection import Connection
+from teled.daemon.station.station import Station
 
 MICROSECONDS = 1_000_000  # times are rounded to these, which keeps recordings readable
+WORKERS = max(os.cpu_count() or 1, 2)  # searches at once, and hashes at once
 
 T = TypeVar("T")
 
-log = logging.getLogger(__name__)
-
 
 class Runner:
-    """`step` is the station's `feed`, or a recorder's. Set `put` before use."""
+    """The station's time is zero when this is made."""
 
-    put: Callable[[PortOutput], None]
-
-    def __init__(self, station: Station, step: Callable[[Input, float], list[Output]]) -> None:
+    def __init__(self, station: Station, syncer: Syncer) -> None:
         self.station = station
-        self.publish: Callable[[AnyEvent], None] = lambda event: None  # to the socket's clients
-        self.followers: list[Callable[[Output], None]] = []  # each is shown every output
-        self.transcript = Transcript()
-        self.last_ended: Game | None = None
-        self._peer: str | None = None  # the id of the latest peer
-        self._step = step
+        self.syncer = syncer
         self._epoch = trio.current_time()
-        self._now = 0.0
         self._timer = trio.CancelScope()
-        self._tickets = count(1)
-        self._waiting: dict[int, trio.MemorySendChannel[Reply | Refusal]] = {}
-        self._event_published = trio.Event()
+        self._has_jobs = trio.Event()
+        self._stepped = trio.lowlevel.ParkingLot()
+        self._searches, self._hashes = trio.CapacityLimiter(WORKERS), trio.CapacityLimiter(WORKERS)
 
     def now(self) -> float:
-        """The time on the station's clock."""
-        elapsed = math.ceil((trio.current_time() - self._epoch) * MICROSECONDS) / MICROSECONDS
-        return max(self._now, elapsed)
+        return math.ceil((trio.current_time() - self._epoch) * MICROSECONDS) / MICROSECONDS
 
-    def feed(self, item: Input) -> None:
-        self._now = self.now()
-        for output in self._step(item, self._now):
-            self._carry_out(output)
-            for follow in self.followers:
-                follow(output)
-        self._set_timer()
+    def attach(self, connection: Connection, put: Callable[[PortOutput], None]) -> None:
+        connection.put = lambda output: self.syncer.once_saved(partial(put, output))
 
-    async def request(self, command: Command) -> object:
-        """Carry out a command, before any checkpoint, and await its result. Raises ApiError."""
-        ticket = next(self._tickets)
-        self._waiting[ticket], answers = trio.open_memory_channel[Reply | Refusal](1)
+    def listen(self, listener: Callable[[AnyEvent], None]) -> None:
+        """Pass the owner's events on, each as it happens."""
+        self.station.listeners.append(listener)
+
+    def feed(self, connection: Connection, item: Input) -> None:
+        self.station.feed(connection, item, self.now())
+        self._after_step()
+
+    def step(self, work: Callable[[], T]) -> T:
+        """Do something with the hall or the station."""
         try:
-            self.feed(Request(ticket, command))
-            answer = await answers.receive()
+            result: T = self.station.step(self.now(), work)
+            return result
         finally:
-            del self._waiting[ticket]
-        if isinstance(answer, Refusal):
-            raise ApiError(answer.name, answer.message)
-        return answer.result
+            self._after_step()
+
+    async def request(self, presence: Presence, method: Method) -> Any:
+        """Carry out a method, before any checkpoint, and await its result. Raises ApiError."""
+        try:
+            result = self.station.request(presence, method, self.now())
+        finally:
+            self._after_step()
+        if isinstance(result, Later):
+            sending, outcomes = trio.open_memory_channel[object](1)
+            result.then(sending.send_nowait)
+            if isinstance(result := await outcomes.receive(), ApiError):
+                raise result
+        return result
 
     async def until(self, condition: Callable[[], T | None]) -> T:
-        """Wait until `condition` gives a true value. It is checked after each event."""
+        """Wait until `condition` gives a true value. It is checked after each step."""
         while not (value := condition()):
-            await self._event_published.wait()
+            await self._stepped.park()
         return value
 
-    async def keep_time(self) -> None:
-        """Tick the station at its deadlines, until cancelled."""
-        while True:
-            with trio.CancelScope() as self._timer:
-                self._set_timer()
-                await trio.sleep_forever()
-            self.feed(Tick())
+    def stop(self) -> None:
+        self.station.stop(self.now())
+        self._after_step()
 
-    def _set_timer(self) -> None:
+    async def run(self) -> None:
+        """Run until cancelled."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.syncer.run)
+            nursery.start_soon(self._start_jobs, nursery)
+            while True:
+                with trio.CancelScope() as self._timer:
+                    self._after_step()
+                    await trio.sleep_forever()
+                self.station.tick(self.now())
+
+    def _after_step(self) -> None:
         deadline = self.station.deadline
-        self._timer.deadline = math.inf if deadline is None else self._epoch + deadline
+        if (
+            due := math.inf if deadline is None else self._epoch + deadline
+        ) != self._timer.deadline:
+            self._timer.deadline = due
+        if self.station.hall.room.jobs:
+            self._has_jobs.set()
+        if self._stepped:
+            self._stepped.unpark_all()
 
-    def _carry_out(self, output: Output) -> None:
-        match output:
-            case _ if isinstance(output, PortOutput):
-                self.put(output)
-            case Reply(ticket) | Refusal(ticket) if ticket in self._waiting:
-                self._waiting[ticket].send_nowait(output)
-            case Log(level, text):
-                log.log(logging.WARNING if level == "warning" else logging.INFO, "%s", text)
-            case Event():
-                if isinstance(output, StatusChanged) and output.status.peer:
-                    self._note_peer(output.status.peer.id)
-                elif isinstance(output, GameEnded):
-                    self.last_ended = output.game
-                self._announce(output)
+    async def _start_jobs(self, nursery: trio.Nursery) -> None:
+        jobs = self.station.hall.room.jobs
+        while True:
+            while jobs:
+                nursery.start_soon(self._do, jobs.popleft())
+            self._has_jobs = trio.Event()
+            await self._has_jobs.wait()
 
-    def _note_peer(self, peer: str) -> None:
-        """Chat stays after a call, and is cleared when a different station calls."""
-        if peer != self._peer:
-            self._peer = peer
-            for cleared in self.transcript.wipe():
-                self._announce(cleared)
+    async def _do(self, job: Job) -> None:
+        result: object
+        try:
+            if job.is_search:
+                result = await in_a_worker(job.work, self._searches)
+            else:
+                result = await trio.to_thread.run_sync(job.work, limiter=self._hashes)
+        except Exception as error:  # a plug-in's player can raise anything
+            result = error
+        self.station.finish(job, result, self.now())
+        self._after_step()
 
-    def _announce(self, event: AnyEvent) -> None:
-        self.transcript.follow(event)
-        self.publish(event)
-        self._event_published.set()
-        self._event_published = trio.Event()
+
+async def in_a_worker(work: Callable[[], T], limiter: trio.CapacityLimiter) -> T:
+    """Run a search in another process, where it cannot hold up the event loop."""
+    import trio_parallel  # only now, to save memory
+
+    return await trio_parallel.run_sync(work, kill_on_cancel=True, limiter=limiter)

@@ -59,11 +59,15 @@ class CallStore:
         with self._database.transaction():
             self._database.run("DELETE FROM calls WHERE reason IS NOT NULL")
             for table in ("call_games", "call_chat"):
-                self._database.run(f"DELETE FROM {table} WHERE call NOT IN (SELECT serial FROM calls)")
+                self._database.run(
+                    f"DELETE FROM {table} WHERE call NOT IN (SELECT serial FROM calls)"
+                )
 
     def _games(self, call: int) -> tuple[PlayedGame, ...]:
         query = "SELECT played FROM call_games WHERE call = ? ORDER BY rowid"
-        return tuple(json.decode(each, type=PlayedGame) for each in self._database.column(query, call))
+        return tuple(
+            json.decode(each, type=PlayedGame) for each in self._database.column(query, call)
+        )
 
     def _chat(self, call: int) -> str:
         query = "SELECT text FROM call_chat WHERE call = ? ORDER BY rowid"

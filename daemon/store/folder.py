@@ -24,8 +24,11 @@ class FolderInUse(StateError):
 
 
 @contextmanager
-def holding(folder: Path) -> Iterator[Store]:
-    """Lock the folder and open its store, making either if need be. Raises StateError."""
+def holding(folder: Path, older: Path | None = None) -> Iterator[Store]:
+    """Lock the folder and open its store, making either if need be. Raises StateError.
+
+    A new store begins from the files of an earlier release: its own folder's, or those in `older`.
+    """
     with ExitStack() as stack:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -37,7 +37,9 @@ class MailStore:
         return {row[0]: Letter(row[1], row[2], row[3], bool(row[4])) for row in rows}
 
     def has(self, recipient: str, letter: Letter) -> bool:
-        query = "SELECT 1 FROM letters WHERE recipient = ? AND (sender_name, sent, text) = (?, ?, ?)"
+        query = (
+            "SELECT 1 FROM letters WHERE recipient = ? AND (sender_name, sent, text) = (?, ?, ?)"
+        )
         return bool(self._database.value(query, recipient, letter.sender, letter.sent, letter.text))
 
     def counts(self, recipient: str, sender: str = "") -> tuple[int, int, int]:

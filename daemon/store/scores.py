@@ -20,7 +20,11 @@ class ScoreStore:
     def count(self, table: Table, now: float) -> None:
         """Add a finished game's result, if it is one that counts. Only its referee rates it."""
         state, terms = table.agreed, table.opening.terms
-        if (result := state.result) is None or result.reason == "abandoned" and result.winner is None:
+        if (
+            (result := state.result) is None
+            or result.reason == "abandoned"
+            and result.winner is None
+        ):
             return
         if (terms.clock or terms.rated) and not state.both_have_moved:
             return
@@ -58,7 +62,14 @@ class ScoreStore:
         )
         return Rating(*rows[0]) if rows else Rating()
 
-    def standings(self, game: str, since: float | None, limit: int | None, user: str, but: Collection[str] = ()) -> list[Score]:
+    def standings(
+        self,
+        game: str,
+        since: float | None,
+        limit: int | None,
+        user: str,
+        but: Collection[str] = (),
+    ) -> list[Score]:
         """The players with the most wins first. The user's own row follows, if it is not there.
 
         `but` holds the ids of those to leave out.

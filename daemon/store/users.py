@@ -46,7 +46,9 @@ class UserStore:
         forms = (names.folded(user.name), names.shape(user.name)) if holds_name else (None, None)
         values = (*(getattr(user, field) for field in User.__struct_fields__), *forms)
         marks = ", ".join("?" * len(values))
-        self._database.run(f"REPLACE INTO users ({_COLUMNS}, folded, shape) VALUES ({marks})", *values)
+        self._database.run(
+            f"REPLACE INTO users ({_COLUMNS}, folded, shape) VALUES ({marks})", *values
+        )
 
     def get(self, user_id: str) -> User | None:
         return next(iter(self._select("id = ?", user_id)), None)
@@ -58,7 +60,9 @@ class UserStore:
 
     def kept(self, offset: int, limit: int) -> list[User]:
         kinds = "kind IN ('station', 'guest', 'door')"
-        return self._select(f"{kinds} ORDER BY folded LIMIT ? OFFSET ?", limit, min(offset, 1 << 62))
+        return self._select(
+            f"{kinds} ORDER BY folded LIMIT ? OFFSET ?", limit, min(offset, 1 << 62)
+        )
 
     def count_kept(self) -> int:
         return int(self._database.value("SELECT count(*) FROM users WHERE folded IS NOT NULL"))

@@ -55,7 +55,9 @@ def view(table: Table, seat: int | None, now: float) -> schema.Game:
         unreadable=state.unreadable,
         rules_version=terms.rules,
         offer=offer and schema.Offer(offer.kind, sides[offer.seat]),
-        offers=tuple(schema.PastOffer(o.kind, sides[o.seat], o.ply, o.answer) for o in state.offers),
+        offers=tuple(
+            schema.PastOffer(o.kind, sides[o.seat], o.ply, o.answer) for o in state.offers
+        ),
         takebacks=state.takebacks,
         clock=clock,
         time_control=terms.clock and str(terms.clock),

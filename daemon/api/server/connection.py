@@ -3,7 +3,7 @@
 import logging
 import math
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -13,13 +13,11 @@ from msgspec import UNSET
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import (
-    Block,
-    Command,
+    LOOKING,
     ListCalls,
     ListGames,
     Method,
     Subscribe,
-    Unblock,
 )
 from teled.daemon.api.schema import Snapshot
 from teled.daemon.api.server import jsonrpc
@@ -52,6 +50,9 @@ class ConnectionOwner(Protocol):
 
     event_log: EventLog
     start_lock: trio.StrictFIFOLock
+
+    @property
+    def saved(self) -> Callable[[], Awaitable[None]]: ...
 
     async def perform(self, method: Method) -> object: ...
 
@@ -215,7 +216,7 @@ class ClientConnection:
             result: object
             if isinstance(method, ApiError):
                 result = method
-            elif self._gone and not isinstance(method, Command | Block | Unblock):
+            elif self._gone and isinstance(method, LOOKING):
                 result = None  # it changes nothing, and nobody would read the result
             elif line.reply_bytes > MAX_BATCH_REPLY_BYTES:
                 result = ApiError("too_large", "the batch's replies passed 4 MiB")
@@ -258,9 +259,10 @@ class ClientConnection:
             self._mark_gone()
 
     async def _flush(self) -> None:
-        while chunk := self._send_queue.peek():
+        while self._send_queue.peek():
+            await self._server.saved()
             try:
-                self._send_queue.sent(self._socket.send(chunk))
+                self._send_queue.sent(self._socket.send(self._send_queue.peek()))
             except BlockingIOError:
                 await trio.lowlevel.wait_writable(self._socket)
             else:

@@ -27,6 +27,9 @@ class Backend(Protocol):
     def view(self) -> tuple[Status, Game | None, Chat]:
         """The state that the events published so far lead to."""
 
+    async def saved(self) -> None:
+        """Wait until all that has happened so far is on the disk. Nothing is sent before that."""
+
     async def handle(self, method: Method) -> object:
         """Carry out any method but events.subscribe and rpc.discover, or raise ApiError.
 
@@ -41,6 +44,7 @@ class Server:
         self.event_log = EventLog()
         # Requests start one at a time, so that the call gets a turn between any two of them.
         self.start_lock = trio.StrictFIFOLock()
+        self.saved = backend.saved
         self._backend = backend
         self._run = run
         self._held: dict[ClientConnection, int] = {}  # bytes, for each admitted client

@@ -12,11 +12,11 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from teled.daemon.core.effects import CheckBlocked
 from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
-from teled.daemon.line.session import Carrier, Context, Session, Stage
+from teled.daemon.line.session import Carrier, Session, Stage
+from teled.daemon.seats.context import Context
 from teled.daemon.seats.guest.terminal.telnet import TelnetServer
 from teled.daemon.seats.peer.session import HELLO_TIMEOUT_S, WireSession
 from teled.wire.link.stuffing import FLAG
@@ -126,7 +126,7 @@ class SessionChooser:
         self._speaks_until = None
         if self._tell_at is not None and now >= self._tell_at:
             origin = self._carrier.origin
-            if origin and self._context.perform(CheckBlocked(origin)):
+            if origin and self._context.guest.refusal(origin):
                 return self._begin_visit(_CR, now).advance(now)  # which says so, and ends
             self._tell()
         data, self._to_send = self._to_send, b""

@@ -84,7 +84,9 @@ class Club:
 
     # What the peer asks
 
-    def read(self, message: messages.Start | messages.Request | messages.Post | messages.Notice) -> None:
+    def read(
+        self, message: messages.Start | messages.Request | messages.Post | messages.Notice
+    ) -> None:
         now, ticket = self._hall.room.now, getattr(message, "ticket", 0)
         try:
             is_counted = not (self._peer.is_host or isinstance(message, messages.Start))
@@ -100,7 +102,9 @@ class Club:
                 case messages.Request(_, json):
                     self._do(ticket, _read(json, _REQUESTED))
                 case messages.Start(_, first, terms):
-                    self._start(ticket, translate.start_method(terms, self._sharing.rules, first=first))
+                    self._start(
+                        ticket, translate.start_method(terms, self._sharing.rules, first=first)
+                    )
         except ApiError as error:
             if ticket:
                 self._channel.refuse(ticket, error)
@@ -129,7 +133,7 @@ class Club:
             if isinstance(result, ApiError):
                 raise result
             plain = result.id if isinstance(result, schema.Game) else result
-            rows = plain[:MAX_ROWS + 1] if isinstance(plain, list) else plain
+            rows = plain[: MAX_ROWS + 1] if isinstance(plain, list) else plain
             self._channel.send(messages.Response(ticket, msgspec.json.encode(rows)))
         except ApiError as error:
             self._channel.refuse(ticket, error)
@@ -145,7 +149,9 @@ class Club:
         if self._peer.id in owner.ignored:
             return
         if isinstance(event, schema.Told):
-            owner.send(replace(event, sender=self._sender(event.sender), text=event.text[:MAX_TEXT]))
+            owner.send(
+                replace(event, sender=self._sender(event.sender), text=event.text[:MAX_TEXT])
+            )
         elif owner.partner == self._peer.id:
             if not isinstance(event, schema.Hinted) and event.challenge.against:
                 owner.is_invited = isinstance(event, schema.Challenged)

@@ -75,14 +75,18 @@ class CopySide:
         for proposal in () if table.damaged else outbox:
             self._send(table, proposal, may_be_bare=False)
         if table.dispute or outbox != table.outbox:
-            self._tables.update(table, replace(table.with_facts(table.agreed, outbox), dispute=None))
+            self._tables.update(
+                table, replace(table.with_facts(table.agreed, outbox), dispute=None)
+            )
 
     def opened(self, opened: messages.Opened, theirs: GameState) -> Table | None:
         """Take a whole game from its referee."""
         room, table = self._hall.room, self._tables.get(theirs.opening.id)
         fresh = Table(agreed=theirs, state=theirs, referee=self._peer.id)
         is_watched = opened.seat == NO_SEAT
-        if not (self._peer.is_host or self._peer.user.visited) or (is_watched and not self._peer.is_host):
+        if not (self._peer.is_host or self._peer.user.visited) or (
+            is_watched and not self._peer.is_host
+        ):
             self._channel.send(messages.Dispute(opened.game, "that station asked for no such game"))
             return None
         if table and table.serial and (table.referee != self._peer.id or is_watched):
@@ -118,7 +122,9 @@ class CopySide:
         is_same_game = ours.opening.terms == theirs.opening.terms
         if not table.damaged and not (keeps_moves and keeps_result and is_same_game):
             counts = f"{ours.ply} moves here and {theirs.ply} there"
-            for_peer = f"its copy has {ours.ply} moves, and differs from yours, which has {theirs.ply}"
+            for_peer = (
+                f"its copy has {ours.ply} moves, and differs from yours, which has {theirs.ply}"
+            )
             return self._sharing.dispute(table, f"the two copies differ: {counts}", for_peer)
         if table.damaged:
             log.warning("game %s is restored from the referee's copy", table.id)
@@ -127,7 +133,11 @@ class CopySide:
     def _lacking(self, table: Table, theirs: GameState) -> tuple[Proposal, ...]:
         """What the owner did that the referee's copy lacks: one move, and then giving up."""
         seat, ours, turns = table.seat_of(self._owner.id), table.state, theirs.turns
-        own = [each for each in (*table.agreed.facts, *(p.fact for p in table.outbox)) if each.seat == seat]
+        own = [
+            each
+            for each in (*table.agreed.facts, *(p.fact for p in table.outbox))
+            if each.seat == seat
+        ]
         lacking = []
         if ours.moves[:-1] == theirs.moves and ours.ply and theirs.turn == seat:
             lacking.append(Proposal(turns, [each for each in own if each.kind == "move"][-1]))
@@ -238,7 +248,9 @@ class CopySide:
         seat = table.seat_of(self._owner.id)
         table = self._tables.refresh(table, None if seat is None else 1 - seat)
         if table.opening.terms.is_timed and table.state.turn != seat and not table.outbox:
-            self._tables.update(table, replace(table, spent_ms=attendance.spent_ms, running_since=None))
+            self._tables.update(
+                table, replace(table, spent_ms=attendance.spent_ms, running_since=None)
+            )
 
     def close(self) -> None:
         while self._sent:

@@ -27,7 +27,9 @@ class SharedGames:
         self._is_resetting = False
 
     def attends(self, table: Table) -> bool:
-        return self.copies.is_live(table) if table.referee else table.id not in self.referee.unshared
+        return (
+            self.copies.is_live(table) if table.referee else table.id not in self.referee.unshared
+        )
 
     def follow(self, before: Table, after: Table) -> None:
         if after.referee is None:
@@ -54,7 +56,13 @@ class SharedGames:
                 self.referee.compare(message)
                 if table := self._hall.tables.get(message.game.hex()):
                     self.referee.tell_attendance(self._hall.tables.refresh(table))
-            case messages.Attendance() | messages.Dispute() | messages.Want() | messages.Board() | messages.Reset():
+            case (
+                messages.Attendance()
+                | messages.Dispute()
+                | messages.Want()
+                | messages.Board()
+                | messages.Reset()
+            ):
                 table = self._hall.tables.get(message.game.hex())
                 if table and table.concerns(self._sharing.peer.id):
                     self._read_about(table, message)

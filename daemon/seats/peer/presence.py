@@ -30,7 +30,9 @@ class PeerPresence(Presence):
 
     chat: ChatStreams  # set as it enters
 
-    def __init__(self, hall: Hall, user: User, channel: Channel, evict: Callable[[str], None]) -> None:
+    def __init__(
+        self, hall: Hall, user: User, channel: Channel, evict: Callable[[str], None]
+    ) -> None:
         super().__init__(user, self._send_notice)
         self._hall, self._channel, self._evict = hall, channel, evict
         self._sharing = Sharing(hall, self, channel)

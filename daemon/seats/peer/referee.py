@@ -138,7 +138,9 @@ class RefereeSide:
         log.warning("game %s is restored from the opponent's copy", table.id)
         if later:
             self._channel.when_delivered(
-                lambda _: later.settle(hall.play.view(hall.room.owner, self._own(table.id) or table))
+                lambda _: later.settle(
+                    hall.play.view(hall.room.owner, self._own(table.id) or table)
+                )
             )
 
     # Playing
@@ -160,7 +162,11 @@ class RefereeSide:
     def close(self, game_id: str) -> None:
         """The peer no longer watches this game."""
         table = self._tables.get(game_id)
-        if table and not table.concerns(self._peer.id) and self._sent.pop(game_id, None) is not None:
+        if (
+            table
+            and not table.concerns(self._peer.id)
+            and self._sent.pop(game_id, None) is not None
+        ):
             self._channel.send(messages.Reset(bytes.fromhex(game_id)))
 
     def follow(self, before: Table, after: Table) -> None:

@@ -108,7 +108,9 @@ class PeerSeat:
         if self._secret is None:
             return Meeting()
         allowed = self._hall.accounts.guesses.are_allowed(*self._guess, room.now)
-        return Meeting(None, self._secret.fingerprint not in proofs, allowed or not carrier.incoming)
+        return Meeting(
+            None, self._secret.fingerprint not in proofs, allowed or not carrier.incoming
+        )
 
     def _refusal(self, peer_id: str) -> Ending | None:
         carrier, users = self._carrier, self._room.store.users
@@ -116,19 +118,25 @@ class PeerSeat:
             return SAME_STATION
         if carrier.expected_peer not in (None, peer_id):
             return endings.WRONG_PEER
-        if carrier.address and users.station_at(address := origins.dialled(carrier.address)) not in (None, peer_id):
+        if carrier.address and users.station_at(
+            address := origins.dialled(carrier.address)
+        ) not in (None, peer_id):
             why = (
                 f"another station than before answered at {address}, so the call was refused;"
                 f" if you expected that, run `teled forget {address}` and call again"
             )
             return Ending("key_changed", why, Parting.WRONG_PEER)
-        why_not = self._hall.admission.refusal(carrier.origin, peer_id) if carrier.incoming else None
+        why_not = (
+            self._hall.admission.refusal(carrier.origin, peer_id) if carrier.incoming else None
+        )
         return _kept_out(why_not) if why_not else None
 
     @property
     def _rank(self) -> int:
         """The end that answered is the host. On a cable, one that takes strangers is."""
-        is_public = self._settings.guests or self._settings.ssh or self._room.settings.bot is not None
+        is_public = (
+            self._settings.guests or self._settings.ssh or self._room.settings.bot is not None
+        )
         medium = self._settings.medium
         has_answered = medium == "listen" or (medium == "modem" and self._carrier.incoming)
         return (4 if has_answered else 2 if medium == "cable" else 0) + is_public
@@ -167,7 +175,9 @@ class PeerSeat:
                 user = room.save_user(user, visited=True)
             if self._secret and self._by_secret:
                 users.add_proof(user.id, self._secret.fingerprint)
-            if carrier.address and not users.station_at(address := origins.dialled(carrier.address)):
+            if carrier.address and not users.station_at(
+                address := origins.dialled(carrier.address)
+            ):
                 users.set_station_at(address, user.id)
         presence.user, presence.origin = user, carrier.origin
         presence.peer = schema.Peer(user.id, user.name, False, True, bool(users.proofs(user.id)))

@@ -38,7 +38,12 @@ class WireSession:
         self._on_network = medium in ("listen", "socket")
         called = None if medium == "cable" else medium != "listen" and not carrier.incoming
         self._link = SealedLink(
-            self._nonce, carrier.baud, now, context.seal, slow_tags=not self._on_network, called=called
+            self._nonce,
+            carrier.baud,
+            now,
+            context.seal,
+            slow_tags=not self._on_network,
+            called=called,
         )
         self._unread: deque[events.LinkEvent] = deque()  # these wait only while the stage is READY
         self._early_chat = b""  # from a peer that was ready first

@@ -75,5 +75,7 @@ class Sharing:
 
     def dispute(self, table: Table, why: str, for_peer: str | None = None) -> Table:
         """Stop play in a game, and leave its facts as they are. Both ends are told why."""
-        self.channel.send(messages.Dispute(bytes.fromhex(table.id), (for_peer or why)[:MAX_EXPLANATION]))
+        self.channel.send(
+            messages.Dispute(bytes.fromhex(table.id), (for_peer or why)[:MAX_EXPLANATION])
+        )
         return self.hall.tables.update(table, replace(table, dispute=why))

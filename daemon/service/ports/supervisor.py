@@ -1,7 +1,5 @@
 """Keeps a port open: opens it, moves bytes both ways, and opens it again when it is lost."""
 
-from collections.abc import Callable
-
 import trio
 
 from teled.daemon.line.io import Disconnect, PortInput, PortLost, PortOpened, PortOutput, Reconnect
@@ -14,7 +12,6 @@ from teled.daemon.service.ports.connection import (
     PortSettings,
 )
 from teled.daemon.service.ports.device import open_device
-from teled.daemon.service.ports.listener import Listener
 from teled.daemon.service.ports.rfc2217 import open_rfc2217
 from teled.daemon.service.ports.tcp import TcpConnection, connect
 from teled.daemon.service.ports.write_queue import WriteQueue
@@ -26,30 +23,17 @@ START_S = 1.0  # the longest that a slow connection holds up the daemon's start
 
 
 class PortSupervisor:
-    """One port, for as long as `run` runs. `deliver` gets all that happens to it.
+    """One port, for as long as `run` runs. `deliver` gets all that happens to it."""
 
-    A listen:// port keeps a connection against a new caller only while `engaged` is true.
-    """
-
-    def __init__(
-        self, settings: PortSettings, deliver: Deliver, engaged: Callable[[], bool] = lambda: False
-    ) -> None:
+    def __init__(self, settings: PortSettings, deliver: Deliver) -> None:
         self.has_lines = False  # as the latest connection had
         self._settings = settings
         self._deliver = deliver
-        self._address = address = parse_address(settings.port)
-        self._listener = None
-        if address and address.scheme == "listen":
-            self._listener = Listener(settings.port, address, engaged)
+        self._address = parse_address(settings.port)
         self._queue: WriteQueue | None = None
         self._tried = trio.Event()
         self._last_message: str | None = None
         self._reconnect: trio.Event | None = None  # exists from a Disconnect until its Reconnect
-
-    @property
-    def listening(self) -> bool:
-        """Whether this is a listen:// port that is bound."""
-        return self._listener is not None and self._listener.bound
 
     def put(self, output: PortOutput) -> None:
         """Send in order, without blocking. Output for a closed port is dropped.
@@ -69,8 +53,7 @@ class PortSupervisor:
     def _disconnect(self) -> None:
         if self._address is None:
             return  # a device has no connection to close
-        if self._listener is None:
-            self._reconnect = self._reconnect or trio.Event()
+        self._reconnect = self._reconnect or trio.Event()
         if self._queue is not None:
             self._queue.while_working.cancel()
             self._queue = None
@@ -81,7 +64,7 @@ class PortSupervisor:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._report_start, task_status)
             try:
-                await self._reopen_for_ever(nursery)
+                await self._reopen_for_ever()
             except PortHeld as error:
                 held = error
                 nursery.cancel_scope.cancel()
@@ -89,29 +72,25 @@ class PortSupervisor:
             raise held  # outside the nursery, which would wrap it in a group
 
     async def _report_start(self, task_status: trio.TaskStatus[None]) -> None:
-        calls_out = self._address is not None and self._listener is None
-        with trio.move_on_after(START_S if calls_out else float("inf")):
+        with trio.move_on_after(START_S if self._address else float("inf")):
             await self._tried.wait()
         task_status.started()
 
-    async def _reopen_for_ever(self, nursery: trio.Nursery) -> None:
+    async def _reopen_for_ever(self) -> None:
         delay = FIRST_RETRY_S
         while True:
             while self._reconnect is not None:
                 await self._reconnect.wait()
                 delay = FIRST_RETRY_S
             try:
-                connection, origin = await self._open(nursery)
+                connection = await self._open()
             except PortError as error:
                 if isinstance(error, PortHeld) and not self._tried.is_set():
                     raise
                 self._report_lost(str(error))
             else:
                 opened_at = trio.current_time()
-                failure = await self._serve(connection, origin)
-                if self._listener:
-                    self._report_lost(str(failure or "this end closed the connection"))
-                    continue
+                failure = await self._serve(connection)
                 if failure is None:  # the station asked for it, and may have asked to reconnect
                     continue
                 self._report_lost(str(failure))
@@ -120,27 +99,21 @@ class PortSupervisor:
             await trio.sleep(delay)
             delay = min(2 * delay, LAST_RETRY_S)
 
-    async def _open(self, nursery: trio.Nursery) -> tuple[PortConnection, str | None]:
-        """A connection, and the address of the caller who made it."""
+    async def _open(self) -> PortConnection:
         name = self._settings.port
         if self._address is None:
-            return await open_device(self._settings), None
-        if self._listener is not None:
-            if not self._listener.bound:
-                await self._listener.bind(nursery)
-                self._report_lost(f"nobody has connected to {name} yet")
-            return await self._listener.next_caller()
+            return await open_device(self._settings)
         if self._address.scheme == "rfc2217":
-            return await open_rfc2217(self._settings, self._address), None
-        return TcpConnection(name, await connect(name, self._address)), None
+            return await open_rfc2217(self._settings, self._address)
+        return TcpConnection(name, await connect(name, self._address))
 
     def _report_lost(self, message: str) -> None:
         if message != self._last_message:
             self._last_message = message
-            self._deliver(PortLost(message, self.listening))
+            self._deliver(PortLost(message))
         self._tried.set()
 
-    async def _serve(self, connection: PortConnection, origin: str | None) -> PortError | None:
+    async def _serve(self, connection: PortConnection) -> PortError | None:
         """Use a connection until it fails, or until a Disconnect, for which this gives None."""
 
         def deliver(item: PortInput) -> None:
@@ -153,7 +126,7 @@ class PortSupervisor:
             if self._reconnect is not None:  # the Disconnect came while it was connecting
                 return None
             self._last_message = None
-            self._deliver(PortOpened(origin))
+            self._deliver(PortOpened())
             self._tried.set()
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(queue.run)

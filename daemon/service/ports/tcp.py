@@ -3,7 +3,6 @@
 import os
 import re
 import socket
-from collections.abc import Callable
 from contextlib import suppress
 
 import trio
@@ -13,6 +12,7 @@ from teled.daemon.service.ports.address import Address
 from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError
 
 CONNECT_S = 10.0
+TURN_BYTES = 256  # of one caller's at a time, so that a paste holds up no other caller
 UNREAD_BYTES = 1 << 16
 # A server that says no more than this and closes this soon is giving its reason.
 REFUSAL_BYTES, REFUSAL_S = 256, 5.0
@@ -28,7 +28,7 @@ _TCP_OPTIONS = {
 
 
 class TcpConnection:
-    """A byte stream with no speed and no modem lines. `close` takes over closing it."""
+    """A byte stream with no speed and no modem lines. A listener closes those it accepted."""
 
     has_lines = False
 
@@ -36,13 +36,13 @@ class TcpConnection:
         self,
         name: str,
         stream: trio.SocketStream,
-        close: Callable[[trio.SocketStream], None] | None = None,
+        *,
+        is_accepted: bool = False,
     ) -> None:
         self._name = name
         self._stream = stream
-        self._close = close
-        self.opened = trio.current_time()
-        self._gave_way = False
+        self._is_accepted = is_accepted
+        self._opened = trio.current_time()
         self._first_bytes = b""
         with suppress(OSError):  # the peer may be gone already, which the first read will show
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -51,9 +51,7 @@ class TcpConnection:
                     stream.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
 
     def _gone(self) -> PortError:
-        if self._gave_way:
-            return PortError("an idle connection gave way to a new caller")
-        if self._close:  # on a listener, this is how every call ends
+        if self._is_accepted:  # on a listener, this is how every call ends
             return PortError("the caller's connection has closed")
         advice = self._refusal() or "check the other end and the network"
         return PortError(f"the connection on {self._name} has closed: {advice}")
@@ -63,25 +61,18 @@ class TcpConnection:
             self._first_bytes += os.read(self._stream.socket.fileno(), REFUSAL_BYTES)
         brief = len(self._first_bytes) < REFUSAL_BYTES
         lines = re.findall(rb"[A-Za-z][ -~]{3,}(?=[\r\n])", self._first_bytes)
-        if lines and brief and trio.current_time() - self.opened < REFUSAL_S:
+        if lines and brief and trio.current_time() - self._opened < REFUSAL_S:
             return f'the server said "{lines[-1].decode()}"'
         return None
 
     async def _receive(self) -> bytes:
         with suppress(trio.BrokenResourceError):
-            if data := await self._stream.receive_some(READ_BYTES):
+            if data := await self._stream.receive_some(
+                TURN_BYTES if self._is_accepted else READ_BYTES
+            ):
                 self._first_bytes += data[: max(0, REFUSAL_BYTES - len(self._first_bytes))]
                 return bytes(data)
         raise self._gone()
-
-    def has_spoken(self) -> bool:
-        return bool(self._first_bytes)
-
-    def give_way(self) -> None:
-        """Make `read` fail, because another caller wants the line."""
-        self._gave_way = True
-        with suppress(OSError):
-            self._stream.socket.shutdown(socket.SHUT_RDWR)
 
     async def read(self, deliver: Deliver) -> None:
         while True:
@@ -108,9 +99,6 @@ class TcpConnection:
         """Do nothing."""
 
     async def aclose(self) -> None:
-        if self._close:
-            self._close(self._stream)
-            return
         with self._stream.socket as sock, suppress(OSError):
             os.read(sock.fileno(), UNREAD_BYTES)  # or closing would reset the connection
 

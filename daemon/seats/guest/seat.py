@@ -1,0 +1,211 @@
+"""A line's way into the hall for a guest. The session calls it, and a recording notes each call."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from teled.daemon.api import schema
+from teled.daemon.api.errors import ApiError
+from teled.daemon.api.methods import Method
+from teled.daemon.hall import origins
+from teled.daemon.hall.accounts import TOO_MANY_GUESSES
+from teled.daemon.hall.hall import Hall
+from teled.daemon.hall.later import Later
+from teled.daemon.line.endings import Ending
+from teled.daemon.line.io import Input, News
+from teled.daemon.line.session import Carrier
+from teled.daemon.line.settings import LineSettings
+from teled.daemon.seats.causes import cause_of
+from teled.daemon.seats.guest.presence import GuestPresence
+from teled.daemon.seats.secret import Secret
+from teled.daemon.store.users import User
+from teled.daemon.table.actions import as_api_errors, told_to_caller
+from teled.games import catalog
+
+
+class Hidden(Struct, dict=True):
+    """Text that must reach no log or recording. It is no field, so it is never encoded or shown."""
+
+    @classmethod
+    def of(cls, text: str) -> "Hidden":
+        hidden = cls()
+        vars(hidden)["text"] = text
+        return hidden
+
+    def reveal(self) -> str:
+        return str(vars(self)["text"])
+
+
+class SignedIn(Struct, frozen=True):
+    """Who a guest has proved to be."""
+
+    name: str
+    is_kept: bool  # by a password or a door
+    code: str = ""  # for a new guest with no password, to come back with after a break
+
+
+class GuestSeat:
+    """It serves one call after another. Methods raise ApiError, with words that are fit to show."""
+
+    _carrier: Carrier  # set by `begin`
+
+    def __init__(
+        self,
+        hall: Hall,
+        settings: LineSettings,
+        secret: Secret | None,
+        tell_line: Callable[[Input], None],
+    ) -> None:
+        self._hall, self._room = hall, hall.room
+        self._settings, self._secret, self._tell_line = settings, secret, tell_line
+        self._user: User | None = None  # once signed in
+        self._outcome: list[SignedIn | ApiError] = []  # of the password that is being hashed
+        self.presence: GuestPresence | None = None
+
+    # Signing in
+
+    def refusal(self, origin: str | None) -> str | None:
+        """Why a caller who has no name yet is turned away, if so."""
+        try:
+            return self._hall.admission.refusal(origin)
+        except ApiError as error:
+            return told_to_caller(error).message
+
+    def begin(self, carrier: Carrier) -> None:
+        self._carrier, self._user, self._outcome = carrier, None, []
+
+    def is_secret(self, typed: Hidden, origin: str | None) -> bool:
+        assert self._secret
+        guesses = self._hall.accounts.guesses
+        guess = self._secret.fingerprint.hex(), origins.source(origin) or "", self._room.now
+        if not guesses.are_allowed(*guess):
+            raise ApiError("too_large", TOO_MANY_GUESSES)
+        guesses.count(*guess)
+        if is_right := self._secret.is_typed(typed.reveal()):
+            guesses.found_right(*guess)
+        return is_right
+
+    def standing(self, name: str) -> Literal["new", "kept", "held"]:
+        """A held name is that of a guest with no password, who may come back with a code."""
+        user = self._hall.accounts.guest_named(name)
+        return "new" if user is None else "held" if user.kind == "passing" else "kept"
+
+    def sign_in(self, name: str, password: Hidden) -> None:
+        """Check a password or a code, or keep a new name. `outcome` has the result after News."""
+        accounts = self._hall.accounts
+        self._await(accounts.sign_in(name, password.reveal(), self._carrier.origin))
+
+    def pass_through(self, name: str) -> SignedIn:
+        """Come in with no password. A held name is given a suffix."""
+        self._user, code = self._hall.accounts.pass_through(name)
+        return SignedIn(self._user.name, is_kept=False, code=code)
+
+    def vouch(self, name: str) -> SignedIn:
+        """Come in as a door's user."""
+        self._user = self._hall.accounts.door_user(name)
+        return SignedIn(self._user.name, is_kept=True)
+
+    def set_password(self, password: Hidden) -> None:
+        """`outcome` has the result after News."""
+        assert self._user
+        self._await(self._hall.accounts.set_password(self._user, password.reveal()))
+
+    def _await(self, later: Later[User]) -> None:
+        outcome = self._outcome = []
+
+        def settle(result: User | ApiError) -> None:
+            if outcome is self._outcome:  # or else that call has ended
+                if isinstance(result, User):
+                    self._user = result
+                    outcome.append(SignedIn(result.name, result.kind != "passing"))
+                else:
+                    outcome.append(told_to_caller(result))
+                self._tell_line(News())
+
+        later.then(settle)
+
+    def outcome(self) -> SignedIn | None:
+        """None until the hash is done. Raises not_authorized for a wrong password."""
+        result = self._outcome.pop() if self._outcome else None
+        if isinstance(result, ApiError):
+            raise result
+        return result
+
+    # In the hall
+
+    def enter(self, sealed: bool) -> schema.Peer:
+        """Nobody sees the guest until `open`."""
+        user, carrier, settings = self._user, self._carrier, self._settings
+        assert user
+        if why := self._hall.admission.refusal(carrier.origin, user.id):
+            raise ApiError("not_authorized", why)
+        port = "listen://" if settings.medium == "listen" else ""
+        status = schema.Status(
+            state="connected",
+            baud=carrier.baud,
+            name=user.name,
+            port=port,
+            direct=settings.direct,
+            games=catalog.names(),
+        )
+        presence = GuestPresence(self._room, user, status, self._tell_line)
+        presence.origin = carrier.origin
+        presence.peer = schema.Peer(user.id, user.name, True, sealed, settings.has_secret)
+        self._hall.enter(presence)
+        self.presence = presence
+        return presence.peer
+
+    def open(self) -> None:
+        self._hall.arrive(self._here)
+        self._here.show_kept_chat()
+
+    def snapshot(self) -> schema.Snapshot:
+        """What a new screen starts from. Take the `news` first."""
+        here, table = self._here, self._hall.seating.board(self._here)
+        game = table and self._hall.play.view(here, table)
+        return schema.Snapshot("", 0, here.status(), game, here.transcript.view())
+
+    def news(self) -> list[schema.AnyEvent]:
+        return self.presence.take_events() if self.presence else []
+
+    def do(self, method: Method) -> Any:
+        """A method of the socket, with the guest as home. One that must wait gives None."""
+        self._here.forget_shown_chat()
+        try:
+            result = self._hall.do(self._here, method)
+        except ApiError as error:
+            raise told_to_caller(error) from error
+        return None if isinstance(result, Later) else result
+
+    def small_diagram(self) -> str:
+        """The board, in its narrow form if the game has one."""
+        with as_api_errors():
+            board = self._hall.play.on_board(self._here).state.board
+            return str(getattr(board, "small_diagram", board.diagram)())
+
+    def new_letters(self) -> int:
+        return self._room.store.mail.counts(self._here.id)[1]
+
+    def note_shown(self) -> None:
+        """The guest has been shown all the news so far, so the guest's clock may run."""
+        if self.presence:
+            self.presence.note_shown()
+
+    def stop_play(self, ending: Ending) -> None:
+        if self.presence:
+            self._hall.stop_play(self.presence, cause_of(ending))
+
+    def leave(self, ending: Ending, said_goodbye: bool) -> None:
+        """`said_goodbye` is false if the line broke before the farewell was written."""
+        presence, self.presence, self._outcome = self.presence, None, []
+        if presence:
+            is_current = self._room.present.get(presence.id) is presence
+            presence.close(has_seen_all=said_goodbye and is_current)
+            self._hall.leave(presence, ending.reason, cause_of(ending))
+
+    @property
+    def _here(self) -> GuestPresence:
+        if self.presence is None or self._room.present.get(self.presence.id) is not self.presence:
+            raise ApiError("not_connected", "this call has ended")
+        return self.presence

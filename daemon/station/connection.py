@@ -1,0 +1,62 @@
+"""One port or network connection: its call, and the seats through which that reaches the hall."""
+
+from collections.abc import Callable
+from functools import partial
+
+from teled.daemon.hall.hall import Hall
+from teled.daemon.hall.presence import Presence
+from teled.daemon.line.call import Call, IdleCall
+from teled.daemon.line.io import Input, Output, PortOutput
+from teled.daemon.line.settings import LineSettings
+from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.incoming import SessionChooser
+from teled.daemon.seats.guest.seat import GuestSeat
+from teled.daemon.seats.peer.seat import PeerSeat
+from teled.daemon.seats.secret import Secret
+from teled.wire.seal import Seal
+
+
+class Connection:
+    """A modem or a cable has one for good, and a listener has one for each caller.
+
+    The shell sets `put`, which takes the output for the port.
+    """
+
+    def __init__(
+        self,
+        hall: Hall,
+        line: int,
+        settings: LineSettings,
+        keys: tuple[bytes, bytes | None],
+        queue: Callable[["Connection", Input], None],
+        emit: Callable[["Connection", Output], None],
+    ) -> None:
+        self.line = line  # its number, from 1
+        self.settings = settings
+        self.put: Callable[[PortOutput], None] = lambda output: None
+        private_key, secret_text = keys
+        secret = Secret(secret_text, private_key) if secret_text else None
+        self.peer_seat = PeerSeat(hall, settings, secret, partial(queue, self))
+        self.guest_seat = GuestSeat(hall, settings, secret, partial(queue, self))
+        seal = Seal(private_key, secret_text, hall.room.entropy)
+        self._context = Context(
+            settings, partial(emit, self), self.peer_seat, self.guest_seat, seal
+        )
+        self.start_afresh()
+
+        # What is known of the present call, for the log.
+        self.origin: str | None = None
+        self.reason: str | None = None
+        self.was_entered = False
+
+    def start_afresh(self) -> None:
+        context = self._context
+        self.call = Call(self.settings, partial(SessionChooser, context), context.emit, IdleCall())
+
+    def feed(self, item: Input, now: float) -> None:
+        self.call.feed(item, now)
+        self.was_entered |= self.presence is not None
+
+    @property
+    def presence(self) -> Presence | None:
+        return self.peer_seat.presence or self.guest_seat.presence
