@@ -52,6 +52,11 @@ def test_every_flag_has_a_key():
     assert flags == FILE_TYPES.keys()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_accents_survive(encoding):
+    assert parse_file('busy_text = "Occupé"'.encode(encoding)) == {"busy_text": "Occupé"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
 def test_files_as_editors_save_them(encoding, end):

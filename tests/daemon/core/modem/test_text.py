@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from teled.daemon.core.io import Signals
 from teled.daemon.core.modem import CarrierLost, Connected, Rang, Ready
 from teled.daemon.core.modem.sending import MAX_WAITING_BYTES
+from tests.daemon.core.guest.callers import visiting
 from tests.daemon.core.modem.rigs import Office, Scripted, verbose
 
 WORDS = verbose("NO CARRIER")
@@ -77,6 +78,16 @@ def test_where_dcd_works_a_guest_may_even_paste_them(falls):
         end.feed(Signals(dcd=False))
     end.wait(3)
     assert (end.data, CarrierLost() in end.events) == (b"" if falls else WORDS, falls)
+
+
+def test_without_dcd_a_guest_who_pastes_them_stays_connected():
+    home, guest = visiting(station={"has_dcd": False})
+    guest.type(WORDS)
+    guest.world.run(10)
+    assert "play" in guest.command("help").lower()
+    assert home.state == "connected"
+    guest.port.drop_carrier()
+    assert guest.world.run(5, lambda: home.state != "connected")
 
 
 def test_an_inverted_dcd_neither_ends_a_call_nor_hides_its_end():
