@@ -14,12 +14,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
+from msgspec import Struct
+
 from teled.games.protocol import Game, GameError, Seat
 
 BoardT = TypeVar("BoardT")
 
 ENTRY_POINT_GROUP = "teled.views"
 WIDTH, HEIGHT = 47, 22  # columns and rows that a board can count on
+KEPT_ROWS = 8192  # in each cache of drawn rows: enough for the screens of a few hundred players
 
 # Key -> (right, up), as on a PC's keypad.
 KEYPAD = {
@@ -63,9 +66,10 @@ class Hue(Enum):
     DEEP_GREEN = auto()
     DEEP_BLUE = auto()
 
+    __hash__ = object.__hash__  # Enum's own is slow, and rows are looked up by their hues
 
-@dataclass(frozen=True, slots=True)
-class Span:
+
+class Span(Struct, frozen=True, cache_hash=True, gc=False):
     """A run of text in one style. Without colour, black ink is shown as reverse video.
 
     A click on it presses `key`, and a right click presses `other_key`.

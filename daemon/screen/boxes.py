@@ -1,12 +1,14 @@
 """The titled boxes in the left margin."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from teled.daemon.screen import keys
 from teled.daemon.screen.rows import fit, frame, row_width, shorten
-from teled.games.view import WIDTH, Hue, Row, Span
+from teled.games.view import KEPT_ROWS, WIDTH, Hue, Row, Span
 
 INNER = 29  # columns for a box's text on an 80-column screen
 
@@ -34,6 +36,11 @@ def beside(boxes: Sequence[Box], board: Sequence[Row], columns: int, height: int
 
 def two_columns(available: Sequence[tuple[str, str]], columns: int, height: int) -> list[Row]:
     """Keys and what they do, two to a row, in at least `height` rows."""
+    return list(_two_columns(tuple(available), columns, height))
+
+
+@lru_cache(maxsize=256)
+def _two_columns(available: Sequence[tuple[str, str]], columns: int, height: int) -> list[Row]:
     hints = [keys.hint(key, meaning, alternative=True) for key, meaning in available]
     rows: list[Row] = []
     for at in range(0, len(hints), 2):
@@ -49,17 +56,23 @@ def padded(rows: Sequence[Row], height: int) -> list[Row]:
 
 def _draw(box: Box, columns: int, *, top: bool) -> list[Row]:
     """A box's top rule and its sides. The next box's rule closes it."""
+    rule = _rule(box._replace(rows=()), columns, top)
+    return [rule, *(_between_sides(tuple(row), columns, box.indented, box.key) for row in box.rows)]
+
+
+@lru_cache(maxsize=KEPT_ROWS)
+def _rule(box: Box, columns: int, top: bool) -> Row:
     left, right = "╭╮" if top else "├┤"
     ink, paper = (Hue.BLACK, Hue.CYAN) if box.focused else (Hue.CYAN, Hue.SCREEN)
     rule = [Span(f"{left}─", Hue.FAINT), Span(f" {box.title} ", ink, paper, bold=True, key=box.key)]
     room = columns - 5 - row_width(rule)
     tail = [Span(f" {shorten(box.note, room)} ", Hue.DIM)] if box.note else []
     rule += [Span("─" * (columns - 2 - row_width([*rule, *tail])), Hue.FAINT), *tail]
-    rows: list[Row] = [[*fit(rule, columns - 2), Span(f"─{right}", Hue.FAINT)]]
+    return (*fit(rule, columns - 2), Span(f"─{right}", Hue.FAINT))
+
+
+@lru_cache(maxsize=KEPT_ROWS)
+def _between_sides(row: Row, columns: int, indented: bool, key: str) -> Row:
     side = Span("│", Hue.FAINT)
-    for row in box.rows:
-        inside = fit([Span(" " * box.indented), *row], columns - 2)
-        if box.key:
-            inside = [replace(span, key=span.key or box.key) for span in inside]
-        rows.append([side, *inside, side])
-    return rows
+    inside = fit([Span(" " * indented), *row], columns - 2)
+    return (side, *(replace(span, key=span.key or key) for span in inside), side)

@@ -1,10 +1,10 @@
 """The whole screen: a margin of boxes at the left, the board at the right, keys below."""
 
-import math
 from collections.abc import Iterable
+from functools import lru_cache
 
 from teled.daemon.api.schema import Side
-from teled.daemon.screen import boxes, chat, dialer, keys, lobby, messages, views
+from teled.daemon.screen import boxes, chat, dialer, keys, lobby, messages, views, wording
 from teled.daemon.screen.boxes import Box
 from teled.daemon.screen.display import TEXT_COLOURS
 from teled.daemon.screen.model import CALLING, Model
@@ -41,8 +41,8 @@ def screen(model: Model, columns: int, height: int, lit: bool) -> list[Row]:
     left = _margin(model, scene, used - pane, tall, lit)
     right = [_title_bar(model, pane), *frame(board, pane, tall - 1)]
     rows: list[Row] = [[*margin, *rest] for margin, rest in zip(left, right, strict=True)]
-    key_line = fit(_key_line(model, used), used, Hue.BAR) if model.display.key_line else []
-    return frame([*rows, key_line], columns, height)
+    rows.append(_key_line(model, used) if model.display.key_line else fit([], used))
+    return rows if (used, len(rows)) == (columns, height) else frame(rows, columns, height)
 
 
 def page(sheet: Sheet, columns: int, height: int, alert: str = "") -> list[Row]:
@@ -100,11 +100,16 @@ def _key_line(model: Model, columns: int) -> Row:
         ("ctrl g", "Help", True),
         ("ctrl c", "Close", not (model.display.guest or model.display.own_daemon)),
     )
-    shown = {key: meaning for key, meaning, offered in available if offered}
+    return _fit_keys(tuple((key, meaning) for key, meaning, on in available if on), columns)
+
+
+@lru_cache(maxsize=64)
+def _fit_keys(available: Iterable[tuple[str, str]], columns: int) -> Row:
+    shown = dict(available)
     for key in _FIRST_TO_GO:
         if row_width(_hints(shown.items())) > columns + 1:
             shown.pop(key, None)
-    return _hints(shown.items())
+    return fit(_hints(shown.items()), columns, Hue.BAR)
 
 
 def _hints(available: Iterable[tuple[str, str]]) -> Row:
@@ -167,7 +172,7 @@ def _clocks(model: Model, columns: int) -> list[Row]:
     for side, name in sides:
         if (left := model.seconds_left(side)) is None:
             return []
-        reading = " {}:{:02} ".format(*divmod(math.ceil(left), 60))
+        reading = f" {wording.time_left(left)} "
         ink, paper = Hue.WHITE, Hue.SCREEN
         if model.game and model.game.turn == side and not model.display.look.slow:
             ink, paper = Hue.BLACK, Hue.RED if left < LOW_SECONDS else Hue.YELLOW

@@ -11,6 +11,7 @@ from teled.daemon.screen import chat, views
 from teled.daemon.screen.dialer import Dialer
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.history import GameHistory
+from teled.daemon.screen.kept_board import KeptBoard
 from teled.daemon.screen.new_game import NewGame
 from teled.games.protocol import GameError
 from teled.games.view import View
@@ -56,6 +57,7 @@ class Model:
         self.taken_back = False  # the last thing that happened in the game was a take-back
         self._reported_at = 0.0  # when `game` came, and so when its clocks were read
         self.stray_typing = False  # letters that look like chat are going to the board
+        self._board = KeptBoard()
         self._shown: tuple[object, bool, str] | None = None  # what `view` was opened for
 
     @property
@@ -275,6 +277,7 @@ class Model:
                     warns=display.solo,
                     hint=hint,
                     animated=not display.guest,
+                    kept=self._board,
                 )
             except GameError as error:
                 self.view_error = f"This game cannot be shown here: {error}."

@@ -1,17 +1,19 @@
-"""Measuring, fitting and wrapping styled text, which may be in any script."""
+"""Measuring, fitting and wrapping styled text, which may be in any script.
+
+Few rows change from one screen to the next, so the answers are cached.
+"""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import wcwidth
+from msgspec.structs import replace
 
 from teled.games.text import is_printable
-from teled.games.view import Hue, Row, Span
+from teled.games.view import KEPT_ROWS, Hue, Row, Span
 
 _ASCII = str.maketrans("─│╭╮╰╯├┤·●○►◄…█▀▄‘’“”–—", '-|++++++.*o><~#".\'\'""--')
-_LONGEST_CACHED = 80  # characters
 _LONGEST_CLUSTER = 12  # code points: enough for any emoji, too few to pile accents off the line
 
 
@@ -33,30 +35,36 @@ def width(text: str) -> int:
 
 
 def row_width(row: Row) -> int:
-    return sum([_measured(span.text)[1] for span in row])
+    return _row_width(tuple(row))
 
 
-def _measured(text: str) -> tuple[str, int]:
-    """The printable text and its width. A board repeats a few short spans, so those are cached."""
-    return _measure(text) if len(text) <= _LONGEST_CACHED else _measure.__wrapped__(text)
+@lru_cache(maxsize=KEPT_ROWS)
+def _row_width(row: Row) -> int:
+    return sum([_measure(span.text)[1] for span in row])
 
 
 @lru_cache(maxsize=1024)
 def _measure(text: str) -> tuple[str, int]:
+    """The printable text and its width."""
     return (text := printable(text)), width(text)
 
 
-def fit(row: Row, columns: int, paper: Hue = Hue.SCREEN) -> list[Span]:
+def fit(row: Row, columns: int, paper: Hue = Hue.SCREEN) -> Row:
     """The row made printable, and cut or padded to exactly that width."""
+    return _fit(tuple(row), columns, paper, 0)
+
+
+@lru_cache(maxsize=KEPT_ROWS)
+def _fit(row: Row, columns: int, paper: Hue, indent: int) -> Row:
     fitted = []
-    for span in row:
-        text, taken = _measured(span.text)
+    for span in (Span(" " * indent), *row):
+        text, taken = _measure(span.text)
         if taken > columns:
             taken = width(text := wcwidth.clip(text, 0, columns))
         columns -= taken
         if text:
             fitted.append(span if text == span.text else replace(span, text=text))
-    return [*fitted, Span(" " * columns, paper=paper)] if columns else fitted
+    return (*fitted, Span(" " * columns, paper=paper)) if columns else tuple(fitted)
 
 
 def shorten(text: str, columns: int) -> str:
@@ -66,8 +74,12 @@ def shorten(text: str, columns: int) -> str:
 
 
 def wrap(text: str, columns: int, ink: Hue = Hue.TEXT, *, bold: bool = False) -> list[Row]:
-    lines = wcwidth.wrap(printable(text), columns, break_on_hyphens=False)
-    return [[Span(line, ink, bold=bold)] for line in lines]
+    return [[Span(line, ink, bold=bold)] for line in _wrap(text, columns)]
+
+
+@lru_cache(maxsize=1024)
+def _wrap(text: str, columns: int) -> list[str]:
+    return wcwidth.wrap(printable(text), columns, break_on_hyphens=False)
 
 
 def centred(row: Row, columns: int) -> Row:
@@ -76,10 +88,10 @@ def centred(row: Row, columns: int) -> Row:
 
 def frame(rows: Sequence[Row], columns: int, height: int) -> list[Row]:
     """The rows as one block, in the middle of a rectangle that they fill."""
-    indent = Span(" " * ((columns - max(map(row_width, rows), default=0)) // 2))
-    blank: list[Row] = [[]]
+    indent = (columns - max(map(row_width, rows), default=0)) // 2
+    blank: list[Row] = [()]
     padded = [*blank * ((height - len(rows)) // 2), *rows, *blank * height]
-    return [fit([indent, *row], columns) for row in padded[:height]]
+    return [_fit(tuple(row), columns, Hue.SCREEN, indent) for row in padded[:height]]
 
 
 def span_at(row: Iterable[Span], column: int) -> Span | None:

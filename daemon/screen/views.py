@@ -10,6 +10,7 @@ from typing import Any
 
 from teled.daemon.api.schema import Game
 from teled.daemon.screen import wording
+from teled.daemon.screen.kept_board import KeptBoard
 from teled.daemon.screen.rows import shorten
 from teled.games import catalog, guard
 from teled.games.boards import board_of
@@ -143,9 +144,10 @@ def open_view(
     warns: bool = False,
     hint: str = "",
     animated: bool = True,
+    kept: KeptBoard | None = None,
 ) -> View:
     """Raises GameError if the game is not installed here, or has other rules."""
-    rules, board = board_of(game)
+    rules, board = kept.of(game) if kept else board_of(game)
     table = Table(rules, board, game.home, game.names, can_move, look, flipped, warns, hint)
     view = view_class(game.game)(table)
     while not animated and view.advance():

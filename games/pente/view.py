@@ -1,5 +1,7 @@
 """Pente on a terminal: a wooden board, a flashing cursor and the tally of captures."""
 
+from functools import cache
+from itertools import compress
 from typing import ClassVar, TypeAlias
 
 from teled.games.pente import GAME
@@ -59,6 +61,7 @@ class PenteView:
         self._forbidden = set(board.forbidden_points())
         self._clicked = False
         self._taken = {name for name, _ in table.board.report().removed}
+        self._crossed = [*self._forbidden, *map(NAMES.index, self._taken)]
         self._won = set(board.outcome.row if board.outcome else ())
         self._wooden = table.look.colour and table.look.unicode
         self._stones = "●●" if self._wooden else "●○" if table.look.unicode else "XO"
@@ -156,21 +159,17 @@ class PenteView:
 
     def _row(self, row: int, marks: list[_Mark]) -> Row:
         """A point takes an odd cell. The even cells hold the grid's line, or a point's marks."""
-        line = "─" if self._wooden else " "
-        points = [point_at(column, row) for column in range(SIZE)]
-        cells: list[tuple[str, Hue, Hue]] = [(" ", Hue.GRAIN, self._paper)]
-        for point in points:
-            gap = " " if point == points[-1] else line
-            cells += [(*self._glyph(point), self._paper), (gap, Hue.GRAIN, self._paper)]
+        spans, first = list(_empty_row(row, self._wooden, self._paper)), point_at(0, row)
+        for point in self._occupied(first):
+            spans[2 * (point - first) + 1] = _cell(point, *self._glyph(point), self._paper)
         for point, (left, right), ink, paper in marks:
-            if point in points:
-                at = 2 * points.index(point) + 1
-                stone = (*cells[at][:2], paper)
-                cells[at - 1 : at + 2] = (left, ink, paper), stone, (right, ink, paper)
-        spans = [
-            Span(text, ink, paper, ink != Hue.GRAIN, f"click {NAMES[points[max(0, at - 1) // 2]]}")
-            for at, (text, ink, paper) in enumerate(cells)
-        ]
+            if first <= point < first + SIZE:
+                at = 2 * (point - first) + 1
+                spans[at - 1 : at + 2] = (
+                    _cell(max(first, point - 1), left, ink, paper),
+                    _cell(point, spans[at].text, spans[at].ink, paper),
+                    _cell(point, right, ink, paper),
+                )
         aimed_at = self._aims_at(1, row)
         return [
             self._label(f"{row + 1:3}", aimed_at),
@@ -178,13 +177,16 @@ class PenteView:
             self._label(f"{row + 1:<3}", aimed_at),
         ]
 
+    def _occupied(self, first: Point) -> list[Point]:
+        """The points of a row that hold a stone or a cross."""
+        points = range(first, first + SIZE)
+        crosses = [point for point in self._crossed if point in points]
+        return [*compress(points, self._board.cells[first : first + SIZE]), *crosses]
+
     def _marks(self, lit: bool) -> list[_Mark]:
         """A later mark covers an earlier one."""
-        marks = [
-            (point, ("*", "*"), Hue.YELLOW, Hue.DEEP_GREEN)
-            for point in _PLACES
-            if NAMES[point] in self._won
-        ]
+        won = sorted(map(NAMES.index, self._won))
+        marks = [(point, ("*", "*"), Hue.YELLOW, Hue.DEEP_GREEN) for point in won]
         if self._board.moves:
             paper = Hue.DEEP_GREEN if self._won else self._paper
             ink = Hue.YELLOW if self._won else Hue.DEEP_RED
@@ -199,12 +201,7 @@ class PenteView:
             return self._stone(Seat(cell - 1))
         if NAMES[point] in self._taken:
             return "×" if self._table.look.unicode else "~", Hue.DEEP_RED
-        if point in self._forbidden:
-            return "x", Hue.DEEP_RED
-        if not self._wooden:
-            return "+" if point in _STARS else "·", Hue.GRAIN
-        column, row = ((index > 0) + (index == SIZE - 1) for index in _PLACES[point])
-        return "╋" if point in _STARS else _CROSSINGS[row][column], Hue.GRAIN
+        return "x", Hue.DEEP_RED
 
     def _stone(self, colour: Seat) -> tuple[str, Hue]:
         return self._stones[colour], _INKS[colour] if self._table.look.colour else Hue.WHITE
@@ -243,6 +240,24 @@ class PenteView:
                 return [*row, Span(after, Hue.DIM)]
             del earlier[0]
         return row
+
+
+@cache
+def _empty_row(row: int, wooden: bool, paper: Hue) -> Row:
+    spans = [_cell(point_at(0, row), " ", Hue.GRAIN, paper)]
+    for column in range(SIZE):
+        point = point_at(column, row)
+        across, up = ((index > 0) + (index == SIZE - 1) for index in (column, row))
+        plain, star = (_CROSSINGS[up][across], "╋") if wooden else ("·", "+")
+        line = "─" if wooden and column < SIZE - 1 else " "
+        for text in (star if point in _STARS else plain, line):
+            spans.append(_cell(point, text, Hue.GRAIN, paper))
+    return spans
+
+
+@cache
+def _cell(point: Point, text: str, ink: Hue, paper: Hue) -> Span:
+    return Span(text, ink, paper, ink != Hue.GRAIN, f"click {NAMES[point]}")
 
 
 _: type[View] = PenteView  # has mypy check it against the protocol

@@ -45,10 +45,10 @@ class BeamAnimation:
         self._frame = self._last_frame
         return self
 
-    def arms(self) -> dict[Square, set[Facing]]:
+    def arms(self) -> dict[Square, frozenset[Facing]]:
         """For each square that the beam has reached, the sides of it that the beam crosses."""
-        lit: dict[Square, set[Facing]] = {}
+        lit: dict[Square, frozenset[Facing]] = {}
         for frame, square, side in self._arms:
             if frame <= self._frame:
-                lit.setdefault(square, set()).add(side)
+                lit[square] = lit.get(square, frozenset()) | {side}
         return lit

@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import lru_cache
+from itertools import chain
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from teled.games.laser_chess.grid import FILES, NAMES, SIZE, Facing, Square, square_at
 from teled.games.laser_chess.pieces import PIECES, Kind, Piece
 from teled.games.laser_chess.view import sprites
 from teled.games.laser_chess.view.beam import BeamAnimation
-from teled.games.view import Hue, Look, Row, Span
+from teled.games.view import KEPT_ROWS, Hue, Look, Row, Span
 
 INKS = (Hue.WHITE, Hue.CYAN)  # by seat
 _TRIMS = {Kind.KING: Hue.YELLOW, Kind.LASER: Hue.RED}  # the two pieces to find at a glance
@@ -54,20 +58,42 @@ class Picture:
         beam = self.beam
         arms = beam.arms() if beam else {}
         cells = beam.cells if beam and not beam.finished else self.cells
+        wrecks = {square: beam.cells[square] for square in beam.dead} if beam else {}
         rows: list[Row] = []
         for rank in ranks:
-            lines: list[list[Span]] = [[], []]
-            for square in (square_at(file, rank) for file in files):
-                tile = _Tile(square, self.marks.get(square), self.look, self.flipped)
-                tile.add_beam(arms.get(square))
-                if piece := PIECES.get(cells[square]):
-                    tile.add_piece(piece)
-                elif beam and square in beam.dead:
-                    tile.add_wreck(PIECES[beam.cells[square]])
-                for line, spans in zip(lines, tile.spans(), strict=True):
-                    line += spans
-            rows += lines
+            contents = tuple(
+                _Content(at, cells[at], wrecks.get(at, 0), self.marks.get(at), arms.get(at))
+                for at in (square_at(file, rank) for file in files)
+            )
+            rows += _rank(contents, self.look, self.flipped)
         return rows
+
+
+class _Content(Struct, frozen=True):
+    """All that is on one square. A piece or wreck is a code of `PIECES`, or 0 for none."""
+
+    square: Square
+    piece: int
+    wreck: int
+    mark: Mark | None
+    arms: frozenset[Facing] | None
+
+
+@lru_cache(maxsize=KEPT_ROWS)
+def _rank(contents: tuple[_Content, ...], look: Look, flipped: bool) -> list[Row]:
+    squares = [_square(content, look, flipped) for content in contents]
+    return [tuple(chain(*lines)) for lines in zip(*squares, strict=True)]
+
+
+@lru_cache(maxsize=KEPT_ROWS)
+def _square(content: _Content, look: Look, flipped: bool) -> list[list[Span]]:
+    tile = _Tile(content.square, content.mark, look, flipped)
+    tile.add_beam(content.arms)
+    if content.piece:
+        tile.add_piece(PIECES[content.piece])
+    elif content.wreck:
+        tile.add_wreck(PIECES[content.wreck])
+    return tile.spans()
 
 
 def badge(piece: Piece, look: Look) -> Span:
@@ -90,9 +116,9 @@ class _Tile:
         self._brackets = mark.value[1] if mark and not self._solid else ""
         self._dotted = not look.colour
 
-    def add_beam(self, arms: set[Facing] | None) -> None:
+    def add_beam(self, arms: frozenset[Facing] | None) -> None:
         if arms:
-            arms = {arm.turned(4) for arm in arms} if self._flipped else arms
+            arms = frozenset(arm.turned(4) for arm in arms) if self._flipped else arms
             self._stamp(sprites.beam(arms, unicode=self._look.unicode), Hue.RED, paper=Hue.DEEP_RED)
 
     def add_piece(self, piece: Piece) -> None:

@@ -1,7 +1,8 @@
 """For a beginner at Laser Chess: a legend of the pieces, and lessons of one turn each."""
 
-from dataclasses import replace
 from itertools import zip_longest
+
+from msgspec.structs import replace
 
 from teled.games.laser_chess.grid import SIZE, Facing, square_at
 from teled.games.laser_chess.optics import Effect, strike

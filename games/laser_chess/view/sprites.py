@@ -87,7 +87,7 @@ def sprite(piece: Piece, *, solid: bool, flipped: bool = False) -> Sprite:
     return (bottom, top) if either_way_up and bool(piece.seat) != flipped else (top, bottom)
 
 
-def beam(arms: set[Facing], *, unicode: bool) -> Sprite:
+def beam(arms: frozenset[Facing], *, unicode: bool) -> Sprite:
     """The beam in one square. It crosses in the top row and the middle column."""
     across, down = "━┃" if unicode else "**"
     middle = _JUNCTIONS["".join(arm.name for arm in sorted(arms))] if unicode else "*"
