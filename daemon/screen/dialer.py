@@ -23,6 +23,9 @@ class Dialer:
     mode: int = 0
     previous: str = ""
 
+    def takes(self, key: str) -> bool:
+        return len(key) == 1 or key in ("enter", "tab", "backspace", "esc", "up")
+
     def press(self, key: str) -> Command | None:
         """Edit the line. Enter gives the command that it stands for."""
         if key == "enter" and (text := self.text.strip()):

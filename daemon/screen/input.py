@@ -13,12 +13,16 @@ from teled.daemon.screen.pages.help import HelpPage
 from teled.daemon.screen.pages.past_games import PastGamesPage
 from teled.daemon.screen.pages.review import ReviewPage
 from teled.games.protocol import GameError
-from teled.games.view import NotABoardKey
+from teled.games.text import apply_backspaces
+from teled.games.view import KEYPAD, NotABoardKey, View
 
+LONGEST_ENTRY = 100  # characters
+
+_NOT_SENT = "That was not sent: letters steer the board. F2 turns to chat."
 _CHAT_KEYS = {"enter": "\n", "backspace": "\b"}
 _GAME_KEYS = ("f5", "f9")  # a view that takes letters has these too, while it has the focus
 # A guest can only leave by hanging up, and is asked twice because line noise can press a key.
-_GUEST_KEYS = {"ctrl c": "f6", "ctrl q": "f6", "ctrl d": "f6", "ctrl a": ""}
+_GUEST_KEYS = {"ctrl c": "f6", "ctrl q": "f6", "ctrl d": "f6"}
 
 
 def press(model: Model, key: str) -> None:
@@ -27,8 +31,11 @@ def press(model: Model, key: str) -> None:
     if key in ("begin paste", "end paste"):
         display.pasting = key == "begin paste"
         return
-    asked, model.asking, model.notice, model.mid_sentence = model.asking, "", "", False
-    model.stray_typing &= len(key) == 1
+    asked, model.asking, model.notice = model.asking, "", ""
+    aiming, model.aiming = model.aiming, False
+    was_stray, model.stray_typing = model.stray_typing, model.stray_typing and len(key) == 1
+    if len(key) > 1 and key not in _CHAT_KEYS:
+        model.line = ""
     if display.guest:
         key = _GUEST_KEYS.get(key, key)
     if key == "ctrl c":
@@ -38,12 +45,16 @@ def press(model: Model, key: str) -> None:
     elif display.pages:
         _press_on_a_page(model, key)
     elif asked:
-        if key == asked:
-            _CONFIRMED[key](model)
+        if key in ("enter", asked):
+            _CONFIRMED[asked](model)
     elif key in _COMMANDS and not (model.steering and key in _GAME_KEYS):
         _COMMANDS[key](model)
+    elif was_stray and key == "enter" and model.steering:
+        model.notice = _NOT_SENT  # it ended a line that was meant as chat, so it must not move
+    elif model.entry is not None:
+        _edit_entry(model, model.entry, key)
     elif model.connected:
-        _press_in_a_call(model, key)
+        _press_in_a_call(model, key, aiming=aiming)
     elif not display.guest:
         _press_without_a_call(model, key)
     model.refresh_view()
@@ -54,88 +65,157 @@ def _press_on_a_page(model: Model, key: str) -> None:
     if key in ("f6", "ctrl q"):
         pages.clear()
         _COMMANDS[key](model)
-    elif (following := pages[-1].press(key)) is None:
+        return
+    before = pages[-1].draw(True)
+    if (following := pages[-1].press(key)) is None:
         pages.pop()
     elif following is not pages[-1]:
         pages.append(following)
+    elif _is_named(key) and following.draw(True) == before:
+        _does_nothing(model, key)
+
+
+def _is_named(key: str) -> bool:
+    """An arrow that meets an edge, or a click on what is chosen already, needs no comment."""
+    return key not in KEYPAD and (key.startswith(("ctrl ", "shift ")) or " " not in key.strip())
+
+
+def _does_nothing(model: Model, key: str) -> None:
+    model.notice = f"{keys.label(key)} does nothing here."
 
 
 def _paste(model: Model, key: str) -> None:
     """Pasted text is only ever text: it neither steers nor dials."""
-    if model.connected and (len(key) == 1 or key in ("enter", "tab")):
+    if model.entry is not None:
+        if len(key) == 1:
+            _edit_entry(model, model.entry, key)
+    elif model.connected and (len(key) == 1 or key in ("enter", "tab")):
         _type(model, " " if key == "tab" else key)
     elif model.can_dial and len(key) == 1:
         model.dialer.press(key)
 
 
 def _press_without_a_call(model: Model, key: str) -> None:
-    model.modem_reply = ()
+    had_reply, model.modem_reply = model.modem_reply, ()
     if key == "esc" and model.state in CALLING:
         model.send(methods.HangUp())
     elif key == "enter" and model.can_answer and not model.dialer.text:
         model.send(methods.Answer())
-    elif model.can_dial:
+    elif model.can_dial and model.dialer.takes(key):
         if command := model.dialer.press(key):
             model.send(command)
     elif len(key) == 1:
         model.notice = "Nobody is connected, so there is nobody to chat with yet."
+    elif model.unfinished and not had_reply:
+        model.notice = f"{model.away} is not connected. The game goes on when you meet again."
+    elif not had_reply:
+        model.notice = f"{keys.label(key)} does nothing while nobody is connected."
 
 
-def _press_in_a_call(model: Model, key: str) -> None:
+def _press_in_a_call(model: Model, key: str, *, aiming: bool) -> None:
+    """`aiming` is whether the key before went to the board or to the settings."""
+    goes_on_aiming = aiming and (key == "enter" or (model.can_start and model.new_game.takes(key)))
     if key == "focus chat":
         model.chatting = True
     elif model.steering:
         _steer(model, key)
-    elif len(key) == 1 or key in _CHAT_KEYS:
+    elif key == "/" and model.playing and not model.line:
+        model.entry = ""
+    elif (len(key) == 1 or key in _CHAT_KEYS) and not goes_on_aiming:
         _type(model, key)
     elif model.can_start:
         _choose(model, key)
-    elif not model.shares_letters:
-        _steer(model, key)
-    elif key.startswith("click "):
+    elif not model.shares_letters or key.startswith("click "):
         model.chatting = False
         _steer(model, key)
+    else:
+        model.notice = f"{keys.label(key)} does nothing in chat. F2 returns to the board."
 
 
-def _type(model: Model, key: str) -> None:
-    model.mid_sentence = key != "enter"
-    model.send(methods.SendChat(_CHAT_KEYS.get(key, key)))
+def _edit_entry(model: Model, text: str, key: str) -> None:
+    if key == "esc" or (key in _CHAT_KEYS and not text):
+        model.entry = None
+    elif key == "backspace":
+        model.entry = text[:-1]
+    elif len(key) == 1:
+        model.entry = (text + key)[:LONGEST_ENTRY]
+    elif key != "enter":
+        model.notice = f"{keys.label(key)} does nothing in a typed move. Esc cancels it."
+    elif model.on_turn and not model.move_sent:
+        model.entry = None
+        _move(model, text)
+    else:
+        model.notice = f"It is {model.away}'s turn."
 
 
-def _steer(model: Model, key: str) -> None:
-    if not (model.game and model.view):
-        return
-    name, display = model.game.game, model.display
-    if key in ("f", "F") and views.can_flip(name) and not model.stray_typing:
-        display.flipped = not display.flipped
-        return
-    if key == "?" and views.legend(name, display.look) and not model.stray_typing:
-        display.pages.append(HelpPage(display, name, model.game.options, at_legend=True))
-        return
-    if model.move_sent or not model.on_turn:
-        chat = " F2 turns to chat." if model.steering else ""
-        model.notice = f"It is {model.away}'s turn.{chat}" if chat or not model.move_sent else ""
-        model.stray_typing = len(key) == 1
-        return
-    try:
-        move = model.view.press(key)
-    except NotABoardKey:
-        model.stray_typing = True
-        return
-    except GameError as error:
-        model.notice = str(error)
-        return
-    if move is not None:
+def _move(model: Model, move: str) -> None:
+    if model.game:
         model.move_sent = True
         model.send(methods.MakeMove(move, model.game.id, model.game.ply))
 
 
+def _type(model: Model, key: str) -> None:
+    text, line = _CHAT_KEYS.get(key, key), model.line.strip()
+    model.line = "" if key == "enter" else apply_backspaces(model.line, text)[-LONGEST_ENTRY:]
+    if key == "enter" and model.game and model.on_turn and views.is_move(model.game.game, line):
+        model.notice = f"That went as chat. To play it, type /{line}."
+    model.send(methods.SendChat(text))
+
+
+def _steer(model: Model, key: str) -> None:
+    if not (model.game and model.view):
+        _does_nothing(model, key)
+        return
+    name, display, is_deliberate = model.game.game, model.display, not model.stray_typing
+    if key in ("f", "F") and views.can_flip(name) and is_deliberate:
+        display.flipped = not display.flipped
+    elif key == "?" and views.legend(name, display.look) and is_deliberate:
+        display.pages.append(HelpPage(display, name, model.game.options, at_legend=True))
+    elif model.on_turn and not model.move_sent:
+        _press_on_the_board(model, model.view, key)
+    elif key == "/" and is_deliberate:
+        model.entry = ""
+    else:
+        chat = " F2 turns to chat." if model.steering else ""
+        model.notice = f"It is {model.away}'s turn.{chat}"
+        model.stray_typing = len(key) == 1
+
+
+def _press_on_the_board(model: Model, view: View, key: str) -> None:
+    before = view.draw(True)
+    try:
+        move = view.press(key)
+    except NotABoardKey:
+        if key == "/" and not model.stray_typing:
+            model.entry = ""
+        else:
+            model.stray_typing = True
+    except GameError as error:
+        model.notice = str(error)
+    else:
+        model.aiming = True
+        if move is not None:
+            _move(model, move)
+        elif _is_named(key) and view.draw(True) == before:
+            model.aiming = False
+            _does_nothing(model, key)
+    if model.stray_typing:
+        model.notice = _NOT_SENT
+
+
 def _choose(model: Model, key: str) -> None:
-    if model.game is None:
-        model.new_game.press(key)
-    elif key in ("up", "down", "tab"):
-        # The last board covers the settings. Only the game's name shows, in the KEYS box.
-        model.new_game.press("up" if key == "up" else "down")
+    if model.shows_board and key in ("tab", *KEYPAD):
+        model.choosing = True
+    elif model.shows_board:
+        model.notice = "This game is not being played. F3 or F4 starts another."
+    elif key == "esc" and model.choosing:
+        model.choosing = False
+    elif key == "enter":
+        _start("home", model)
+    elif model.new_game.press(key):
+        model.aiming = True
+    else:
+        _does_nothing(model, key)
 
 
 def _start(first: Side, model: Model) -> None:
@@ -148,11 +228,18 @@ def _start(first: Side, model: Model) -> None:
 
 
 def _switch_focus(model: Model) -> None:
-    model.chatting = not model.chatting
+    if model.shares_letters:
+        model.chatting = not model.chatting
+    else:
+        model.notice = "F2 is for a game that steers with letters. Here they are always chat."
 
 
 def _next_colour(model: Model) -> None:
     model.display.text_colour = (model.display.text_colour + 1) % len(TEXT_COLOURS)
+    if not model.display.look.colour:
+        model.notice = "F5 changes the colour of the messages, and this screen has no colour."
+    elif not any(model.chat.values()):
+        model.notice = "F5 changes the colour of the messages. There are none yet."
 
 
 def _switch_key_line(model: Model) -> None:
@@ -171,6 +258,14 @@ def _reset(model: Model) -> None:
         model.notice = "F8 resets only after the end. ^R resigns."
     elif model.game:
         model.send(methods.ResetGame())
+    else:
+        model.notice = "There is no board to reset."
+
+
+def _clear_chat(model: Model) -> None:
+    if not model.chat["home"]:
+        model.notice = "F9 clears your messages. There are none."
+    model.send(methods.ClearChat())
 
 
 def _abandon(model: Model) -> None:
@@ -215,6 +310,8 @@ def _ask_to_hang_up(model: Model) -> None:
         model.asking = "ctrl d"
     elif model.state in CALLING:
         model.send(methods.HangUp())
+    else:
+        model.notice = "Nobody is connected."
 
 
 def _ask_to_quit(model: Model) -> None:
@@ -235,7 +332,9 @@ def _help(model: Model) -> None:
 
 
 def _answer_or_hint(model: Model) -> None:
-    if not model.display.solo:
+    if model.display.guest or (model.connected and not model.display.solo):
+        model.notice = "Hints are for games against the computer."
+    elif not model.display.solo:
         model.send(methods.Answer())
     elif model.on_turn:
         model.wants_hint = True
@@ -273,7 +372,7 @@ _COMMANDS: dict[str, Callable[[Model], None]] = {
     "f6": _ask_to_quit,
     "f7": _switch_key_line,
     "f8": _reset,
-    "f9": lambda model: model.send(methods.ClearChat()),
+    "f9": _clear_chat,
     "f10": _help,
     "ctrl a": _answer_or_hint,
     "ctrl b": _look_back,
@@ -284,7 +383,7 @@ _COMMANDS: dict[str, Callable[[Model], None]] = {
     "ctrl v": _show_chat,
     "ctrl w": _ask_to_draw,
 }
-# What a second press in a row does. Any other key cancels it, and does nothing else.
+# What Enter, or a second press, confirms. Any other key cancels it, and does nothing else.
 _CONFIRMED: dict[str, Callable[[Model], None]] = {
     "f6": _quit,
     "f8": _abandon,

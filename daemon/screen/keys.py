@@ -16,7 +16,7 @@ ALTERNATIVES = {
     "f10": "ctrl g",
 }
 _MEANINGS = {alternative: key for key, alternative in ALTERNATIVES.items()}
-_LABELS = {" ": "Space", "backspace": "Bksp"}
+_LABELS = {" ": "Space", "backspace": "Bksp", "page up": "PgUp", "page down": "PgDn"}
 
 
 def canonical(key: str) -> str:
@@ -25,7 +25,7 @@ def canonical(key: str) -> str:
 
 
 def label(key: str) -> str:
-    if key.startswith("ctrl "):
+    if key.startswith("ctrl ") and len(key) == len("ctrl x"):
         return "^" + key[-1].upper()
     return _LABELS.get(key, key.capitalize())
 

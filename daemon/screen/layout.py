@@ -3,17 +3,28 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from teled.daemon.api.schema import Side
-from teled.daemon.screen import boxes, chat, dialer, keys, lobby, messages, views, wording
+from teled.daemon.screen import (
+    boxes,
+    chat,
+    dialer,
+    keys,
+    lobby,
+    messages,
+    move_list,
+    views,
+    wording,
+)
 from teled.daemon.screen.boxes import Box
 from teled.daemon.screen.display import TEXT_COLOURS
 from teled.daemon.screen.model import CALLING, Model
 from teled.daemon.screen.page import BODY_COLUMNS, BODY_ROWS, Sheet
-from teled.daemon.screen.rows import fit, frame, row_width, shorten, wrap
+from teled.daemon.screen.rows import fit, frame, row_width, shorten, width, wrap
 from teled.games.view import WIDTH, Hue, Row, Scene, Span
 
 SMALLEST = (80, 24)  # columns, rows
 LARGEST = (104, 32)  # a bigger terminal gets a border
+WIDE, TALL = 100, 30  # from either of these sizes, the moves are listed
+MOVES_ROWS = 4  # in a window that is only tall
 MESSAGE_ROWS = 3  # at least, so that the boxes below seldom move
 OPTION_ROWS = 3  # at most
 LOW_SECONDS = 20  # a running clock below this is red
@@ -33,14 +44,18 @@ def screen(model: Model, columns: int, height: int, lit: bool) -> list[Row]:
     if pages := model.display.pages:
         return page(pages[-1].draw(lit), columns, height, messages.alert(model))
     used, tall = min(columns, LARGEST[0]), min(height, LARGEST[1]) - 1
-    pane = WIDTH + (used - SMALLEST[0]) // 4
-    # A host's last game must not cover the address that the friend needs.
-    inviting = model.display.invitation and not (model.connected or model.was_connected)
-    scene = model.view.draw(lit) if model.view and not inviting else Scene(lobby.lobby(model, lit))
+    scene = model.view.draw(lit) if model.view and model.shows_board else None
+    aside = used - SMALLEST[0] if scene and used >= WIDE else 0
+    pane = WIDTH + (used - aside - SMALLEST[0]) // 4
+    listed = _moves_box(model, used - pane, MOVES_ROWS) if scene and height >= TALL else None
+    scene = scene or Scene(lobby.lobby(model, lit))
     board = lobby.modem_reply(model.modem_reply) if model.modem_reply else scene.board
-    left = _margin(model, scene, used - pane, tall, lit)
+    left = _margin(model, scene, None if aside else listed, used - aside - pane, tall, lit)
     right = [_title_bar(model, pane), *frame(board, pane, tall - 1)]
     rows: list[Row] = [[*margin, *rest] for margin, rest in zip(left, right, strict=True)]
+    if aside:
+        moves = boxes.stack([_moves_box(model, aside, tall - 2)], aside, tall)
+        rows = [[*row, *rest] for row, rest in zip(rows, moves, strict=True)]
     rows.append(_key_line(model, used) if model.display.key_line else fit([], used))
     return rows if (used, len(rows)) == (columns, height) else frame(rows, columns, height)
 
@@ -125,7 +140,14 @@ def _requests(model: Model) -> list[tuple[str, str]]:
     return [*hint, ("ctrl u", "undo"), ("ctrl w", "draw"), ("ctrl b", "back")]
 
 
-def _margin(model: Model, scene: Scene, columns: int, height: int, lit: bool) -> list[Row]:
+def _moves_box(model: Model, columns: int, height: int) -> Box:
+    rows = move_list.rows(model.game.moves if model.game else (), columns - 3, height)
+    return Box("MOVES", boxes.padded(rows, height), key="ctrl b", indented=columns > WIDE - SMALLEST[0])
+
+
+def _margin(
+    model: Model, scene: Scene, moves: Box | None, columns: int, height: int, lit: bool
+) -> list[Row]:
     inner = columns - 4
     message = messages.system_message(model, scene.prompt)
     said = wrap(message.text, inner, message.ink, bold=message.ink != Hue.TEXT)
@@ -134,23 +156,31 @@ def _margin(model: Model, scene: Scene, columns: int, height: int, lit: bool) ->
     middle = [_call_box(model, inner, lit)] if model.can_dial else [_keys_box(model, scene, inner)]
     if model.connected:
         middle += [*(Box(title, rows) for title, rows in scene.panels), *_game_box(model, inner)]
+    middle += [moves] if moves else []
     # Four rules: above the system message and each message box, and at the foot.
     spare = height - 4 - sum(1 + len(box.rows) for box in middle)
-    chat_rows = max(1, (spare - max(len(said), MESSAGE_ROWS if model.connected else 6)) // 2)
-    system = Box("SYSTEM MESSAGE", boxes.padded(said, max(1, spare - 2 * chat_rows)))
+    chat_rows = max(2, spare - max(len(said), MESSAGE_ROWS if model.connected else 6))
+    system = Box("SYSTEM MESSAGE", boxes.padded(said, max(1, spare - chat_rows)))
+    chats = _chat_boxes(model, inner + 2, chat_rows)
+    return boxes.stack([system, *middle, *chats], columns, height)
 
-    ink = TEXT_COLOURS[model.display.text_colour]
-    bold = not model.display.look.slow
-    typing = model.connected and not model.steering
-    home = chat.box(model.chat["home"], inner + 2, chat_rows, ink, caret=typing, bold=bold)
-    away = chat.box(model.chat["away"], inner + 2, chat_rows, ink, caret=False, bold=bold)
+
+def _chat_boxes(model: Model, columns: int, height: int) -> list[Box]:
+    """They share `height` rows evenly, unless one needs more for its last line."""
+    typing = model.connected and not model.steering and model.entry is None
+    ours, theirs = model.chat["home"], model.chat["away"]
+    spare = height - chat.rows_needed(ours, columns, caret=typing)
+    needed = chat.rows_needed(theirs, columns, caret=False)
+    away_rows = min(height - 1, max(needed, min(spare, height - height // 2)))
+    ink, bold = TEXT_COLOURS[model.display.text_colour], not model.display.look.slow
+    home = chat.box(ours, columns, height - away_rows, ink, caret=typing, bold=bold)
+    away = chat.box(theirs, columns, away_rows, ink, caret=False, bold=bold)
     home_note = "F2 to type" if model.steering else model.home
-    away_note = model.away if model.connected else ""
-    messages_boxes = (
+    away_note = "^V for all" if needed > away_rows else model.away if model.connected else ""
+    return [
         Box("HOME MESSAGES", home, typing, "focus chat", home_note, indented=False),
-        Box("AWAY MESSAGES", away, False, "ctrl v", away_note, False),
-    )
-    return boxes.stack([system, *middle, *messages_boxes], columns, height)
+        Box("AWAY MESSAGES", away, False, "ctrl v", away_note, indented=False),
+    ]
 
 
 def _game_box(model: Model, columns: int) -> list[Box]:
@@ -168,8 +198,7 @@ def _game_box(model: Model, columns: int) -> list[Box]:
 
 def _clocks(model: Model, columns: int) -> list[Row]:
     row: list[Span] = []
-    sides: tuple[tuple[Side, str], ...] = (("home", model.home), ("away", model.away))
-    for side, name in sides:
+    for side, name in model.players:
         if (left := model.seconds_left(side)) is None:
             return []
         reading = f" {wording.time_left(left)} "
@@ -183,13 +212,17 @@ def _clocks(model: Model, columns: int) -> list[Row]:
 
 def _call_box(model: Model, columns: int, lit: bool) -> Box:
     field = model.dialer
-    text = field.text
-    while row_width([Span(text)]) > columns - 3:
-        text = text[1:]
-    line = [Span("► ", Hue.YELLOW), Span(text, Hue.WHITE, bold=True), Span("_" if lit else "")]
-    enter = "answer" if model.state == "ringing" and not text else "send"
+    line = _field(field.text, columns, Span("_" if lit else ""))
+    enter = "answer" if model.state == "ringing" and not field.text else "send"
     hints = boxes.two_columns([("enter", enter), ("tab", "raw modes")], columns, 2)[:1]
     return Box("CALL", [[Span(dialer.MODES[field.mode], Hue.DIM)], line, *hints], focused=True)
+
+
+def _field(text: str, columns: int, caret: Span) -> Row:
+    """The end of a line that is being typed."""
+    while width(text) > columns - 3:
+        text = text[1:]
+    return [Span("► ", Hue.YELLOW), Span(text, Hue.WHITE, bold=True), caret]
 
 
 def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
@@ -203,8 +236,8 @@ def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
         available = [("f3", "first"), ("f4", "second")]
         available += [("f8", "reset")] if model.game else []
         available += [("ctrl b", "look back")] if model.game or not model.display.guest else []
-        if model.game and model.new_game.games:
-            available += [("tab", views.title(model.new_game.game, model.new_game.options))]
+        if model.game:
+            available += [("tab", "new game") if model.shows_board else ("esc", "last board")]
     elif model.playing:
         just_moved = model.move_sent and not model.display.look.slow
         if not just_moved and not (model.shares_letters and model.chatting):
@@ -215,6 +248,9 @@ def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
             if model.steering and model.game and views.lessons(model.game.game):
                 available += [("?", "pieces")]
         else:
-            available += [("letters", "chat"), *_requests(model)]
-    height = 4 if model.shares_letters or model.display.solo else 3 if model.playing else 2
+            available += [("letters", "chat"), ("/", "type move"), *_requests(model)]
+    height = 4 if model.playing else 2
+    if model.entry is not None:
+        hints = boxes.two_columns([("enter", "play it"), ("esc", "cancel")], columns, height - 1)
+        return Box("MOVE", [_field(model.entry, columns, chat.CARET), *hints], focused=True)
     return Box("KEYS", boxes.two_columns(available, columns, height), focused=model.steering)

@@ -121,7 +121,12 @@ def _choice(model: Model) -> list[Row]:
         *padded(about, max(ABOUT_ROWS, len(about))),
         _heading("Settings", "Tab, Left, Right"),
         *padded(_settings(model), LISTED_SETTINGS),
-        [],
+        [
+            Span(
+                "   Or type minutes+seconds, as in 7+3." * (new_game.at_clock and model.aiming),
+                Hue.DIM,
+            )
+        ],
         _button("f3", f"{home} first"),
         _button("f4", f"{model.away} goes first"),
         [Span("New to it? ^G has a legend and lessons." if teaches else "", Hue.DIM, key="f10")],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from teled.daemon.api.schema import Game
 from teled.daemon.screen import views
 from teled.daemon.screen.model import ON_HOOK, Model
-from teled.daemon.screen.wording import sentence
+from teled.daemon.screen.wording import WISHES, sentence
 from teled.games.view import Hue
 
 
@@ -33,22 +33,20 @@ _NETWORK_STATES = _STATES | {
     "hanging_up": Message("Disconnecting."),
 }
 _QUESTIONS = {
-    "f6": "Press F6 again to quit and hang up.",
-    "f8": "Press F8 again to abandon this game for good.",
-    "ctrl d": "Press ^D again to hang up.",
-    "ctrl r": "Press ^R again to resign.",
-    "ctrl w": "Press ^W again for a draw.",
+    "f6": "Quit and hang up?",
+    "f8": "Abandon this game for good?",
+    "ctrl d": "Hang up?",
+    "ctrl r": "Resign?",
+    "ctrl w": "Offer a draw?",
 }
-_OFFERS = {
-    "draw": "{} offers a draw. ^W twice accepts, and F8 refuses.",
-    "takeback": "{} asks to take a move back. ^U agrees, and F8 refuses.",
-}
+_ANSWERS = {"draw": "^W accepts", "takeback": "^U agrees"}
 _OWN_OFFERS = {"draw": "You offered a draw.", "takeback": "You asked for a take-back."}
 _KEPT = "The game is kept for the next call."
 _NETWORK_WORDS = {
     "socket://": "",
     "listen://": "",
     "hang up": "disconnect",
+    "Hang up": "Disconnect",
     "hung up": "left",
     "Hung up": "Disconnected",
     "for the next call": "for next time",
@@ -60,13 +58,13 @@ def system_message(model: Model, prompt: str) -> Message:
     if model.asking:
         quits_for_good = model.asking == "f6" and model.display.demo_number
         keeps = model.unfinished and model.asking in ("f6", "ctrl d") and not quits_for_good
-        after = _KEPT if keeps else "Any other key cancels."
+        after = f"Enter confirms. {_KEPT}" if keeps else "Enter confirms; any other key cancels."
         question = _QUESTIONS[model.asking]
+        if model.asking == "ctrl w" and model.offer_from("away") == "draw":
+            question = "Accept the draw?"
         if model.display.solo:
             question = question.replace(" and hang up", "")
         return Message(_for_the_line(model, f"{question} {after}"), Hue.RED)
-    if model.stray_typing and model.steering and model.on_turn:
-        return Message("That was not sent: letters steer the board. F2 turns to chat.", Hue.RED)
     if model.notice and model.status:
         return Message(sentence(model.notice), Hue.RED)
     if model.connected:
@@ -76,7 +74,9 @@ def system_message(model: Model, prompt: str) -> Message:
 
 
 def alert(model: Model) -> str:
-    """A few words on what needs the player, for when a page covers the game."""
+    """A few words on what failed or needs the player, for when a page covers the game."""
+    if model.notice:
+        return model.notice
     if model.offer_from("away"):
         return "An offer waits"
     return "RING" if model.state == "ringing" else "Your move" if model.on_turn else ""
@@ -86,7 +86,8 @@ def score(model: Model) -> str:
     """The running score with this opponent, or nothing before their first result."""
     won, lost, drawn = model.history.score(model.peer) if model.peer else (0, 0, 0)
     draws = f", drawn {drawn}" if drawn else ""
-    return f"{model.home} {won}, {model.away} {lost}{draws}." if won or lost or drawn else ""
+    wins = ", ".join(f"{name} {won if side == 'home' else lost}" for side, name in model.players)
+    return f"{wins}{draws}." if won or lost or drawn else ""
 
 
 def _for_the_line(model: Model, text: str) -> str:
@@ -139,9 +140,11 @@ def _in_a_call(model: Model, prompt: str) -> Message:
     game = model.game
     if game is None:
         return Message(f"{_arrival(model)} Press F3 to go first, or F4 to go second.")
+    if not model.shows_board and model.choosing:
+        return Message("Choose the next game. Press F3 to go first, or F4 to go second.")
     if game.result:
         verdict = _verdict(model, game)
-        return verdict._replace(text=f"{verdict.text} F8 resets the board.")
+        return verdict._replace(text=f"{verdict.text} F3 or F4 starts another.")
     if game.disputed:
         why = sentence(game.disputed)
         return Message(f"Play cannot go on. {why} F8 abandons the game.", Hue.RED)
@@ -151,7 +154,9 @@ def _in_a_call(model: Model, prompt: str) -> Message:
     if model.view_error:
         return Message(model.view_error, Hue.RED)
     if kind := model.offer_from("away"):
-        return Message(_OFFERS[kind].format(model.away), Hue.MAGENTA)
+        return Message(
+            f"{model.away} {WISHES[kind]}. {_ANSWERS[kind]}, and F8 refuses.", Hue.MAGENTA
+        )
     message = _on_whose_turn(model, prompt)
     if kind := model.offer_from("home"):
         return message._replace(text=f"{_OWN_OFFERS[kind]} {message.text}")
@@ -159,6 +164,8 @@ def _in_a_call(model: Model, prompt: str) -> Message:
 
 
 def _on_whose_turn(model: Model, prompt: str) -> Message:
+    if model.entry is not None and model.game:
+        return Message(f"Type your move{_example(model.game)}, and press Enter.", Hue.YELLOW)
     if model.shares_letters and model.chatting:
         turn = "Your move." if model.on_turn else f"{model.away} to move."
         return Message(f"{turn} You are typing chat: F2 returns to the board.", Hue.CYAN)
@@ -167,6 +174,10 @@ def _on_whose_turn(model: Model, prompt: str) -> Message:
     if (hint := model.hint) != "":
         prompt = "Thinking of a hint..." if hint is None else f"Hint: {hint}. {prompt}"
     return Message(f"{model.home}: {prompt}" if model.display.hotseat else prompt, Hue.YELLOW)
+
+
+def _example(game: Game) -> str:
+    return f", in the form of {game.moves[-1]}" if game.moves else ""
 
 
 def _arrival(model: Model) -> str:

@@ -7,7 +7,7 @@ from msgspec import UNSET, structs
 
 from teled.daemon.api import schema
 from teled.daemon.api.methods import Command, MakeMove, MakeOffer, ModemCommand, SendChat
-from teled.daemon.screen import chat, views
+from teled.daemon.screen import chat, views, wording
 from teled.daemon.screen.dialer import Dialer
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.history import GameHistory
@@ -19,6 +19,7 @@ from teled.games.view import View
 ARRIVAL_BEEPS = 3
 MOST_COMMANDS = 256  # waiting for the daemon
 LONGEST_CHAT = 8000  # characters in one request
+NOTICE_SECONDS = 8.0
 
 ON_HOOK = ("no_port", "listening", "starting", "idle", "ringing")
 CALLING = ("dialing", "answering", "waiting", "redialing")
@@ -43,10 +44,13 @@ class Model:
         self.caller = ""
         self.peer_hung_up = False
         self.was_connected = False
-        self.notice = ""  # why the last thing failed; the next key dismisses it
-        self.asking = ""  # the key that has been pressed once, and must be again
+        self._notice, self._noticed_at = "", 0.0
+        self.asking = ""  # the key whose action waits to be confirmed
+        self.entry: str | None = None  # a move that is being typed
+        self.aiming = False  # the last key went to the board or the settings, and so would Enter
+        self.choosing = False  # the choice of game covers the last board
         self.chatting = False  # letters go to chat although the view takes them
-        self.mid_sentence = False  # the last key was chat
+        self.line = ""  # the end of the line of chat that the last keys typed
         self.move_sent = False
         self.quitting = False
         self.beeps = 0
@@ -54,11 +58,27 @@ class Model:
         self.new_game = NewGame(display, choice)
         self.history = GameHistory()
         self.wants_hint = False
-        self.taken_back = False  # the last thing that happened in the game was a take-back
+        self._taken_back_at: float | None = None  # if nothing has happened in the game since
         self._reported_at = 0.0  # when `game` came, and so when its clocks were read
         self.stray_typing = False  # letters that look like chat are going to the board
         self._board = KeptBoard()
         self._shown: tuple[object, bool, str] | None = None  # what `view` was opened for
+
+    @property
+    def notice(self) -> str:
+        """Why the last thing failed. It goes at the next key, or after a while."""
+        return self._notice if self._is_recent(self._noticed_at) else ""
+
+    @notice.setter
+    def notice(self, text: str) -> None:
+        self._notice, self._noticed_at = text, self.now
+
+    @property
+    def taken_back(self) -> bool:
+        return self._is_recent(self._taken_back_at)
+
+    def _is_recent(self, moment: float | None) -> bool:
+        return moment is not None and self.now < moment + NOTICE_SECONDS
 
     @property
     def state(self) -> str:
@@ -75,6 +95,18 @@ class Model:
     @property
     def away(self) -> str:
         return views.player(self.peer.name if self.peer else "", "Away")
+
+    @property
+    def players(self) -> list[tuple[schema.Side, str]]:
+        """In the one order in which they are shown: whoever moved first comes first."""
+        both: list[tuple[schema.Side, str]] = [("home", self.home), ("away", self.away)]
+        return both[::-1] if self.game and self.game.first == "away" else both
+
+    @property
+    def shows_board(self) -> bool:
+        """A host's last game must not cover the address that the friend needs."""
+        inviting = self.display.invitation and not (self.connected or self.was_connected)
+        return self.view is not None and not inviting and not (self.choosing and self.can_start)
 
     @property
     def unfinished(self) -> bool:
@@ -208,7 +240,7 @@ class Model:
         match event:
             case schema.GameStarted(game=game) | schema.GameResumed(game=game):
                 # If a word is half typed, its other letters must not move pieces.
-                self.chatting = self.mid_sentence
+                self.chatting = bool(self.line)
                 self.asking = ""
                 self._set_game(game)
                 if self.unfinished:
@@ -230,18 +262,20 @@ class Model:
             case schema.GameDeclined(game=game):
                 was_ours = self.offer_from("home")
                 self._set_game(game)
-                what = "draw" if was_ours == "draw" else "take-back"
-                self.notice = f"{self.away} declined the {what}." if was_ours else ""
+                if was_ours:
+                    self.notice = f"{self.away} declined the {wording.OFFERS[was_ours]}."
             case schema.GameTakenBack(game=game):
                 self._set_game(game)
-                self.taken_back = True
+                self._taken_back_at = self.now
             case schema.GameReset():
                 self._set_game(None)
 
     def _set_game(self, game: schema.Game | None) -> None:
         if not (game and self.game and game.moves == self.game.moves):
             self.wants_hint = self.stray_typing = False
-        self.game, self.notice, self.taken_back = game, "", False
+        if not (game and self.game and game.id == self.game.id):
+            self.choosing = False
+        self.game, self.notice, self._taken_back_at = game, "", None
         self._reported_at = self.now
         if game:
             self.history.update(game)
@@ -261,11 +295,13 @@ class Model:
     def refresh_view(self) -> None:
         """Open a new view if the game has moved on, or is to be shown in another way."""
         game, display, hint = self.game, self.display, self.hint or ""
-        position = game and (game.id, game.moves, self.on_turn)
+        position = game and (game.id, game.moves, self.on_turn, self.playing)
         if (position, display.flipped, hint) == self._shown:
             return
         if self._shown is None or position != self._shown[0]:
-            self.move_sent = False
+            self.move_sent = self.aiming = False
+        if not self.playing:
+            self.entry = None
         self._shown, self.view, self.view_error = (position, display.flipped, hint), None, ""
         if game:
             try:
@@ -273,7 +309,8 @@ class Model:
                     views.played(game),
                     display.look,
                     can_move=self.on_turn,
-                    flipped=display.flipped,
+                    # At one keyboard the board does not turn with each move.
+                    flipped=display.flipped != (display.hotseat and game.first == "away"),
                     warns=display.solo,
                     hint=hint,
                     animated=not display.guest,

@@ -1,5 +1,6 @@
 """What is chosen before a game: which game, its options, the clock and the computer's level."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from teled.daemon.api.methods import StartGame
@@ -12,6 +13,9 @@ from teled.games.protocol import Option
 
 CLOCKS = ("1+2", "3+2", "5+3", "10+5", "15+10", "30+0")  # minutes, and seconds added a move
 
+LONGEST_CLOCK = 12  # characters
+
+_CLOCK_KEYS = (*"0123456789+.", "backspace")
 _CLOCK = Option("clock", "Clock", (("", "none"), *((clock, clock) for clock in CLOCKS)))
 _LEVEL = Option("level", "Computer", tuple((str(level), f"level {level}") for level in LEVELS))
 
@@ -29,6 +33,7 @@ class NewGame:
         self._game = game or catalog.DEFAULT
         self._options: dict[str, Options] = {}  # by game
         self._clock = ""
+        self._is_typing = False  # the last key was part of a clock
 
     @property
     def game(self) -> str:
@@ -41,16 +46,32 @@ class NewGame:
     def settings(self) -> list[Setting]:
         values = views.in_force(self.game, self.options)
         chosen = [(option, values.get(option.name)) for option in views.options(self.game)]
-        chosen += [(_CLOCK, self._clock)]
+        usual = not self._clock or self._clock in CLOCKS
+        typed = replace(_CLOCK, values=(*_CLOCK.values, (self._clock, self._clock)))
+        chosen += [(_CLOCK if usual else typed, self._clock)]
         chosen += [(_LEVEL, str(self._display.level))] if self._display.solo else []
         return [
             Setting(option, next((at for at, v in enumerate(option.values) if v[0] == value), 0))
             for option, value in chosen
         ]
 
-    def press(self, key: str) -> None:
+    @property
+    def at_clock(self) -> bool:
+        return self.focus == len(views.options(self.game))
+
+    def takes(self, key: str) -> bool:
+        """Whether a character is part of a clock, and so is not chat."""
+        return self.at_clock and key in _CLOCK_KEYS
+
+    def press(self, key: str) -> bool:
+        """False if the key means nothing here."""
         action, _, target = key.partition(" ")
-        if action == "choose":
+        was_typing, self._is_typing = self._is_typing, self.takes(key)
+        if key == "backspace" and self._is_typing:
+            self._clock = self._clock[:-1]
+        elif self._is_typing:
+            self._clock = (self._clock * was_typing + key)[:LONGEST_CLOCK]
+        elif action == "choose":
             self._game, self.focus = target, 0
         elif action == "setting":
             self.focus = int(target) % len(self.settings())
@@ -58,15 +79,18 @@ class NewGame:
         elif key in ("up", "down") and self.games:
             at = self.games.index(self.game) + (1 if key == "down" else -1)
             self._game, self.focus = self.games[at % len(self.games)], 0
-        elif key == "tab":
-            self.focus = (self.focus + 1) % len(self.settings())
+        elif key in ("tab", "shift tab"):
+            self.focus = (self.focus + (1 if key == "tab" else -1)) % len(self.settings())
         elif key in ("left", "right"):
             self._change(1 if key == "right" else -1)
+        else:
+            return False
+        return True
 
     def follow(self, game: Game) -> None:
         """Choose what this game has, whoever started it, so that the next is a rematch."""
         self._game, self.focus = game.game, 0
-        self._clock = game.time_control if game.time_control in CLOCKS else ""
+        self._clock = game.time_control or ""
         chosen: Options = {}
         for option in views.options(game.game):
             usual = views.in_force(game.game, chosen).get(option.name, option.values[0][0])
@@ -85,7 +109,7 @@ class NewGame:
         value = option.values[(at + step) % len(option.values)][0]
         if option is _LEVEL:
             self._display.level = parse_level(value)
-        elif option is _CLOCK:
+        elif self.at_clock:
             self._clock = str(value)
         elif value == option.values[0][0]:
             self.options.pop(option.name, None)

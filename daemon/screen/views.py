@@ -105,6 +105,15 @@ def describe_options(name: str, chosen: Options) -> str:
     return ", ".join(words)
 
 
+def is_move(name: str, text: str) -> bool:
+    """Whether the text is in the game's notation."""
+    try:
+        guard.load(name).parse(text)
+    except GameError:
+        return False
+    return True
+
+
 def player(name: str, nameless: str) -> str:
     """A player's name as it is shown."""
     return shorten(name, LONGEST_NAME).strip() or nameless
@@ -146,7 +155,11 @@ def open_view(
     animated: bool = True,
     kept: KeptBoard | None = None,
 ) -> View:
-    """Raises GameError if the game is not installed here, or has other rules."""
+    """The board is seen from home's side, or from the other if `flipped`.
+
+    Raises GameError if the game is not installed here, or has other rules.
+    """
+    flipped ^= game.home is Seat.SECOND
     rules, board = kept.of(game) if kept else board_of(game)
     table = Table(rules, board, game.home, game.names, can_move, look, flipped, warns, hint)
     view = view_class(game.game)(table)

@@ -39,6 +39,7 @@ class PenteView:
         ("Home PgUp", "move it diagonally up"),
         ("End PgDn", "move it diagonally down"),
         ("F1 ^P", "place a stone"),
+        ("Enter", "the same, after aiming"),
         ("Tab", "pick a colour, if asked"),
         ("Click", "aim; click again to place"),
         ("Letters", "chat, at any time"),
@@ -69,7 +70,7 @@ class PenteView:
 
     def press(self, key: str, /) -> str | None:
         draft = self._draft
-        if key == "f1" or (_CLICKS.get(key) == self._cursor and draft.stones_due):
+        if key in ("f1", "enter") or (_CLICKS.get(key) == self._cursor and draft.stones_due):
             return draft.place(self._cursor)
         if key == "tab" and self._is_choosing:
             draft.choose_next()

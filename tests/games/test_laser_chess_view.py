@@ -159,7 +159,7 @@ def test_the_list_of_keys_follows_the_turn():
     chess = view(OPEN)
     assert offered(chess) == {" ": "select", "p": "ROTATE mode", "f9": "aim", "esc": "end turn"}
     chess.press("f9")
-    assert offered(chess) == {"f9": "fire", "esc": "cancel"}
+    assert offered(chess) == {"enter": "fire", "esc": "cancel"}
     chess.press("f9")
     assert offered(chess) == {"p": "ROTATE mode", "esc": "end turn", "backspace": "undo"}
     press(chess, "p", " ")
@@ -291,4 +291,4 @@ def test_the_opponent_s_last_turn_stays_on_show_while_home_drafts():
     chess = view(None, "e2e3", "e8e7 a8@E")
     press(chess, "click a2", "click a3")
     assert squares(chess, lambda span: span.text == ":") >= {"e8", "e7", "a8"}
-    assert text(chess.draw(True).panels[0][1])[-1] == "Turn 2: e8e7 a8@E"
+    assert text(chess.draw(True).panels[0][1])[-1] == "1... e8e7 a8@E"

@@ -15,25 +15,26 @@ _KEYS = {
     "f3": "start, and go first",
     "f4": "start, and go second",
     "f5": "colour of the messages",
-    "f6": "twice: quit and hang up",
+    "f6": "quit and hang up",
     "f7": "key line on or off",
     "f8": "reset; refuse an offer",
     "f9": "clear your messages",
     "f10": "this page",
+    "/": "type a move",
     "ctrl u": "take a move back",
-    "ctrl w": "twice: offer a draw",
-    "ctrl r": "twice: resign",
+    "ctrl w": "offer or accept a draw",
+    "ctrl r": "resign",
     "ctrl b": "earlier moves and games",
     "ctrl v": "earlier chat",
     "ctrl a": "answer",
-    "ctrl d": "twice: hang up and stay",
+    "ctrl d": "hang up and stay",
     "ctrl q": "quit and hang up now",
     "ctrl c": "close; the call stays up",
 }
 # What differs. An empty meaning leaves the key out.
 _OWN_DAEMON = {"ctrl c": "quit and hang up now"}
 _DEMO = {"ctrl c": "end the demo"}
-_SOLO = {"f6": "twice: quit", "ctrl a": "a hint", "ctrl d": "", "ctrl q": "quit", "ctrl c": "quit"}
+_SOLO = {"f6": "quit", "ctrl a": "a hint", "ctrl d": "", "ctrl q": "quit now", "ctrl c": ""}
 _GUEST = {"ctrl b": "earlier moves", "ctrl a": "", "ctrl d": "", "ctrl q": "", "ctrl c": ""}
 _GUEST |= {"ctrl l": "draw the screen again", "ctrl z": "twice: line mode"}
 
@@ -60,7 +61,7 @@ class HelpPage:
         available += [("l", "lessons")] if views.lessons(self._game) else []
         available += [("esc", "close")]
         if not self._at:
-            return Sheet("Keys. ^X means Control-X", self._keys(), available)
+            return Sheet("Keys. ^X means Control-X, and Enter confirms", self._keys(), available)
         title = f"{views.title(self._game)}: the pieces, {self._at} of {len(self._legend)}"
         return Sheet(title, self._legend[self._at - 1], available)
 

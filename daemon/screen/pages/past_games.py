@@ -46,7 +46,7 @@ class PastGamesPage:
                 game.date,
                 views.title(game.game, game.options),
                 " - ".join(game.names),
-                f"{len(game.moves):5}",
+                f"{(len(game.moves) + 1) // 2:5}",
                 _briefly(game) or "Unfinished",
             )
             ink, paper = (Hue.BLACK, Hue.CYAN) if at == self._at else (Hue.TEXT, Hue.SCREEN)

@@ -11,7 +11,7 @@ from teled.games.laser_chess.turns import Fire, Move, Turn
 from teled.games.laser_chess.view import learning, notes
 from teled.games.laser_chess.view.beam import BeamAnimation
 from teled.games.laser_chess.view.board import Mark, Picture
-from teled.games.laser_chess.view.draft import Draft, last_beam, squares_of, winning_turn
+from teled.games.laser_chess.view.draft import Draft, last_beam, played, squares_of, winning_turn
 from teled.games.protocol import IllegalMove
 from teled.games.view import KEYPAD, Guide, Lesson, NotABoardKey, Scene, Table, View
 
@@ -26,7 +26,7 @@ _SYNONYMS = {"tab": "enter", "f5": "p"}
 
 
 class LaserChessView:
-    """A turn is drafted on the board, and only Esc sends it, unless it ends the game."""
+    """A turn is drafted on the board, and only Esc or Enter sends it, unless it ends the game."""
 
     about: ClassVar[str] = (
         "Chess with mirrors. Capture the enemy king, or bounce your laser's beam into it."
@@ -38,9 +38,9 @@ class LaserChessView:
         ("Space", "select, or rotate, a piece"),
         ("Enter Tab", "move there; finish rotating"),
         ("P F5 ^K", "MOVE mode or ROTATE mode"),
-        ("F9 ^E", "show a shot; again, fire it"),
+        ("F9 ^E", "show a shot; Enter fires it"),
         ("Backspace", "undo part of the turn"),
-        ("Esc", "end the turn"),
+        ("Esc Enter", "end the turn"),
         ("F", "turn the board round"),
         ("?", "the pieces, and lessons"),
         ("Click", "select, then move there"),
@@ -61,29 +61,35 @@ class LaserChessView:
             self._beam.finish()
         self._last_turn = notes.last_turn(board)
         self._last_squares = squares_of(board.moves[-1]) if board.moves else []
-        self._hinted = squares_of(notation.parse(table.hint)) if table.hint else []
+        self._hint = notation.parse(table.hint) if table.hint else None
+        self._hinted = squares_of(self._hint or ())
+        self._played_hint = played(board, self._hint) if self._hint else None
         self._preview: BeamAnimation | None = None  # home's shot, or the one in `_threat`
         self._threat: Turn | None = None  # the winning reply that home has been warned of
-        self._cursor = [*self._draft.lasers(), board.cells.find(KINGS[table.home])][0]
+        self._cursor = [*self._hinted, *self._draft.lasers(), board.cells.find(KINGS[table.home])][
+            0
+        ]
         self._selected: Square | None = None
         self._rotate_mode = False
         self._promoting: Move | None = None
         self._passing = False
 
     def press(self, key: str, /) -> str | None:
+        confirms = key == "enter"  # Tab does all else that Enter does
         key = _SYNONYMS.get(key, key.lower())
         preview, threat, passing = self._preview, self._threat, self._passing
         self._preview, self._threat, self._passing = None, None, False
-        if threat and key == "esc":
+        self._played_hint = None
+        if threat and (confirms or key == "esc"):
             return notation.write(self._draft.turn)
         if passing:
-            return self._end_turn() if key == "y" else None
+            return self._end_turn() if confirms or key == "y" else None
         if self._promoting:
             self._promote(self._promoting, key)
-        elif preview and not threat and key in ("f9", "esc", "backspace"):
-            if key == "f9":
+        elif preview and not threat and key in ("enter", "f9", "esc", "backspace"):
+            if confirms or key == "f9":
                 self._fire()
-        elif key == "esc" and self._draft.turn:
+        elif (key == "esc" and self._draft.turn) or (confirms and self._is_ready):
             return self._end_turn()
         elif key in _STEPS:
             self._step(*_STEPS[key])
@@ -101,7 +107,14 @@ class LaserChessView:
     def draw(self, lit: bool, /) -> Scene:
         table, beam, preview = self._table, self._beam, self._preview
         cells = preview.cells if preview else self._board.cells
-        picture = Picture(cells, table.look, self._marks(lit), preview or beam, table.flipped)
+        marks, shown_beam = self._marks(lit), preview or beam
+        if self._played_hint and lit:
+            after, shot = self._played_hint
+            # A piece is shown on its new square only where it flashes between the two.
+            if shot or (table.can_move and not table.look.slow):
+                cells, shown_beam = after, shot
+                marks |= dict.fromkeys(shot.dead if shot else (), Mark.DOOMED)
+        picture = Picture(cells, table.look, marks, shown_beam, table.flipped)
         piece = self._board.piece_at(self._cursor) if table.can_move else None
         board = [notes.players(table), *picture.whole(), *notes.caption(piece)]
         report = self._board.report() if beam is None or beam.finished else None
@@ -109,6 +122,11 @@ class LaserChessView:
         if not self._table.can_move:
             return Scene(board, panels)
         return Scene(board, panels, self._keys(), self._prompt())
+
+    @property
+    def _is_ready(self) -> bool:
+        """Whether Enter has nothing left to do but to end the turn."""
+        return bool(self._draft.turn) and not self._rotate_mode and self._selected is None
 
     def _step(self, right: int, up: int) -> None:
         if self._table.flipped:
@@ -244,11 +262,11 @@ class LaserChessView:
         """As the manual has it, a key that is not listed is not available."""
         draft = self._draft
         if self._passing:
-            return [("y", "pass"), ("n", "play on")]
+            return [("enter", "pass"), ("esc", "play on")]
         if self._threat:
-            return [("backspace", "undo"), ("esc", "play it")]
+            return [("backspace", "undo"), ("enter", "play it")]
         if self._preview:
-            return [("f9", "fire"), ("esc", "cancel")]
+            return [("enter", "fire"), ("esc", "cancel")]
         if self._promoting:
             return [*((kind.lower(), kind.noun) for kind in PROMOTIONS), ("p", "stay a pawn")]
         moving = not self._rotate_mode and not draft.move_or_shot
@@ -273,18 +291,23 @@ class LaserChessView:
         draft = self._draft
         if self._threat:
             fate, reply = "shot" if self._preview else "taken", notation.write(self._threat)
-            return f"CAREFUL: your king can then be {fate}, by {reply}. Esc plays it anyway."
+            return f"CAREFUL: your king can then be {fate}, by {reply}. Enter plays it anyway."
         if self._preview:
-            return f"Press F9 again to fire. {notes.forecast(self._preview, self._table.home)}"
+            return f"Enter fires. {notes.forecast(self._preview, self._table.home)}"
+        if self._hint and self._played_hint:
+            return notes.in_words(self._hint)
         prompts = (
-            (self._passing, "You have done nothing yet. Pass the turn? Y or N."),
+            (self._passing, "You have done nothing yet. Pass the turn? Enter confirms."),
             (self._promoting, "Promote the pawn to what? Q, R, B, N or L."),
             (
                 draft.move_or_shot and draft.rotation and not self._rotate_mode,
-                "Esc ends your turn.",
+                "Enter or Esc ends your turn.",
             ),
             (self._rotate_mode, "ROTATE mode. Space turns the piece at the cursor."),
-            (draft.move_or_shot, "Esc ends your turn. Or press P, and rotate a piece first."),
+            (
+                draft.move_or_shot,
+                "Enter or Esc ends your turn. Or press P, and rotate a piece first.",
+            ),
             (self._selected is not None, "MOVE mode. Go to a marked square and press Enter."),
             (draft.rotation, "MOVE mode. Move, fire, or end the turn with Esc."),
         )

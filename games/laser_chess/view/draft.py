@@ -92,6 +92,16 @@ def last_beam(board: Board) -> BeamAnimation | None:
     return None
 
 
+def played(board: Board, turn: Turn) -> tuple[bytes, BeamAnimation | None]:
+    """The pieces and the beam that a turn would give, with the beam's victims still standing."""
+    board.push(turn)
+    cells, beam = board.cells, last_beam(board)
+    board.pop()
+    if beam:
+        cells = bytes(beam.cells[at] if at in beam.dead else code for at, code in enumerate(cells))
+    return cells, beam and beam.finish()
+
+
 def winning_turn(board: Board) -> Turn | None:
     """A shortest turn with which the side to move would win at once."""
     seat = board.turn

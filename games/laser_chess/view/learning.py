@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from teled.games.laser_chess.grid import SIZE, Facing, square_at
 from teled.games.laser_chess.optics import Effect, strike
-from teled.games.laser_chess.pieces import CODES, Kind, Piece
+from teled.games.laser_chess.pieces import CODES, PIECES, Kind, Piece
 from teled.games.laser_chess.rules import Board
 from teled.games.laser_chess.view import sprites
 from teled.games.laser_chess.view.beam import BeamAnimation
@@ -94,6 +94,10 @@ def _safe(board: Board) -> bool:
     return _won(board) or (board.outcome is None and winning_turn(board) is None)
 
 
+def _has_a_laser(board: Board) -> bool:
+    return any(PIECES[code][:2] == (Seat.FIRST, Kind.LASER) for code in board.cells if code)
+
+
 LESSONS = (
     Lesson(
         "Capture",
@@ -117,6 +121,28 @@ LESSONS = (
         _won,
     ),
     Lesson(
+        "The rook",
+        "Ke1 Lc2@N Rc6@N Mg6@NW kg8",
+        "A flat rook sends a beam back. A slanted one bends it, on either face. Shoot the king.",
+        "c6@SE c2*",
+        _won,
+    ),
+    Lesson(
+        "The bishop",
+        "Ke1 Lc2@N Bc6@S kh6",
+        "A bishop sends a beam from its side out of its front, and one from behind back. Shoot the"
+        " king.",
+        "c6@E c2*",
+        _won,
+    ),
+    Lesson(
+        "The super pawn",
+        "Ke1 Le2@N Pe5@N kb5",
+        "A beam that hits a super pawn's side or front leaves by its front. Shoot the king.",
+        "e5@W e2*",
+        _won,
+    ),
+    Lesson(
         "The beam splitter",
         "Ke1 Le2@N Ne6@E kb6 qh6@S",
         "A knight splits a beam that hits its front or back. Shoot the king and the queen.",
@@ -129,6 +155,13 @@ LESSONS = (
         "A beam jumps a queen who faces it, and the next square too. Get past the shield.",
         "e4@S e2*",
         _won,
+    ),
+    Lesson(
+        "Promotion",
+        "Ke1 Sc8 kh5",
+        "A pawn on the far rank may become another piece. You have no laser: get one.",
+        "c8c9=L",
+        _has_a_laser,
     ),
     Lesson(
         "Defence",

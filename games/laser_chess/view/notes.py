@@ -5,8 +5,10 @@ from teled.games.laser_chess.grid import NAMES, STRAIGHT, Facing
 from teled.games.laser_chess.optics import FACING_DIAGONALLY, FACING_STRAIGHT, Effect
 from teled.games.laser_chess.pieces import PIECES, Kind, Piece
 from teled.games.laser_chess.rules import Board
+from teled.games.laser_chess.turns import Fire, Rotate, Turn
 from teled.games.laser_chess.view.beam import BeamAnimation
 from teled.games.laser_chess.view.board import INKS, badge
+from teled.games.pgn_syntax import move_number
 from teled.games.protocol import Report, Seat
 from teled.games.view import Hue, Look, Row, Span, Table
 
@@ -33,7 +35,7 @@ def last_turn(board: Board) -> Row:
     if not board.moves:
         return []
     move = Span(notation.write(board.moves[-1]), INKS[1 - board.turn], bold=True)
-    return [Span(f"Turn {board.ply}: ", Hue.DIM), move]
+    return [Span(f"{move_number(board.ply - 1)} ", Hue.DIM), move]
 
 
 def caption(piece: Piece | None) -> list[Row]:
@@ -71,6 +73,21 @@ def damage(report: Report | None, look: Look) -> list[Row]:
             rows.append([badge(piece, look), Span(f" {piece.kind.noun} {fate} on {name}", Hue.RED)])
         rows = rows or [[Span("No damage", Hue.DIM)]]
     return rows + [[]] * (DAMAGE_ROWS - len(rows))
+
+
+def in_words(turn: Turn) -> str:
+    """A turn as an instruction, for a player who does not know the notation."""
+    parts = []
+    for action in turn:
+        if isinstance(action, Fire):
+            parts.append("fire")
+        elif isinstance(action, Rotate):
+            parts.append(f"turn {NAMES[action.square]} to face {action.facing.name}")
+        else:
+            promotion = f" as a {action.promotion.noun}" if action.promotion else ""
+            parts.append(f"move {NAMES[action.origin]} to {NAMES[action.target]}{promotion}")
+    words = ", then ".join(parts) or "pass"
+    return f"{words[0].upper()}{words[1:]}."
 
 
 def forecast(beam: BeamAnimation, home: Seat) -> str:

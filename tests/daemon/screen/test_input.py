@@ -3,7 +3,7 @@
 import pytest
 
 from teled.daemon.api import methods, schema
-from teled.daemon.screen import keys, messages, views
+from teled.daemon.screen import messages, views
 from teled.daemon.screen.model import LONGEST_CHAT, MOST_COMMANDS, to_move
 from teled.games.pente import variants
 from teled.games.view import TypedMoves
@@ -89,12 +89,13 @@ def test_the_queue_of_commands_is_bounded():
         ("f8", game(suspended=True, disputed="boards differ"), methods.Abandon("1")),
     ],
 )
-def test_a_key_that_ends_something_must_be_pressed_twice_in_a_row(key, state, command):
+def test_a_key_that_ends_something_is_confirmed_by_enter_or_by_itself(key, state, command):
     careful = model(state)
     assert press(careful, key) == []
-    assert f"Press {keys.label(key)} again" in said(careful)
+    assert "? Enter confirms" in said(careful)
     assert press(careful, "f1", key) == []
     assert press(careful, key) == [command]
+    assert press(model(state), key, "enter") == [command]
 
 
 def test_f8_resets_only_after_the_end():
@@ -173,7 +174,7 @@ def test_a_demo_promises_no_next_call_and_gives_the_number():
 @pytest.mark.parametrize(
     ("state", "words"),
     [
-        (game(result=WON), "Attic won with five in a row. You win! F8 resets"),
+        (game(result=WON), "Attic won with five in a row. You win! F3 or F4"),
         (game(result=schema.Result("away", "captures")), "Garage won by captures."),
         (game(result=schema.Result("home", "resignation")), "Garage resigned."),
         (game(result=schema.Result(None, "board_full")), "Drawn: the board is full."),
@@ -271,10 +272,11 @@ def test_chat_typed_at_the_board_is_never_lost_in_silence():
     assert "nobody to chat with" in said(alone)
 
 
-def test_the_board_can_be_turned_out_of_turn():
+def test_black_sits_at_black_s_edge_and_can_turn_the_board_out_of_turn():
     waiting = model(game("laser-chess", first="away"))
-    press(waiting, "f")
     assert any("i    h    g" in line for line in shown(waiting))
+    press(waiting, "f")
+    assert any("a    b    c" in line for line in shown(waiting))
 
 
 def test_solo_play_has_a_level_a_hint_and_nothing_to_hang_up():

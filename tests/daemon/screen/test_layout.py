@@ -1,5 +1,7 @@
 """The screen keeps its shape, whatever is written on it."""
 
+import re
+
 import pytest
 import wcwidth
 from hypothesis import example, given, settings
@@ -21,10 +23,34 @@ def box(text, columns=12, height=3):
     return ["".join(span.text for span in row)[1:] for row in rows]
 
 
-def test_return_goes_to_the_next_line_and_erases_it():
-    assert box("one\ntwo\nthree") == ["one", "two", "three"]
-    assert box("one\ntwo\nthree\n") == ["", "two", "three"]
-    assert box("one\ntwo\nthree\nfour\nf") == ["four", "f", "three"]
+def test_lines_read_from_top_to_bottom_and_a_finished_one_stays():
+    assert box("one\ntwo\nthree\n") == ["one", "two", "three"]
+    assert box("one\ntwo\nthree\nfour\nf") == ["three", "four", "f"]
+
+
+@pytest.mark.parametrize("name", ["pente", "laser-chess"])
+@pytest.mark.parametrize("side", ["home", "away"])
+@pytest.mark.parametrize("end", ["", "\n"])
+@pytest.mark.parametrize("more", ["", " and then the telephone"])
+def test_a_line_that_wraps_is_read_whole(name, side, end, more):
+    line = f"do not fire yet, I have to answer the door{more}"
+    timed = game(name, clock=schema.Clock(60, 60), time_control="1+2")
+    margin = [row[2:32] for row in shown(model(timed, **{side: f"hello\n{line}{end}"}))]
+    assert line in " ".join(" ".join(margin).split())
+
+
+@pytest.mark.parametrize(
+    ("size", "listed"), [((80, 24), False), ((104, 24), True), ((80, 30), True)]
+)
+def test_a_large_window_lists_the_moves_as_pgn_numbers_them(size, listed):
+    screen = " ".join(" ".join(shown(model(game("pente", "K10", "L9", "A1")), *size)).split())
+    assert ("MOVES" in screen, "│ 1. K10 L9 │" in screen, "│ 2. A1 │" in screen) == (listed,) * 3
+
+
+def test_the_first_player_comes_first_in_every_box():
+    second = model(game("pente", "K10", first="away", clock=schema.Clock(60, 60), time_control="1+2"))
+    names = re.findall("Attic|Garage", "".join(shown(second)))
+    assert names[:4] == ["Garage", "Attic"] * 2
 
 
 def test_long_lines_wrap_at_words_and_by_width():

@@ -155,7 +155,7 @@ def work_the_keys(window, away, press):
     assert moved(away, 2) == "f9*"
 
     press("f6")
-    window.hear("Press F6 again to quit and hang up")
+    window.hear("Quit and hang up? Enter confirms")
     window.type("x")
     window.hear("Waiting for away")
     press("f6", "f6")
@@ -221,12 +221,12 @@ def test_closing_reopening_resizing_and_a_restart(lab):
         assert termios.tcgetattr(window.master) == window.settings_before
 
     with play(home, TERM="vt100") as window:
-        window.see("Turn 1: e2e3")
+        window.see("1. e2e3")
         cells = [window.cell(x, y) for x in range(80) for y in range(24)]
         assert {(cell.fg, cell.bg) for cell in cells} == {("default", "default")}
 
     with play(home, NO_COLOR="1", LC_ALL="C") as window:
-        window.see("Turn 1: e2e3")
+        window.see("1. e2e3")
         window.see("cafe ????")
         column, row = square(window, "e3")
         assert [window.cell(column, row + n).data for n in (0, 1)] == ["^", "P"]

@@ -95,7 +95,7 @@ def test_one_stray_key_ends_nothing(game, key):
     home, guest = game
     before = home.game
     guest.press(key)
-    guest.see("again")
+    guest.see("again" if key == "\x1a" else "confirms")
     guest.press("x", "\x13\x11\x11")
     assert (home.state, home.game) == ("connected", before)
     guest.press(key, key)
