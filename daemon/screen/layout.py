@@ -26,6 +26,7 @@ LARGEST = (104, 32)  # a bigger terminal gets a border
 WIDE, TALL = 100, 30  # from either of these sizes, the moves are listed
 MOVES_ROWS = 4  # in a window that is only tall
 MESSAGE_ROWS = 3  # at least, so that the boxes below seldom move
+KEYS_ROWS = 4  # during a game
 OPTION_ROWS = 3  # at most
 LOW_SECONDS = 20  # a running clock below this is red
 
@@ -142,7 +143,9 @@ def _requests(model: Model) -> list[tuple[str, str]]:
 
 def _moves_box(model: Model, columns: int, height: int) -> Box:
     rows = move_list.rows(model.game.moves if model.game else (), columns - 3, height)
-    return Box("MOVES", boxes.padded(rows, height), key="ctrl b", indented=columns > WIDE - SMALLEST[0])
+    return Box(
+        "MOVES", boxes.padded(rows, height), key="ctrl b", indented=columns > WIDE - SMALLEST[0]
+    )
 
 
 def _margin(
@@ -247,9 +250,12 @@ def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
             available += [("f2", "chat" if model.steering else "board"), (leave, "quit")]
             if model.steering and model.game and views.lessons(model.game.game):
                 available += [("?", "pieces")]
+            available += (
+                [("/", "type move")] if model.steering and len(available) < 2 * KEYS_ROWS else []
+            )
         else:
             available += [("letters", "chat"), ("/", "type move"), *_requests(model)]
-    height = 4 if model.playing else 2
+    height = KEYS_ROWS if model.playing else 2
     if model.entry is not None:
         hints = boxes.two_columns([("enter", "play it"), ("esc", "cancel")], columns, height - 1)
         return Box("MOVE", [_field(model.entry, columns, chat.CARET), *hints], focused=True)

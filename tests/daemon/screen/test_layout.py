@@ -48,7 +48,9 @@ def test_a_large_window_lists_the_moves_as_pgn_numbers_them(size, listed):
 
 
 def test_the_first_player_comes_first_in_every_box():
-    second = model(game("pente", "K10", first="away", clock=schema.Clock(60, 60), time_control="1+2"))
+    second = model(
+        game("pente", "K10", first="away", clock=schema.Clock(60, 60), time_control="1+2")
+    )
     names = re.findall("Attic|Garage", "".join(shown(second)))
     assert names[:4] == ["Garage", "Attic"] * 2
 
