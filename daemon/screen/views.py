@@ -10,6 +10,7 @@ from typing import Any
 
 from teled.daemon.api.schema import Game
 from teled.daemon.screen import wording
+from teled.daemon.screen.kept_board import KeptBoard
 from teled.daemon.screen.rows import shorten
 from teled.games import catalog, guard
 from teled.games.boards import board_of
@@ -104,6 +105,15 @@ def describe_options(name: str, chosen: Options) -> str:
     return ", ".join(words)
 
 
+def is_move(name: str, text: str) -> bool:
+    """Whether the text is in the game's notation."""
+    try:
+        guard.load(name).parse(text)
+    except GameError:
+        return False
+    return True
+
+
 def player(name: str, nameless: str) -> str:
     """A player's name as it is shown."""
     return shorten(name, LONGEST_NAME).strip() or nameless
@@ -143,9 +153,14 @@ def open_view(
     warns: bool = False,
     hint: str = "",
     animated: bool = True,
+    kept: KeptBoard | None = None,
 ) -> View:
-    """Raises GameError if the game is not installed here, or has other rules."""
-    rules, board = board_of(game)
+    """The board is seen from home's side, or from the other if `flipped`.
+
+    Raises GameError if the game is not installed here, or has other rules.
+    """
+    flipped ^= game.home is Seat.SECOND
+    rules, board = kept.of(game) if kept else board_of(game)
     table = Table(rules, board, game.home, game.names, can_move, look, flipped, warns, hint)
     view = view_class(game.game)(table)
     while not animated and view.advance():
