@@ -82,7 +82,9 @@ class Challenges:
             if (common := set(versions) & set(other.rules.get(name, ())))
         }
         terms = actions.requested_terms(method, shared)
-        return OpenChallenge(presence.id, opponent and opponent.id, terms, method.first == "home")
+        return OpenChallenge(
+            presence.id, opponent.id if opponent else None, terms, method.first == "home"
+        )
 
     def _ask(
         self, presence: Presence, challenge: OpenChallenge, *, is_agreed: bool = False
@@ -267,7 +269,7 @@ class Challenges:
         terms, sender = challenge.terms, self._room.user(challenge.sender).name
         target = challenge.target and self._room.user(challenge.target).name
         first = sender if challenge.sender_first else target or ""
-        clock = terms.clock and str(terms.clock)
+        clock = str(terms.clock) if terms.clock else None
         return schema.Challenge(
             sender, target, terms.game, terms.options, clock, terms.rated, first
         )

@@ -143,7 +143,7 @@ class Computer:
     def greet(self, presence: Presence) -> None:
         table = self._seating.board(presence)
         if self._room.settings.bot is not None:
-            game = table and view(table, self._seat(table), self._room.now)
+            game = view(table, self._seat(table), self._room.now) if table else None
             words = computer.greeting(self.level(presence.id), tuple(presence.rules), game)
             self._say(presence, f"{words}\n{HINT}")
 

@@ -195,13 +195,18 @@ class Hall:
             case methods.Abandon(id):
                 return play.abandon(presence, id)
             case methods.ResetGame():
-                return seating.reset(presence)
+                seating.reset(presence)
+                return None
             case methods.OpenGame(id):
-                return self._view(presence, seating.turn_to(presence, play.own(presence, id)))
+                seating.turn_to(presence, play.own(presence, id))
+                return play.shown(presence)
             case methods.Watch(str(name)):
-                return self._view(presence, seating.watch(presence, name))
+                seating.watch(presence, name)
+                return play.shown(presence)
             case methods.Watch():
-                return seating.reset(presence) if seating.is_watching(presence) else None
+                if seating.is_watching(presence):
+                    seating.reset(presence)
+                return None
             case methods.AllowWatchers(allowed):
                 seating.allow_watchers(presence, allowed=allowed)
             case methods.AskForHint():
@@ -229,7 +234,7 @@ class Hall:
             case methods.GetChat():
                 return presence.transcript.view()
             case methods.GetGame():
-                return self._view(presence, self.seating.board(presence))
+                return self.play.shown(presence)
             case methods.PreviewMove(move):
                 return self.play.preview(presence, move)
             case methods.GetLegalMoves():
@@ -343,9 +348,6 @@ class Hall:
                 "welcome", "\n".join(filter(None, map(clean_line, text.split("\n"))))
             )
         return str(self.room.store.setting("welcome") or "")
-
-    def _view(self, presence: Presence, table: Table | None) -> schema.Game | None:
-        return table and self.play.view(presence, table)
 
     def _describe(self, presence: Presence, asker: Presence) -> schema.Person:
         origin = presence.origin if asker is self.room.owner else None

@@ -40,6 +40,11 @@ class Play:
         opponent = self._room.present.get(game.peer.id)
         return replace(game, peer=opponent.peer) if opponent and opponent.peer.sealed else game
 
+    def shown(self, presence: Presence) -> schema.Game | None:
+        """The game on its board."""
+        table = self._seating.board(presence)
+        return self.view(presence, table) if table else None
+
     def on_board(self, presence: Presence) -> Table:
         if table := self._seating.board(presence):
             return table
@@ -200,7 +205,7 @@ class Play:
         """Tell the owner when the opponent has the owner's latest move."""
         room, state = self._room, after.agreed
         seat, old = after.seat_of(room.owner.id), before.agreed
-        is_news = state.turns > old.turns and state.ply > old.ply or after.live > before.live
+        is_news = (state.turns > old.turns and state.ply > old.ply) or after.live > before.live
         if seat is None or not (is_news and state.ply) or state.ply % 2 == seat:
             return
         event = schema.GameDelivered(after.id, state.ply)

@@ -171,12 +171,12 @@ class Seating:
 
     # What players ask for
 
-    def turn_to(self, presence: Presence, table: Table | None) -> Table | None:
+    def turn_to(self, presence: Presence, table: Table) -> None:
         """As `show`, unless that would leave a clock of its own running unseen."""
         self.require_no_clock(presence, besides=table)
-        if table and (referee := self._room.here(table.referee)):
+        if referee := self._room.here(table.referee):
             referee.ask(methods.OpenGame(table.id))
-        return self.show(table, presence)
+        self.show(table, presence)
 
     def require_no_clock(self, presence: Presence, besides: Table | None = None) -> None:
         table = self.playing(presence)
@@ -185,7 +185,7 @@ class Seating:
                 why = f"{presence.user.name} is in a timed game, which must end first"
                 raise ApiError("game_in_progress", why)
 
-    def watch(self, presence: Presence, name: str) -> Table | None:
+    def watch(self, presence: Presence, name: str) -> None:
         room = self._room
         player = room.here(room.named(name).id)
         table = self.playing(player) if player else None
@@ -196,7 +196,7 @@ class Seating:
                 raise ApiError("declined", "the players of that game allow no watchers")
             if len(self._tables.lookers[table.id]) >= MAX_WATCHERS:
                 raise ApiError("too_large", f"a game has at most {MAX_WATCHERS} watchers")
-        return self.turn_to(presence, table)
+        self.turn_to(presence, table)
 
     def allow_watchers(self, presence: Presence, *, allowed: bool) -> None:
         self._room.save_user(presence.user, watchable=allowed)

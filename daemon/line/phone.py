@@ -176,7 +176,7 @@ class PhoneLine:
                 if origin and not self._dialled:
                     self.origin = origin
                 expected = self._redial.peer if self._redial and self._dialled else None
-                dialled = self._dialled and (self._dialled.number or self._dialled.command)
+                dialled = self._dialled.number or self._dialled.command if self._dialled else None
                 carrier = Carrier(baud, Stage.SEEKING, not dialled, self.origin, expected, dialled)
                 return [Trigger.CONTACT, carrier]
             case modem.Failed(_, message) if self._command_ticket is not None:

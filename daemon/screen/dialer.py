@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from teled.daemon.api.methods import Answer, Command, Dial, ModemCommand
+from teled.daemon.api.methods import Answer, Dial, Method, ModemCommand
 
 LONGEST = 255  # characters
 
@@ -26,7 +26,7 @@ class Dialer:
     def takes(self, key: str) -> bool:
         return len(key) == 1 or key in ("enter", "tab", "backspace", "esc", "up")
 
-    def press(self, key: str) -> Command | None:
+    def press(self, key: str) -> Method | None:
         """Edit the line. Enter gives the command that it stands for."""
         if key == "enter" and (text := self.text.strip()):
             self.previous, self.text = text, ""
@@ -39,7 +39,7 @@ class Dialer:
         return None
 
 
-def _guess(text: str) -> Command:
+def _guess(text: str) -> Method:
     # atari.example:23 is a host, and ATDTbbs.example:23 a command.
     is_host = _HOST_AND_PORT.fullmatch(text) and not text.upper().startswith("ATD")
     if is_host or not text.upper().startswith("AT"):

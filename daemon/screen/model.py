@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import UNSET, structs
 
 from teled.daemon.api import schema
-from teled.daemon.api.methods import Command, MakeMove, MakeOffer, ModemCommand, SendChat
+from teled.daemon.api.methods import MakeMove, MakeOffer, Method, ModemCommand, SendChat
 from teled.daemon.screen import chat, views, wording
 from teled.daemon.screen.dialer import Dialer
 from teled.daemon.screen.display import Display
@@ -54,7 +54,7 @@ class Model:
         self.move_sent = False
         self.quitting = False
         self.beeps = 0
-        self.commands: deque[Command] = deque()
+        self.commands: deque[Method] = deque()
         self.new_game = NewGame(display, choice)
         self.history = GameHistory()
         self.wants_hint = False
@@ -181,7 +181,7 @@ class Model:
         if self.game:
             self.game, self._reported_at = structs.replace(self.game, clock=clock), self.now
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Method) -> None:
         """Queue a command. Keys typed while the daemon is busy go as one request."""
         last = self.commands[-1] if self.commands else None
         if (
@@ -195,11 +195,11 @@ class Model:
         else:
             self.refused(command, "the daemon is not keeping up, so that was not sent")
 
-    def replied(self, command: Command, result: object) -> None:
+    def replied(self, command: Method, result: object) -> None:
         if isinstance(command, ModemCommand) and isinstance(result, schema.ModemReply):
             self.modem_reply = (command.command, *result.lines, result.result)
 
-    def refused(self, command: Command, why: str) -> None:
+    def refused(self, command: Method, why: str) -> None:
         self.notice = why
         if isinstance(command, MakeMove):
             self._shown = None

@@ -50,8 +50,7 @@ class StationBackend:
         return await self._runner.request(self._presence, method)
 
     def _on_the_board(self) -> schema.Game | None:
-        table = self._hall.seating.board(self._presence)
-        return table and self._hall.play.view(self._presence, table)
+        return self._hall.play.shown(self._presence)
 
     async def _wait(self, timeout: float | None, after: str | None) -> schema.Game:
         earlier = self._last_ended

@@ -9,7 +9,7 @@ import trio
 from msgspec import Struct
 
 from teled.daemon.line import modem
-from teled.daemon.line.io import PortLost, PortOpened, SetBaud, SetDtr, Signals
+from teled.daemon.line.io import PortOpened, SetBaud, SetDtr, Signals
 from teled.daemon.line.modem import setup
 from teled.daemon.line.modem.dialogue import BITS_PER_BYTE
 from teled.daemon.line.modem.families import GENERIC, Family
@@ -17,8 +17,10 @@ from teled.daemon.line.modem.recovery import ANOTHER_TELED, WRONG_FLOW
 from teled.daemon.service.check_bench import Bench, PortGone, running
 from teled.daemon.service.check_report import describe_modem
 from teled.daemon.service.ports import PortHeld, PortSettings, holders, locks
-from teled.daemon.service.ports.address import parse_address
+from teled.daemon.service.ports.address import Address, parse_address
+from teled.daemon.service.ports.connection import PortError
 from teled.daemon.service.ports.device import DCD_POLL_S
+from teled.daemon.service.ports.listener import bind
 
 REPLY_S = 0.3  # for the OK to a bare AT
 DCD_S = 3 * DCD_POLL_S
@@ -57,11 +59,11 @@ async def check(
     """Report each finding as it is made. Without `settings` the port is taken for a cable."""
     bench = Bench(port, None)
     address = parse_address(port.port)
+    if address and address.scheme == "listen":
+        report(await _check_listener(port.port, address))
+        return
     try:
         async with running(bench):
-            if address and address.scheme == "listen":
-                await _check_listener(bench, port, report)
-                return
             await bench.next(PortOpened)
             report(Finding("port", "ok", f"{port.port} is open"))
             if address is None:
@@ -81,14 +83,13 @@ async def check(
         report(Finding("port", "failed", str(error)))
 
 
-async def _check_listener(
-    bench: Bench, port: PortSettings, report: Callable[[Finding], None]
-) -> None:
-    event = await bench.next(PortLost)
-    assert isinstance(event, PortLost)
-    if not bench.supervisor.listening:
-        raise PortGone(event.message)
-    report(Finding("port", "ok", f"{port.port} is free to listen on"))
+async def _check_listener(name: str, address: Address) -> Finding:
+    try:
+        for listener in await bind(name, address):
+            await listener.aclose()
+    except PortError as error:
+        return Finding("locks" if isinstance(error, PortHeld) else "port", "failed", str(error))
+    return Finding("port", "ok", f"{name} is free to listen on")
 
 
 def _locks(name: str) -> Finding:

@@ -129,4 +129,5 @@ async def in_a_worker(work: Callable[[], T], limiter: trio.CapacityLimiter) -> T
     """Run a search in another process, where it cannot hold up the event loop."""
     import trio_parallel  # only now, to save memory
 
-    return await trio_parallel.run_sync(work, kill_on_cancel=True, limiter=limiter)
+    result: T = await trio_parallel.run_sync(work, kill_on_cancel=True, limiter=limiter)
+    return result

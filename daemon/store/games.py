@@ -134,8 +134,8 @@ class GameStore:
         return [self._table(*row) for row in rows]
 
     def _table(self, serial: int, game_id: str, first: str, second: str, *rest: Any) -> Table:
-        opening_json, outbox_json, stored_hash, referee, cleared, dispute, leaver, *rest = rest
-        spent_ms, running_since, counted = rest
+        opening_json, outbox_json, stored_hash, referee, cleared, dispute, leaver = rest[:7]
+        spent_ms, running_since, counted = rest[7:]
         query = "SELECT kind, seat, text, left_ms FROM facts WHERE game = ? ORDER BY number"
         rows = self._database.rows(query, serial)
         players = Player(first, "?"), Player(second, "?")

@@ -20,10 +20,8 @@ class ScoreStore:
     def count(self, table: Table, now: float) -> None:
         """Add a finished game's result, if it is one that counts. Only its referee rates it."""
         state, terms = table.agreed, table.opening.terms
-        if (
-            (result := state.result) is None
-            or result.reason == "abandoned"
-            and result.winner is None
+        if (result := state.result) is None or (
+            result.reason == "abandoned" and result.winner is None
         ):
             return
         if (terms.clock or terms.rated) and not state.both_have_moved:

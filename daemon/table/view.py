@@ -54,13 +54,13 @@ def view(table: Table, seat: int | None, now: float) -> schema.Game:
         disputed=table.dispute,
         unreadable=state.unreadable,
         rules_version=terms.rules,
-        offer=offer and schema.Offer(offer.kind, sides[offer.seat]),
+        offer=schema.Offer(offer.kind, sides[offer.seat]) if offer else None,
         offers=tuple(
             schema.PastOffer(o.kind, sides[o.seat], o.ply, o.answer) for o in state.offers
         ),
         takebacks=state.takebacks,
         clock=clock,
-        time_control=terms.clock and str(terms.clock),
+        time_control=str(terms.clock) if terms.clock else None,
         times=tuple([time / 1000 for time in state.times_ms]),
         players=(opening.players[0].name, opening.players[1].name),
         rated=terms.rated,

@@ -80,7 +80,7 @@ class DaemonConnection:
                     self._model.refused(command, "the daemon is still busy with earlier keys")
             await self._wakeup.wait()
 
-    async def _send(self, client: Client, command: methods.Command) -> None:
+    async def _send(self, client: Client, command: methods.Method) -> None:
         done = True
         try:
             self._model.replied(command, await client.call(command))

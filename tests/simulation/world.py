@@ -1,191 +1,257 @@
-"""Computers that run a real station on an emulated port, and the clock that they share."""
+"""Computers that run a real station on emulated ports, and the clock that they share."""
 
 import math
-from dataclasses import dataclass
-from itertools import count
+from collections import deque
 from random import Random
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Dial
-from teled.daemon.api.schema import Event
-from teled.daemon.core.station import IdleState, Station
+from teled.daemon.hall.later import Later
+from teled.daemon.hall.room import HallSettings
 from teled.daemon.line.io import (
+    Disconnect,
     PortLost,
     PortOpened,
     Received,
-    Refusal,
-    Reply,
-    Request,
     SetDtr,
     Signals,
-    Tick,
     Write,
 )
-from teled.daemon.line.settings import Settings
-from teled.daemon.service.performer import Performer
-from teled.daemon.service.storage.archive import Archive
-from teled.daemon.service.storage.guests import Guests, HashCost
-from teled.daemon.service.storage.keys import Keys
-from teled.daemon.service.storage.peers import Peers
-from teled.daemon.table.current import IdleGame
+from teled.daemon.line.settings import LineSettings
+from teled.daemon.station.station import Station
+from teled.daemon.store.store import Store
 from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
-from teled.wire.seal import station_id
-from tests.simulation.disk import MemoryDisk, PowerCut
 
-GAMES = {"pente": 1, "laser-chess": 1}
-QUICK_HASH = HashCost(1, 8192)
+EPOCH = 552_000_000.0  # in 1987
+LISTENER = "listen://0.0.0.0:6400"
 PATIENCE_S = 900
 MAX_STEPS_AT_ONCE = 10_000  # more at one instant is a station that spins
 
 
-@dataclass
 class Pending:
-    """A command, and its outcome once there is one."""
+    """A method, and its outcome once it `is_done`: a result or an ApiError."""
 
-    command: object
-    outcome: Reply | Refusal | None = None
+    def __init__(self, method):
+        self.method, self.outcome, self.is_done = method, None, False
 
 
 class Crashed:
     """Watchers are given this when a host loses all that it held in memory."""
 
 
-class Host:
-    """What the daemon's shell does, less trio. `watchers` see every output."""
+class SerialPort:
+    """Joins a line of a host to an emulated modem, or to an end of a cable."""
 
-    def __init__(self, world, name, port, *, secret=None, has_dcd=True, url="", **settings):
-        self.world, self.name, self.port, self.has_dcd = world, name, port, has_dcd
+    def __init__(self, host, device, has_dcd):
+        self.host, self.device, self.has_dcd = host, device, has_dcd
+
+    def open(self, connection):
+        self.connection, connection.put = connection, self._put
+        self._unsent, self._dcd = b"", None
+        if self.device.plugged:
+            self.device.set_dtr(True)
+            self.device.read()
+        self.host.feed(connection, PortOpened() if self.device.plugged else PortLost("unplugged"))
+
+    def close(self):
+        self.device.set_dtr(False)
+
+    def _put(self, output):
+        if isinstance(output, Write):
+            self._unsent += output.data
+            self._unsent = self._unsent[self.device.write(self._unsent) :]
+        elif isinstance(output, SetDtr):
+            self.device.set_dtr(output.high)
+
+    def poll(self):
+        data = self.device.read()
+        if self.host.station is None:
+            return False
+        if self._unsent:
+            self._put(Write(b""))
+        if data:
+            self.host.feed(self.connection, Received(data))
+        elif self.has_dcd and self.device.plugged and self.device.dcd != self._dcd:
+            self._dcd = self.device.dcd
+            self.host.feed(self.connection, Signals(self._dcd))
+        else:
+            return False
+        return True
+
+
+class Socket:
+    """One end of a network connection with no delay. With no `host`, a test reads and writes it."""
+
+    def __init__(self):
+        self.host = self.connection = self.other = None
+        self.arriving = deque()  # None is the end
+
+    def attach(self, host, connection, origin=None):
+        self.host, self.connection, connection.put = host, connection, self._put
+        host.sockets.append(self)
+        host.feed(connection, PortOpened(origin))
+
+    def write(self, data):
+        self.other.arriving.append(data)
+
+    def read(self):
+        data = b"".join(filter(None, self.arriving))
+        self.arriving = deque([None] * self.is_closed)
+        return data
+
+    @property
+    def is_closed(self):
+        return None in self.arriving
+
+    def close(self):
+        self.arriving.append(None)
+        self.other.arriving.append(None)
+
+    def _put(self, output):
+        if isinstance(output, Write):
+            self.write(output.data)
+        elif isinstance(output, Disconnect):
+            self.close()
+
+    def poll(self):
+        if not self.arriving:
+            return False
+        if (data := self.arriving.popleft()) is not None:
+            self.host.feed(self.connection, Received(data))
+            return True
+        self.host.sockets.remove(self)
+        listening = self.connection.settings.medium == "listen"
+        self.host.feed(self.connection, PortLost("the connection has closed", listening))
+        if listening and self.host.station:
+            self.host.station.disconnect(self.connection)
+        return True
+
+
+class Host:
+    """What the daemon's shell does, less trio. `watchers` see each event and each outcome.
+
+    Each of `lines` is the settings of one, with its emulated device if it has one.
+    """
+
+    def __init__(self, world, name, lines, *, secret=None, **hall):
+        self.world, self.name, self.secret = world, name, secret
         self.random = Random(f"{world.seed}/{len(world.hosts)}")
-        self.disk, self.peers_disk = MemoryDisk(), MemoryDisk()
-        self.guests_disk = MemoryDisk()
-        self.keys = Keys(self.random.randbytes(32), secret)
-        defaults = {"games": GAMES, "baud": world.baud, "direct": world.direct, "port": url}
-        self.settings = Settings(
-            name=name,
-            key=self.keys.public_key,
-            has_secret=secret is not None,
-            **defaults | settings,
-        )
-        self.id = station_id(self.keys.public_key)
-        self.kept_out = set()  # origins and station ids
-        self.watchers = []
-        self.events = []
-        self.pending = {}
-        self._tickets = count()
-        self.station = None
+        self.settings = HallSettings(name=name, **hall)
+        self.lines = [each for each, _, _ in lines]
+        self.ports = {n: SerialPort(self, *line[1:]) for n, line in enumerate(lines) if line[1]}
+        self.store = Store(":memory:")
+        self.store.set("private_key", self.random.randbytes(32))
+        self.watchers, self.events = [], []
+        self.does_jobs = True
         self.boot()
+        self.id = self.station.owner.id
 
     def boot(self):
-        self.archive = Archive(self.disk)
-        self.performer = Performer(
-            self.archive,
-            self.keys,
-            self.random.randbytes,
-            lambda: "1987",
-            Peers(self.peers_disk),
-            self._check_caller,
-            Guests(self.guests_disk, QUICK_HASH),
-            lambda origin: origin in self.kept_out,
-        )
-        idle = IdleState(game=IdleGame(self.archive.newest()))
-        self.station = Station(self.settings, self.performer, idle)
-        self.deadline = None
-        self._open()
-
-    def _check_caller(self, origin, station):
-        return "it is blocked" if self.kept_out & {origin, station} else None
+        self.booted_at, self.sockets = self.world.now, []
+        lines = [(each, self.secret) for each in self.lines]
+        epoch = EPOCH + self.booted_at
+        self.station = Station(self.store, self.settings, lines, self.random.randbytes, epoch)
+        self.station.listeners += [self.events.append, self._tell]
+        for number, (line, [connection]) in enumerate(
+            zip(self.lines, self.station.lines, strict=True)
+        ):
+            if number in self.ports:
+                self.ports[number].open(connection)
+            else:
+                self.feed(connection, PortLost("no connection", line.medium == "listen"))
 
     def crash(self):
+        self._tell(Crashed())
+        self.station = None
+        for port in (*self.ports.values(), *self.sockets):
+            port.close()
+        self.sockets = []
+
+    def _tell(self, happening):
         for watcher in self.watchers:
-            watcher(self, Crashed())
-        self.station = self.deadline = None
-        self.pending.clear()
-        self.port.set_dtr(False)
+            watcher(self, happening)
+
+    @property
+    def port(self):
+        return self.ports[0].device
 
     def unplug(self):
         self.port.unplug()
-        self.feed(PortLost("unplugged"))
+        self.feed(self.ports[0].connection, PortLost("unplugged"))
 
     def plug(self):
         self.port.plug()
-        self._open()
+        if self.station:
+            self.ports[0].open(self.ports[0].connection)
 
-    def _open(self):
-        self._unsent, self._dcd = b"", None
-        if self.station and self.port.plugged:
-            self.port.set_dtr(True)
-            self.port.read()
-            self.feed(PortOpened())
-        else:
-            self.feed(PortLost("unplugged"))
+    @property
+    def now(self):
+        return self.world.now - self.booted_at
+
+    @property
+    def hall(self):
+        return self.station.hall
+
+    @property
+    def status(self):
+        return self.station.statuses.of_line(None)
 
     @property
     def state(self):
-        return self.station.state if self.station else "crashed"
+        return self.status.state if self.station else "crashed"
 
     @property
     def game(self):
-        return self.station.game.view()
+        return self.step(lambda: self.hall.play.shown(self.station.owner))
 
-    def send(self, command):
-        """Give a command, without waiting."""
-        ticket = next(self._tickets)
-        pending = self.pending[ticket] = Pending(command)
-        self.feed(Request(ticket, command))
-        return pending
-
-    def do(self, command):
-        """Give a command, and run the world until it has a result."""
-        return self.world.result(self.send(command))
+    @property
+    def deadline(self):
+        due = self.station.deadline if self.station else None
+        return None if due is None else due + self.booted_at + 1e-9
 
     def heard(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 
-    def feed(self, item):
-        if self.station is None:
-            return
+    def step(self, work):
+        return self.station.step(self.now, work)
+
+    def feed(self, connection, item):
+        if self.station:
+            self.station.feed(connection, item, self.now)
+
+    def send(self, method):
+        """Give the owner's method, without waiting."""
+        pending = Pending(method)
+
+        def settle(outcome):
+            pending.outcome, pending.is_done = outcome, True
+            self._tell(pending)
+
         try:
-            outputs = self.station.feed(item, self.world.now)
-        except PowerCut:
-            self.crash()
-            return
-        self.deadline = self.station.deadline
-        for output in outputs:
-            self._carry_out(output)
+            result = self.station.request(self.station.owner, method, self.now)
+        except ApiError as error:
+            result = error
+        result.then(settle) if isinstance(result, Later) else settle(result)
+        return pending
 
-    def _carry_out(self, output):
-        if isinstance(output, Write):
-            self._unsent += output.data
-            self._flush()
-        elif isinstance(output, SetDtr):
-            self.port.set_dtr(output.high)
-        elif isinstance(output, Event):
-            self.events.append(output)
-        elif isinstance(output, Reply | Refusal):
-            pending = self.pending.pop(output.ticket)
-            pending.outcome = output
-            output = pending
-        for watcher in self.watchers:
-            watcher(self, output)
-
-    def _flush(self):
-        self._unsent = self._unsent[self.port.write(self._unsent) :]
+    def do(self, method):
+        """Give the owner's method, and run the world until it has a result."""
+        return self.world.result(self.send(method))
 
     def poll(self):
         """Pass on whatever is due. Gives whether there was anything."""
-        data = self.port.read()
-        if self.station is None:
-            return False
-        if self._unsent:
-            self._flush()
-        if data:
-            self.feed(Received(data))
-        elif self.has_dcd and self.port.plugged and self.port.dcd != self._dcd:
-            self._dcd = self.port.dcd
-            self.feed(Signals(self._dcd))
+        if any([port.poll() for port in (*self.ports.values(), *self.sockets)]):  # noqa: C419
+            return True
+        if self.station and self.does_jobs and (jobs := self.hall.room.jobs):
+            job = jobs.popleft()
+            try:
+                result = job.work()
+            except Exception as error:
+                result = error
+            self.station.finish(job, result, self.now)
         elif self.deadline is not None and self.deadline <= self.world.now:
-            self.feed(Tick())
+            self.station.tick(self.now)
         else:
             return False
         return True
@@ -199,24 +265,56 @@ class World:
         line.setdefault("tick", 0.1)
         self.line = (Cable if direct else Exchange)(baud=baud, seed=seed, **line)
         self.hosts = []
+        self._devices = 0
 
     @property
     def now(self):
         return self.line.now
 
-    def add(self, name, personality=None, *, model=None, **settings):
-        """A host on the cable's next end, or with the next number from 5550001."""
-        place = len(self.hosts)
-        number = str(5550001 + place)
-        if self.direct:
-            port = self.line.ends[place]
-        else:
-            port = self.line.add(number, personality=personality, model=model)
-            settings.setdefault("auto_answer", True)
-        host = Host(self, name, port, **settings)
-        host.number = number
+    def add(self, name, personality=None, *, model=None, has_dcd=True, modems=1, **settings):
+        """A host on the cable's next end, or with the next numbers from 5550001.
+
+        With `listens` it also has a listener, and with `joins` a socket:// port. Other settings
+        are those of its lines and its hall.
+        """
+        secret, listens = settings.pop("secret", None), settings.pop("listens", False)
+        joins = settings.pop("joins", False)
+        hall = {key: settings.pop(key) for key in HallSettings.__struct_fields__ if key in settings}
+        common = {"name": name, "has_secret": secret is not None}
+        serial = common | {"baud": self.baud, "direct": self.direct, "auto_answer": not self.direct}
+        numbers = [str(5550001 + self._devices + place) for place in range(modems)]
+        lines = [
+            (LineSettings(**serial | settings), self._device(number, personality, model), has_dcd)
+            for number in numbers
+        ]
+        network = common | {"baud": 115200, "direct": True} | settings
+        for port in [LISTENER] * listens + ["socket://host:6400"] * joins:
+            lines.append((LineSettings(**network, port=port), None, False))
+        host = Host(self, name, lines, secret=secret, **hall)
+        host.numbers, host.number = numbers, next(iter(numbers), None)
         self.hosts.append(host)
         return host
+
+    def _device(self, number, personality, model):
+        self._devices += 1
+        if self.direct:
+            return self.line.ends[self._devices - 1]
+        return self.line.add(number, personality=personality, model=model)
+
+    def socket_to(self, host, origin="203.0.113.7"):
+        """Connect to a host's listener, and give the caller's end."""
+        near, far = Socket(), Socket()
+        near.other, far.other = far, near
+        line = next(n for n, each in enumerate(host.lines, 1) if each.medium == "listen")
+        far.attach(host, host.station.connect(line), origin)
+        return near
+
+    def join(self, caller, callee, origin="203.0.113.7"):
+        """Connect one host's socket:// port to another's listener, without waiting."""
+        [connection] = caller.station.lines[-1]
+        socket = self.socket_to(callee, origin)
+        socket.attach(caller, connection)
+        return socket
 
     def set_faults(self, **faults):
         for faulty in [self.line] if self.direct else self.line.modems.values():
@@ -245,11 +343,11 @@ class World:
         self.wait(lambda: all(host.state == state for host in hosts or self.hosts))
 
     def result(self, pending):
-        """Run until a command is answered. Gives its result, or raises ApiError."""
-        self.wait(lambda: pending.outcome)
-        if isinstance(pending.outcome, Refusal):
-            raise ApiError(pending.outcome.name, pending.outcome.message)
-        return pending.outcome.result
+        """Run until a method is answered. Gives its result, or raises ApiError."""
+        self.wait(lambda: pending.is_done)
+        if isinstance(pending.outcome, ApiError):
+            raise pending.outcome
+        return pending.outcome
 
     def connect(self, caller, callee):
         self.wait(lambda: {caller.state, callee.state} <= {"idle", "waiting", "connected"})

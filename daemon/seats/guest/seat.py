@@ -162,8 +162,7 @@ class GuestSeat:
 
     def snapshot(self) -> schema.Snapshot:
         """What a new screen starts from. Take the `news` first."""
-        here, table = self._here, self._hall.seating.board(self._here)
-        game = table and self._hall.play.view(here, table)
+        here, game = self._here, self._hall.play.shown(self._here)
         return schema.Snapshot("", 0, here.status(), game, here.transcript.view())
 
     def news(self) -> list[schema.AnyEvent]:

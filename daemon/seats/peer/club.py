@@ -25,7 +25,7 @@ MAX_ROWS = 50  # of a list that crosses the line
 MAX_REQUESTS, REQUESTS_S = 100, 10.0
 
 Noticed = schema.Told | schema.Challenged | schema.ChallengeEnded | schema.Hinted
-_REQUESTED: Any = Union[(*IN_THE_HOSTS_HALL, methods.AskForGame, methods.OpenGame)]  # type: ignore[valid-type]
+_REQUESTED: Any = Union[(*IN_THE_HOSTS_HALL, methods.AskForGame, methods.OpenGame)]
 
 
 class Club:

@@ -109,7 +109,8 @@ class RefereeSide:
     # Restoring from the peer's copy
 
     def restore(self, table: Table) -> Later[Any]:
-        self._want(table, later := Later())
+        later: Later[Any] = Later()
+        self._want(table, later)
         return later
 
     def _want(self, table: Table, later: Later[Any] | None) -> None:

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teled.daemon.core.io import Signals
-from teled.daemon.core.modem import CarrierLost, Connected, Rang, Ready
-from teled.daemon.core.modem.sending import MAX_WAITING_BYTES
-from tests.daemon.core.guest.callers import visiting
-from tests.daemon.core.modem.rigs import Office, Scripted, verbose
+from teled.daemon.line.io import Signals
+from teled.daemon.line.modem import CarrierLost, Connected, Rang, Ready
+from teled.daemon.line.modem.sending import MAX_WAITING_BYTES
+from tests.daemon.line.modem.rigs import Office, Scripted, verbose
+from tests.daemon.seats.guest.callers import visiting
 
 WORDS = verbose("NO CARRIER")
 
