@@ -86,7 +86,7 @@ class Accounts:
     # Guests
 
     def guest_named(self, name: str) -> User | None:
-        """The guest who must give a password for this name. Raises ApiError if nobody may have it."""
+        """The guest who holds this name, if one does. Raises ApiError if no guest may have it."""
         kept = self._room.store.users.named(name)
         if kept and kept.kind in ("guest", "passing"):
             return kept

@@ -56,12 +56,12 @@ class CallLog:
     def note_failure(self, origin: str | None, reason: str) -> None:
         """Log a call in which nobody came in, unless it only repeats the last from there."""
         room = self._room
-        if origin and room.settings.call_log:
-            if not self._failures.is_reached((origin, reason), room.now):
-                self._failures.count((origin, reason), room.now)
-                with _logging_failure(), room.store.transaction():
-                    serial = room.store.calls.begin(room.date(), None, origin)
-                    room.store.calls.note_length(serial, 0, reason)
+        is_repeat = self._failures.is_reached((origin, reason), room.now)
+        if origin and room.settings.call_log and not is_repeat:
+            self._failures.count((origin, reason), room.now)
+            with _logging_failure(), room.store.transaction():
+                serial = room.store.calls.begin(room.date(), None, origin)
+                room.store.calls.note_length(serial, 0, reason)
 
     def note_chat(self, presence: Presence, text: str) -> None:
         """What was typed stays in the log, though it is cleared from the screen."""

@@ -67,9 +67,9 @@ class Challenges:
         partner, table = self._seating.partner(presence), self._seating.board(presence)
         if partner is None and presence is self._room.owner:
             raise ApiError("not_connected", "there is no call")
-        if table and not table.state.result and table.seat_of(presence.id) is not None:
-            if table.opponent_of(presence.id) == partner:
-                raise ApiError("game_in_progress", "a game is in progress: finish it or resign")
+        is_own = table and not table.state.result and table.seat_of(presence.id) is not None
+        if table and is_own and table.opponent_of(presence.id) == partner:
+            raise ApiError("game_in_progress", "a game is in progress: finish it or resign")
         return self._room.user(partner or self._room.owner.id)
 
     def _challenge(
@@ -156,10 +156,10 @@ class Challenges:
 
     def _check_room(self, user: User, terms: Terms) -> None:
         room = self._room
-        if user.kind not in ("owner", "computer"):
-            if len(room.store.games.open_ids(user.id)) >= MAX_OPEN_GAMES:
-                why = f"{user.name} has {MAX_OPEN_GAMES} unfinished games, which is the most"
-                raise ApiError("too_large", why)
+        is_caller = user.kind not in ("owner", "computer")
+        if is_caller and len(room.store.games.open_ids(user.id)) >= MAX_OPEN_GAMES:
+            why = f"{user.name} has {MAX_OPEN_GAMES} unfinished games, which is the most"
+            raise ApiError("too_large", why)
         if presence := room.here(user.id):
             if terms.rules not in presence.rules.get(terms.game, ()):
                 raise ApiError("unknown_game", f"{user.name} lacks the rules of {terms.game}")

@@ -193,7 +193,8 @@ class Play:
     def _within_grace(self, table: Table, move: Fact) -> tuple[Table, Fact]:
         """A station times its own player, but cannot be believed beyond the grace that it has."""
         clock, seat = table.opening.terms.clock, table.state.ply % 2
-        assert clock and move.left_ms is not None
+        assert clock
+        assert move.left_ms is not None
         measured_ms = table.state.left_ms(seat) - table.used_ms(self._room.now) + clock.increment_ms
         grace = list(table.grace_s)
         believed_ms = max(min(move.left_ms, measured_ms + int(grace[seat] * 1000)), 1)

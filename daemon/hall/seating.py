@@ -180,10 +180,11 @@ class Seating:
 
     def require_no_clock(self, presence: Presence, besides: Table | None = None) -> None:
         table = self.playing(presence)
-        if table and table.opening.terms.is_timed and not self._room.is_computer(presence.id):
-            if besides is None or besides.id != table.id:
-                why = f"{presence.user.name} is in a timed game, which must end first"
-                raise ApiError("game_in_progress", why)
+        if table is None or (besides and besides.id == table.id):
+            return
+        if table.opening.terms.is_timed and not self._room.is_computer(presence.id):
+            why = f"{presence.user.name} is in a timed game, which must end first"
+            raise ApiError("game_in_progress", why)
 
     def watch(self, presence: Presence, name: str) -> None:
         room = self._room

@@ -207,10 +207,10 @@ class Tables:
 
         def start(is_delivered: bool) -> None:
             now = self._live.get(table.id)
-            if is_delivered and now and now.state.turns == table.state.turns:
-                if now.clock_counts and now.running_since is None:
-                    self._keep(now := replace(now, running_since=self._room.now))
-                    self._set_flag(now)
+            is_same_turn = is_delivered and now and now.state.turns == table.state.turns
+            if now and is_same_turn and now.clock_counts and now.running_since is None:
+                self._keep(now := replace(now, running_since=self._room.now))
+                self._set_flag(now)
 
         mover = self._room.present.get(self._mover(table))
         if mover and mover.user.is_guest:

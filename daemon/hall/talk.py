@@ -36,7 +36,7 @@ class Talk:
     # Chat
 
     def chat(self, presence: Presence, text: str) -> None:
-        """Pass on clean text. It goes key by key to a partner who is listening, or else by lines."""
+        """Pass on clean text: key by key to a partner who is listening, or else by lines."""
         room, seating = self._room, self._seating
         if len(text) > MAX_CHAT_BYTES:
             raise ApiError("too_large", "nothing was queued: over 64 KiB of chat would be waiting")

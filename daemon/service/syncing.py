@@ -45,7 +45,7 @@ class Syncer:
             await done.wait()
 
     async def run(self) -> None:
-        """Run until cancelled. Raises OSError if the disk cannot sync, since nothing is then safe."""
+        """Run until cancelled. Raises OSError if the disk cannot sync."""
         try:
             while True:
                 await self._wanted.wait()

@@ -208,12 +208,12 @@ class Station:
             listen(event)
 
     def _stop_redialling(self, before: Table, after: Table) -> None:
-        if after.state.result and not before.state.result and after.concerns(self.owner.id):
+        is_abandoned = after.state.result and not (before.state.result or before.live)
+        if is_abandoned and after.concerns(self.owner.id):
             peer = after.referee or after.opponent_of(self.owner.id)
             for line in self.lines:
                 if (connection := next(iter(line))).settings.medium == "modem":
-                    if not before.live and after.state.result.reason == "abandoned":
-                        self._queue(connection, io.StopRedialling(peer))
+                    self._queue(connection, io.StopRedialling(peer))
 
     # What a line gives out
 

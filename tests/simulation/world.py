@@ -159,7 +159,9 @@ class Host:
             if number in self.ports:
                 self.ports[number].open(connection)
             else:
-                self.feed(connection, PortLost("no connection", line.medium == "listen"))
+                self.feed(
+                    connection, PortLost("no connection", connection.settings.medium == "listen")
+                )
 
     def crash(self):
         self._tell(Crashed())

@@ -1,4 +1,4 @@
-"""A line's way into the hall for a guest. The session calls it, and a recording notes each call."""
+"""A line's way into the hall for a guest. A recording notes each call of its methods."""
 
 from collections.abc import Callable
 from typing import Any, Literal

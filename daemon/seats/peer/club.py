@@ -139,7 +139,7 @@ class Club:
             self._channel.refuse(ticket, error)
 
     def _sender(self, name: str) -> str:
-        """Only a host speaks for others. A name from any other station has that station's after it."""
+        """Only a host speaks for others. Any other station's name follows the sender's."""
         station = self._peer.user.name
         is_own = name in ("", station.partition("#")[0])
         return name if self._peer.is_host else station if is_own else f"{name[:30]}@{station}"

@@ -1,4 +1,4 @@
-"""A line's way into the hall for a station. The session calls it, and a recording notes each call."""
+"""A line's way into the hall for a station. A recording notes each call of its methods."""
 
 import logging
 from collections.abc import Callable
