@@ -6,7 +6,7 @@ import pytest
 
 from teled.daemon.api import methods, schema
 from teled.daemon.replay import files
-from tests.daemon.core.steps import refused
+from tests.daemon.steps import refused
 from tests.support.processes import AWAY, HOME, PATIENCE
 
 FAST = ("--baud", 115200, "--auto-answer")

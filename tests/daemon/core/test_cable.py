@@ -4,7 +4,7 @@ from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, StartGa
 from teled.daemon.line.io import Received, Write
 from teled.wire.link import frames
 from teled.wire.link.stuffing import FULL
-from tests.daemon.core.steps import play, reason, refused
+from tests.daemon.steps import play, reason, refused
 from tests.simulation.world import World
 
 

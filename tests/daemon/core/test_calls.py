@@ -9,7 +9,7 @@ from teled.daemon.api.schema import Ring
 from teled.daemon.line.call import MAX_HELD
 from teled.daemon.line.io import Stop
 from teled.wire import messages
-from tests.daemon.core.steps import forge, play, read, reason, refused, states
+from tests.daemon.steps import forge, play, read, reason, refused, states
 from tests.simulation.world import World
 
 

@@ -10,7 +10,7 @@ from teled.daemon.core.session import auth
 from teled.daemon.core.session.chat import ChatReader, clean_line
 from teled.daemon.line.io import Log, Reply
 from teled.wire.greeting import Feature
-from tests.daemon.core.steps import outputs, read, refused
+from tests.daemon.steps import outputs, read, refused
 
 CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0)]))
 

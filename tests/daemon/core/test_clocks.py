@@ -14,7 +14,7 @@ from teled.daemon.table.state import step
 from teled.games import guard
 from teled.games.protocol import UnknownGame
 from teled.wire import messages
-from tests.daemon.core.steps import forge, play, read, refused, restart
+from tests.daemon.steps import forge, play, read, refused, restart
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from teled.daemon.core.session.auth import Handshake
 from teled.daemon.line import io
 from teled.daemon.line.endings import BUSY_LINE
 from teled.daemon.seats.peer.session import LISTENER_GREETING_TIMEOUT_S, REFUSAL_S
-from tests.daemon.core.steps import outputs, reason, refused
+from tests.daemon.steps import outputs, reason, refused
 from tests.simulation.world import World
 
 ORIGIN = "203.0.113.7"

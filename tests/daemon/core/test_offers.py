@@ -18,7 +18,7 @@ from teled.daemon.core.session import auth
 from teled.daemon.table import actions
 from teled.wire import messages
 from teled.wire.greeting import Feature
-from tests.daemon.core.steps import FOUR_IN_A_ROW, forge, play, refused, restart
+from tests.daemon.steps import FOUR_IN_A_ROW, forge, play, refused, restart
 
 DRAW, TAKEBACK = MakeOffer("draw"), MakeOffer("takeback")
 AGREED = schema.Result(None, "agreement")

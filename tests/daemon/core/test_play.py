@@ -13,7 +13,7 @@ from teled.daemon.table.facts import Moved
 from teled.daemon.table.state import step
 from teled.games import catalog
 from teled.wire import messages
-from tests.daemon.core.steps import FOUR_IN_A_ROW, forge, play, refused
+from tests.daemon.steps import FOUR_IN_A_ROW, forge, play, refused
 from tests.simulation.world import World
 
 PENTE = catalog.load("pente")

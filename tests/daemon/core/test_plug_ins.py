@@ -16,7 +16,7 @@ from teled.daemon.screen.views import ShownGame
 from teled.games import catalog
 from teled.games.boards import best_move
 from teled.games.protocol import GameError, Report
-from tests.daemon.core.steps import play, refused
+from tests.daemon.steps import play, refused
 from tests.daemon.replay.taping import taping
 from tests.daemon.seats.guest.callers import reconnect, visiting
 from tests.simulation.world import GAMES

@@ -16,7 +16,7 @@ from teled.daemon.api.methods import (
     Resign,
     StartGame,
 )
-from tests.daemon.core.steps import FOUR_IN_A_ROW, play, reason, refused, restart, states
+from tests.daemon.steps import FOUR_IN_A_ROW, play, reason, refused, restart, states
 
 
 @pytest.mark.parametrize("caller", [0, 1])

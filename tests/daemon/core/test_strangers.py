@@ -13,7 +13,7 @@ from teled.daemon.core.session.auth import Handshake, NotAuthorized
 from teled.daemon.service.storage.keys import Keys
 from teled.wire import messages
 from teled.wire.greeting import Feature, Greeting
-from tests.daemon.core.steps import forge, play, reason, refused, states
+from tests.daemon.steps import forge, play, reason, refused, states
 
 SEND = session.WireSession._send
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from teled.daemon.api.schema import Chat, ChatText, GameEnded, GameStarted, StatusChanged
-from tests.daemon.core.steps import refused
+from tests.daemon.steps import refused
 from tests.support.processes import AWAY, HOME, PATIENCE, TELED, eventually
 
 TINY = Path(__file__).parents[2] / "games" / "tiny"

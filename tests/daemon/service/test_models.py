@@ -6,7 +6,7 @@ from teled.daemon.api.methods import Dial, HangUp, StartGame
 from teled.daemon.api.schema import GameResumed
 from teled.daemon.line.modem import ModemSettings
 from teled.emulator.models import MODEL_NAMES
-from tests.daemon.core.steps import FOUR_IN_A_ROW, play, reason
+from tests.daemon.steps import FOUR_IN_A_ROW, play, reason
 from tests.simulation.world import World
 from tests.support.processes import AWAY, HOME
 

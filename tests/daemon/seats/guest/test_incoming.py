@@ -9,7 +9,7 @@ from teled.daemon.line.io import Disconnect, PortOpened, Received, Write
 from teled.daemon.line.modem import Driver, ModemSettings
 from teled.daemon.seats.guest import incoming
 from teled.daemon.seats.guest.incoming import SessionChooser
-from tests.daemon.core.steps import reason
+from tests.daemon.steps import reason
 from tests.daemon.seats.guest.callers import add_terminal, called, visiting
 from tests.simulation.world import World
 

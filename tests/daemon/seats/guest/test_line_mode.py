@@ -4,7 +4,7 @@ import pytest
 
 from teled.daemon.api import methods, schema
 from teled.daemon.seats.guest.terminal.codings import EVEN, MARK, ODD
-from tests.daemon.core.steps import reason, refused
+from tests.daemon.steps import reason, refused
 from tests.daemon.seats.guest.callers import AnsiTerminal, called, visiting
 from tests.daemon.seats.guest.figures import pente_moves
 

@@ -4,7 +4,7 @@ import pytest
 
 from teled.daemon.api.methods import HangUp
 from teled.daemon.seats.guest.terminal.codings import ODD
-from tests.daemon.core.steps import reason
+from tests.daemon.steps import reason
 from tests.daemon.seats.guest.callers import called, reconnect, visiting
 
 SECRET = {"secret": b"open sesame"}

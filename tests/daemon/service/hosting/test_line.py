@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from teled.daemon.api.schema import ChatText, GameEnded, StatusChanged
-from tests.daemon.core.steps import refused
+from tests.daemon.steps import refused
 from tests.daemon.service.ports.rigs import reserve_port
 from tests.support.processes import PATIENCE, eventually
 
