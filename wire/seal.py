@@ -5,7 +5,6 @@ they have said so far, and perhaps the secret. So only the holder of a key can p
 tests one guess at the secret, and a key that is stolen later opens no earlier call.
 """
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
@@ -58,7 +57,7 @@ class Seal:
     """
 
     def __init__(
-        self, private_key: bytes, secret: bytes | None, entropy: Callable[[int], bytes] = os.urandom
+        self, private_key: bytes, secret: bytes | None, entropy: Callable[[int], bytes]
     ) -> None:
         self._private_key = private_key
         self._secret = secret

@@ -44,9 +44,12 @@ def check(file: Path | None, model_file: Path | None, as_json: bool, **flags: ob
     from teled.daemon.service.ports import PortSettings, check_port_name
 
     try:
-        settings = config.load(file or config.default_file(None), flags)
-        if settings.port is None:
+        lines = config.load(file or config.default_file(None), flags).line
+        if len(lines) > 1:
+            raise ValueError(f"choose a line with --port: {', '.join(each.port for each in lines)}")
+        if not lines:
             raise ValueError("no port: give --port, as in `teled check --port /dev/ttyUSB0`")
+        [settings] = lines
         check_port_name(settings.port)
         if model_file and (settings.direct or not settings.modem.hayes):
             raise ValueError("--report needs a modem that takes AT commands")

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import click
 
-from teled.daemon.cli.failure import BadInput
+from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.daemon.system import NeedsPosix, require_posix
 
 # The headings of --help. Under each, a subcommand and the module in this package that defines it.
 GROUPS = {
     "Play": {
         "solo": "solo",
-        "host": "meeting",
-        "join": "meeting",
+        "host": "friends",
+        "join": "friends",
         "play": "play",
         "demo": "demo.command",
     },
@@ -29,6 +30,14 @@ GROUPS = {
     "Test": {"emulate": "emulate", "replay": "replay", "dump": "replay"},
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
+# What these commands cannot do without. None stands for the daemon.
+POSIX_ONLY = {
+    None: "the daemon's socket",
+    "check": "a serial port",
+    "emulate": "the emulator",
+    "demo": "the emulator",
+    "door": "the daemon's socket",
+}
 
 
 class LazyGroup(click.Group):
@@ -43,6 +52,12 @@ class LazyGroup(click.Group):
         module = import_module(f"{__package__}.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except NeedsPosix as error:
+            raise CommandFailed(str(error)) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
@@ -132,7 +147,10 @@ def main(ctx: click.Context, /, config: Path | None, instance: str | None, **fla
 
         if all(value in (None, ()) for value in ctx.params.values()) and not serve.is_configured():
             raise click.exceptions.NoArgsIsHelpError(ctx)
+        require_posix(POSIX_ONLY[None])
         serve.run(config, instance, flags)
     elif given := [name for name, value in ctx.params.items() if value not in (None, ())]:
         flag = "--" + given[0].replace("_", "-")
         raise BadInput(f"{flag} is the daemon's here: a command's own options go after `{command}`")
+    elif command in POSIX_ONLY:
+        require_posix(POSIX_ONLY[command])

@@ -1,7 +1,6 @@
 """`teled play`: the terminal client, and what the other commands with a screen share with it."""
 
 import getpass
-import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -12,6 +11,7 @@ import click
 from teled.daemon.cli.connecting import connected, socket_option
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.client import ApiError, BlockingClient
+from teled.daemon.system import stop_signals
 
 game_option = click.option("--game", metavar="NAME", help="The game to offer first.")
 ascii_option = click.option(
@@ -83,7 +83,7 @@ def run_until_signalled(
     import trio
 
     async def run() -> Exception | None:
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+        with trio.open_signal_receiver(*stop_signals()) as signals:
             async with trio.open_nursery() as nursery:
 
                 async def cancel_on_signal() -> None:

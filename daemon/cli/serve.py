@@ -6,7 +6,6 @@ from pathlib import Path
 import trio
 
 from teled.daemon.api.errors import SocketError
-from teled.daemon.api.server.listener import group_id
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.service import config, logs, systemd
 from teled.daemon.service.daemon import START_ERRORS, serve
@@ -23,6 +22,8 @@ def is_configured() -> bool:
 
 def run(file: Path | None, instance: str | None, flags: Mapping[str, object]) -> None:
     """Serve until a signal, or fail with one line."""
+    from teled.daemon.api.server.listener import group_id  # which needs POSIX
+
     try:
         defaults = systemd.instance_defaults(instance) if instance else {}
         settings = config.load(file or config.default_file(instance), flags, defaults)

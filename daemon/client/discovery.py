@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from teled.daemon.api.paths import socket_folders
+from teled.daemon.system import NeedsPosix, require_posix
 
 SocketPath: TypeAlias = str | os.PathLike[str] | None
 
@@ -29,6 +30,10 @@ class NoDaemon(Disconnected):
 
 def find_socket(path: SocketPath = None) -> Path:
     """`path`, or else $TELED_SOCKET, or else the socket of the only daemon that is running."""
+    try:
+        require_posix("a daemon's socket")
+    except NeedsPosix as error:
+        raise NoDaemon(str(error)) from None
     if chosen := path or os.environ.get("TELED_SOCKET"):
         return Path(chosen)
     folders = socket_folders()

@@ -167,7 +167,8 @@ class Accounts:
             except ApiError as error:
                 later.settle(error)
 
-        self._room.jobs.append(Job(partial(passwords.hashed, password), done, is_search=False))
+        work = partial(passwords.hashed, password, self._room.entropy(passwords.SALT_BYTES))
+        self._room.jobs.append(Job(work, done, is_search=False))
 
     # Guests with no password
 

@@ -1,6 +1,5 @@
 """The slow hash of a guest's password. Each function takes some tens of milliseconds."""
 
-import os
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -16,11 +15,12 @@ class HashCost(NamedTuple):
 
 
 COST = HashCost()
+SALT_BYTES = 16
 
 
-def hashed(password: str) -> str:
+def hashed(password: str, salt: bytes) -> str:
     hasher = Argon2id(
-        salt=os.urandom(16), length=32, iterations=COST.passes, lanes=1, memory_cost=COST.kibibytes
+        salt=salt, length=32, iterations=COST.passes, lanes=1, memory_cost=COST.kibibytes
     )
     return hasher.derive_phc_encoded(_spelt(password))
 

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from teled.daemon.api import paths
 from teled.daemon.line.modem import ModemSettings
 from teled.daemon.seats.secret import spelt
+from teled.daemon.system import has_posix
 from teled.games import text_files
 from teled.games.players import parse_level
 from teled.games.protocol import GameError
@@ -95,7 +96,8 @@ def station_paths(name: str, state_dir: Path | None = None) -> dict[str, str]:
     if state_dir is not None:
         name = f"{name}-{zlib.crc32(bytes(state_dir.resolve())):08x}"
     folder = state_dir or paths.state_root() / name
-    return {"socket": str(paths.named_socket(name)), "state_dir": str(folder)}
+    socket = {"socket": str(paths.named_socket(name))} if has_posix() else {}
+    return socket | {"state_dir": str(folder)}
 
 
 def default_file(instance: str | None) -> Path | None:

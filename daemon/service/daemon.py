@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
@@ -27,11 +26,14 @@ from teled.daemon.station.station import Station
 from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.folder import STORE_FILE, FolderInUse, StateError, holding
 from teled.daemon.store.store import Store
+from teled.daemon.system import allow_open_files, has_posix, stop_signals
 
 # Why a daemon may fail to start. Each one's text is a line for people.
 START_ERRORS = (SocketError, StateError, ConfigError, PortHeld, StorageFailed)
 # Of the five seconds that a stop may take; the rest is for closing the ports and the socket.
 HANG_UP_S = 4.0
+FILES_A_CALLER, SPARE_FILES = 4, 1024
+ADD_A_LINE = "give that one this line as another --port, or give this one its own --state-dir"
 
 log = logging.getLogger(__name__)
 
@@ -50,23 +52,21 @@ async def serve(config: Config) -> None:
     log.info("stopped")
 
 
-def stop_signals() -> list[signal.Signals]:
-    """The signals that stop a daemon cleanly. Under nohup, SIGHUP is not one."""
-    under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
-    return [signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])]
-
-
 @asynccontextmanager
 async def running(
-    config: Config, *, secret: Callable[[Store], bytes | None] = lambda store: None
+    config: Config,
+    *,
+    secret: Callable[[Store], bytes | None] = lambda store: None,
+    if_in_use: str = ADD_A_LINE,
 ) -> AsyncIterator["Daemon"]:
     """Run a daemon for the length of a block, and then hang up. Raises one of START_ERRORS.
 
-    `secret` gives the secret of each line that has no file for one.
+    `secret` gives the secret of each line that has no file for one. `if_in_use` is the advice
+    to give if another daemon has the store.
     """
     held = None
     with ExitStack() as stack:
-        daemon = Daemon(config, stack, secret)
+        daemon = Daemon(config, stack, secret, if_in_use)
         async with trio.open_nursery() as nursery:
             try:
                 await nursery.start(daemon.run)
@@ -89,7 +89,11 @@ class Daemon:
     """
 
     def __init__(
-        self, config: Config, stack: ExitStack, secret: Callable[[Store], bytes | None]
+        self,
+        config: Config,
+        stack: ExitStack,
+        secret: Callable[[Store], bytes | None],
+        if_in_use: str,
     ) -> None:
         self._scope = trio.CancelScope()
         self._tasks: list[Callable[[], Awaitable[None]]] = []
@@ -98,9 +102,11 @@ class Daemon:
             each.secret_file and read_secret(Path(each.secret_file)) for each in config.line
         ]
         self.socket = Path(config.socket) if config.socket else None
-        self.socket = self.socket or (paths.default_socket(ports[0]) if ports else None)
+        self.socket = self.socket or (
+            paths.default_socket(ports[0]) if ports and has_posix() else None
+        )
         self.state_dir = Path(config.state_dir or paths.default_state_dir())
-        self.store = store = stack.enter_context(self._holding(config))
+        self.store = store = stack.enter_context(self._holding(config, if_in_use))
         syncer = Syncer(store, self.state_dir / STORE_FILE)
         secrets = [each or secret(store) for each in from_files]
         lines = [
@@ -113,19 +119,19 @@ class Daemon:
         self.runner.listen(_log_state)
         self.lines = Lines(self.runner)
         self.backend = StationBackend(self.runner)
+        allow_open_files(FILES_A_CALLER * config.max_callers + SPARE_FILES)
         if self.socket:
             self._add_socket(self.socket, config, stack)
 
     @contextmanager
-    def _holding(self, config: Config) -> Iterator[Store]:
+    def _holding(self, config: Config, advice: str) -> Iterator[Store]:
         is_default = config.state_dir is None and self._ports
         older = paths.state_root() / paths.port_slug(self._ports[0]) if is_default else None
         with ExitStack() as stack:
             try:
                 store = stack.enter_context(holding(self.state_dir, older))
             except FolderInUse as error:
-                advice = "add this port to it as another --port, or give this one a --state-dir"
-                raise StateError(f"{error}: {advice}" if is_default else str(error)) from None
+                raise StateError(f"{error}: {advice}") from None
             yield store
 
     def _add_socket(self, path: Path, config: Config, stack: ExitStack) -> None:

@@ -11,7 +11,7 @@ import trio
 from teled.daemon.cli.demo import show
 from teled.daemon.cli.demo.daemons import AWAY_NUMBER, DemoClients, open_daemons
 from teled.daemon.client import run_bot
-from teled.daemon.service.daemon import stop_signals
+from teled.daemon.system import stop_signals
 from teled.games import catalog
 
 Form = Literal["show", "play", "hotseat", "serve"]

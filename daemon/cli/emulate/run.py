@@ -9,10 +9,10 @@ from pathlib import Path
 
 import click
 
+from teled.daemon.system import stop_signals
 from teled.emulator.live.emulator import Emulator
 from teled.emulator.live.modem import PLACES
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # TELED_<NAME>_<NUMBER> holds this attribute of the modem.
 VARIABLES = {
     "PORT": "path",
@@ -26,9 +26,8 @@ VARIABLES = {
 def serve(emulator: Emulator, command: str | None) -> int:
     """Return the exit status."""
     stop = threading.Event()
-    for number in STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, lambda *_: stop.set())
+    for number in stop_signals():
+        signal.signal(number, lambda *_: stop.set())
     with emulator:
         modems = emulator.modems.values()
         places = dict.fromkeys(getattr(modem, place) for modem in modems for place in PLACES)
@@ -48,7 +47,7 @@ def serve(emulator: Emulator, command: str | None) -> int:
             },
         }
         with subprocess.Popen(command, shell=True, env=os.environ | environment) as child:
-            for number in STOP_SIGNALS:
+            for number in stop_signals():
                 signal.signal(number, lambda received, _: _signal_tree(child.pid, received))
             if stop.is_set():  # it came while the command was starting
                 _signal_tree(child.pid, signal.SIGTERM)

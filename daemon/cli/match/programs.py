@@ -23,6 +23,7 @@ from teled.daemon.cli.bot import python_command
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.match.contest import OUT_OF_TIME, Forfeit, MatchGame
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
+from teled.daemon.system import require_posix
 from teled.games.protocol import quote
 
 PATIENCE_SECONDS = 60  # for a daemon to start, to connect or to pass on a move
@@ -38,6 +39,7 @@ class ProgramContestant:
     """
 
     def __init__(self, command: str, move_seconds: float, stack: ExitStack) -> None:
+        require_posix("a match with a program")
         self.name = command
         self.seconds: list[float] = []
         self.failures: Counter[str] = Counter()
@@ -144,7 +146,14 @@ def _connected_daemons(stack: ExitStack) -> tuple[BlockingClient, BlockingClient
 
 def _daemon(stack: ExitStack, folder: Path, name: str, port: str, state: str) -> BlockingClient:
     path, log = folder / f"{name}.sock", folder / f"{name}.log"
-    command = [sys.executable, "-m", "teled.daemon.cli", "--direct", "--baud=115200"]
+    command = [
+        sys.executable,
+        "-m",
+        "teled.daemon.cli",
+        "--direct",
+        "--baud=115200",
+        "--game-limit=0",
+    ]
     command += [f"--name={name}", f"--port={port}", f"--socket={path}"]
     command += [f"--state-dir={folder / name}", f"--secret-file={folder / 'secret'}"]
     with log.open("wb") as errors:

@@ -4,6 +4,7 @@ import errno
 import grp
 import os
 import stat
+import sys
 import termios
 import threading
 from collections.abc import Iterator
@@ -167,18 +168,18 @@ def _refusal(name: str, path: Path, error: Exception) -> PortError:
             f"{name} does not exist: check the path, and that the modem or cable is plugged in"
         )
     if code in (errno.EACCES, errno.EPERM):
-        return PortError(
-            f"no permission to open {name}{_group_note(path)}: join the dialout group with "
-            "`sudo usermod -aG dialout $USER`, and log in again"
-        )
+        return PortError(f"no permission to open {name}: {_access_advice(path)}")
     if code == errno.EBUSY:
         return locks.held(name, next(iter(holders.openers({str(path)})), None))
     cause = os.strerror(code) if isinstance(code, int) else error
     return PortError(f"cannot open {name} ({cause}): check that it is a working serial port")
 
 
-def _group_note(path: Path) -> str:
+def _access_advice(path: Path) -> str:
+    if sys.platform != "linux":
+        return f"check its owner, group and mode with `ls -l {path}`"
+    group = "dialout"
     with suppress(OSError, KeyError):
-        if (group := grp.getgrgid(path.stat().st_gid).gr_name) != "dialout":
-            return f" (its group is {group}, where dialout is usual)"
-    return ""
+        if gid := path.stat().st_gid:  # nobody should be told to join root's group
+            group = grp.getgrgid(gid).gr_name
+    return f"join the {group} group with `sudo usermod -aG {group} $USER`, and log in again"

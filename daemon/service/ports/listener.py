@@ -11,6 +11,7 @@ from teled.daemon.line.endings import BUSY_LINE
 from teled.daemon.service.ports.address import Address
 from teled.daemon.service.ports.connection import READ_BYTES, PortError, PortHeld
 from teled.daemon.service.ports.tcp import root_cause, unknown_host
+from teled.daemon.system import has_posix
 
 MAX_CLOSING = 64  # connections that are given CLOSE_S; any more are closed at once
 ACCEPT_RETRY_S = 0.1
@@ -33,6 +34,8 @@ async def bind(name: str, address: Address) -> list[trio.SocketListener]:
 
 
 async def _held(name: str, address: Address) -> PortHeld:
+    if not has_posix():
+        return PortHeld(f"{name} is in use by another program")
     from teled.daemon.service.ports import holders, locks
 
     return locks.held(name, await trio.to_thread.run_sync(holders.listener, address.port))

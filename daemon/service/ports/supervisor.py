@@ -11,7 +11,6 @@ from teled.daemon.service.ports.connection import (
     PortHeld,
     PortSettings,
 )
-from teled.daemon.service.ports.device import open_device
 from teled.daemon.service.ports.rfc2217 import open_rfc2217
 from teled.daemon.service.ports.tcp import TcpConnection, connect
 from teled.daemon.service.ports.write_queue import WriteQueue
@@ -102,6 +101,8 @@ class PortSupervisor:
     async def _open(self) -> PortConnection:
         name = self._settings.port
         if self._address is None:
+            from teled.daemon.service.ports.device import open_device  # which needs POSIX
+
             return await open_device(self._settings)
         if self._address.scheme == "rfc2217":
             return await open_rfc2217(self._settings, self._address)

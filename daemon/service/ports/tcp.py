@@ -3,7 +3,8 @@
 import os
 import re
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import trio
 
@@ -57,8 +58,11 @@ class TcpConnection:
         return PortError(f"the connection on {self._name} has closed: {advice}")
 
     def _refusal(self) -> str | None:
-        with suppress(OSError):  # a write may have failed before the words were read
-            self._first_bytes += os.read(self._stream.socket.fileno(), REFUSAL_BYTES)
+        with (
+            suppress(OSError),
+            _borrowed(self._stream) as sock,
+        ):  # a write may have failed before the words were read
+            self._first_bytes += sock.recv(REFUSAL_BYTES)
         brief = len(self._first_bytes) < REFUSAL_BYTES
         lines = re.findall(rb"[A-Za-z][ -~]{3,}(?=[\r\n])", self._first_bytes)
         if lines and brief and trio.current_time() - self._opened < REFUSAL_S:
@@ -80,7 +84,8 @@ class TcpConnection:
 
     def write_now(self, data: bytes) -> bytes:
         try:
-            return data[os.write(self._stream.socket.fileno(), data) :]
+            with _borrowed(self._stream) as sock:
+                return data[sock.send(data) :]
         except BlockingIOError:
             return data
         except OSError:
@@ -99,8 +104,21 @@ class TcpConnection:
         """Do nothing."""
 
     async def aclose(self) -> None:
-        with self._stream.socket as sock, suppress(OSError):
-            os.read(sock.fileno(), UNREAD_BYTES)  # or closing would reset the connection
+        with self._stream.socket, suppress(OSError), _borrowed(self._stream) as sock:
+            sock.recv(UNREAD_BYTES)  # or closing would reset the connection
+
+
+@contextmanager
+def _borrowed(stream: trio.SocketStream) -> Iterator[socket.socket]:
+    """The stream's socket, for a send or a read that must not wait. trio's own has none."""
+    own = stream.socket
+    if own.fileno() < 0:
+        raise OSError("the socket is closed")
+    sock = socket.socket(own.family, own.type, own.proto, own.fileno())
+    try:
+        yield sock
+    finally:
+        sock.detach()
 
 
 async def connect(name: str, address: Address) -> trio.SocketStream:
