@@ -243,7 +243,7 @@ class GetTally(Method, frozen=True, tag="games.tally"):
 
 
 class Tell(Method, frozen=True, tag="hall.tell"):
-    """Say a line to somebody, by a letter if they are away."""
+    """Say a line to somebody, by a letter if away. If `to` is empty, `text` begins with it."""
 
     to: str
     text: str
@@ -263,7 +263,7 @@ class Ignore(Method, frozen=True, tag="hall.ignore"):
 
 
 class SendMail(Method, frozen=True, tag="mail.send"):
-    """Leave somebody a letter. Replies once it is saved."""
+    """Leave somebody a letter, addressed as `hall.tell` is. Replies once it is saved."""
 
     to: str
     text: str

@@ -295,7 +295,7 @@ class Hall:
             case methods.Ignore(name, ignored):
                 talk.ignore(presence, name, ignored=ignored)
             case methods.SendMail(name, text):
-                talk.send_letter(presence, self.room.named(name), text)
+                talk.send_letter(presence, *talk.addressed(name, text))
             case methods.ListMail(limit):
                 return talk.letters(presence, limit)
             case methods.ClearMail():

@@ -19,6 +19,7 @@ MAX_LETTERS = 200  # that one caller holds
 MAX_OWNERS_LETTERS = 10_000
 MAX_UNREAD_FROM_ONE = 20
 MAX_IGNORED = 100
+MAX_NAME_WORDS = 10
 MAX_TELLS, MAX_SHOUTS, FLOOD_S = 30, 5, 10.0
 
 
@@ -87,7 +88,7 @@ class Talk:
 
     def tell(self, presence: Presence, name: str, text: str) -> schema.Sent:
         """The owner may well be away from the screen, so a word to the owner is also a letter."""
-        room, recipient = self._room, self._room.named(name)
+        room, (recipient, text) = self._room, self.addressed(name, text)
         hearer = room.here(recipient.id)
         if hearer is None or (hearer is room.owner and presence.user.kind != "passing"):
             self.send_letter(presence, recipient, text)
@@ -98,6 +99,24 @@ class Talk:
         self._count(self._tells, presence, f"{MAX_TELLS} lines")
         hearer.send(schema.Told("tell", presence.user.name, line))
         return schema.Sent(recipient.name, by_letter=False)
+
+    def addressed(self, name: str, text: str) -> tuple[User, str]:
+        """With no name, the text begins with one. It may have spaces, and end in a colon."""
+        if name:
+            return self._room.named(name), text
+        words, found = text.split(), []
+        for count in range(1, min(len(words), MAX_NAME_WORDS) + 1):
+            typed = " ".join(words[:count])
+            plain = typed.rstrip(":,").strip('"')
+            user = self._room.holder_of(plain)
+            if user and (count == 1 or len(user.name.split()) == count):
+                found.append((user, " ".join(words[count:])))
+                if typed.endswith((":", '"')):
+                    return found[-1]
+        if len(found) > 1:
+            both = " or ".join(user.name for user, _ in found)
+            raise ApiError("unknown_user", f"that could be for {both}: put a colon after the name")
+        return found[0] if found else (self._room.named("".join(words[:1])), "")
 
     def shout(self, presence: Presence, text: str) -> None:
         told = schema.Told("shout", presence.user.name, _checked(text))
