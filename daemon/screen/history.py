@@ -1,37 +1,52 @@
-"""Home's saved games, and the score against one opponent."""
+"""Home's saved games and the score against an opponent, fetched as the screen needs them."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 
-from teled.daemon.api.schema import Game, Peer
+from teled.daemon.api import methods, schema
+from teled.daemon.screen import views
 
-MOST_GAMES = 1000  # the newest; older ones are neither listed nor counted
+GAMES_A_REQUEST = 50
 
 
 class GameHistory:
-    def __init__(self) -> None:
-        self._games: dict[str, Game] = {}  # by id, the oldest first
+    def __init__(self, send: Callable[[methods.Method], None]) -> None:
+        self.games: list[views.ShownGame] = []  # the newest first
+        self._send = send
+        self._awaited: methods.ListGames | None = None
+        self._is_whole = False
+        self._tally = methods.GetTally("")  # the latest that was asked for
+        self._tallies: list[schema.Tally] = []
 
-    def add_older(self, newest_first: Iterable[Game]) -> None:
-        """Take a page of the daemon's list. A game that is known already keeps its place."""
-        listed = {game.id: game for game in reversed(list(newest_first))}
-        self._games = {
-            id: game for id, game in listed.items() if id not in self._games
-        } | self._games
+    def list_afresh(self) -> None:
+        self.games.clear()
+        self._awaited, self._is_whole = None, False
+        self.list_more()
 
-    def update(self, game: Game) -> None:
-        self._games[game.id] = game
-        while len(self._games) > MOST_GAMES:
-            del self._games[next(iter(self._games))]
+    def list_more(self) -> bool:
+        """Ask for older games. False if there are none."""
+        if not (self._awaited or self._is_whole):
+            self._awaited = methods.ListGames(GAMES_A_REQUEST, len(self.games))
+            self._send(self._awaited)
+        return not self._is_whole
 
-    def newest_first(self) -> list[Game]:
-        return list(reversed(self._games.values()))
+    def count_against(self, peer: schema.Peer | None, *, afresh: bool) -> None:
+        if peer and (afresh or peer.id != self._tally.peer):
+            self._tallies = self._tallies if peer.id == self._tally.peer else []
+            self._tally = methods.GetTally(peer.id)
+            self._send(self._tally)
 
-    def score(self, peer: Peer) -> tuple[int, int, int]:
-        """Home's wins, losses and draws."""
-        winners = Counter(
-            game.result.winner
-            for game in self._games.values()
-            if game.peer.id == peer.id and game.result and game.result.reason != "abandoned"
+    def replied(self, command: methods.Method, result: object) -> None:
+        if command is self._awaited and isinstance(result, list):
+            self.games += map(views.played, result)
+            self._awaited, self._is_whole = None, len(result) < GAMES_A_REQUEST
+        elif command is self._tally and isinstance(result, list):
+            self._tallies = result
+
+    def score(self, only: tuple[str, float] | None = None) -> tuple[int, int, int]:
+        """Home's wins, losses and draws: in all, or `only` in one game at one level."""
+        counted = [each for each in self._tallies if only in (None, (each.game, each.level))]
+        return (
+            sum(each.wins for each in counted),
+            sum(each.losses for each in counted),
+            sum(each.draws for each in counted),
         )
-        return winners["home"], winners["away"], winners[None]

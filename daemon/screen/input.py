@@ -204,6 +204,7 @@ def _press_on_the_board(model: Model, view: View, key: str) -> None:
 
 
 def _choose(model: Model, key: str) -> None:
+    level = model.display.level
     if model.shows_board and key in ("tab", *KEYPAD):
         model.choosing = True
     elif model.shows_board:
@@ -214,6 +215,8 @@ def _choose(model: Model, key: str) -> None:
         _start("home", model)
     elif model.new_game.press(key):
         model.aiming = True
+        if model.display.level != level:
+            model.send(methods.SetLevel(model.display.level))
     else:
         _does_nothing(model, key)
 
@@ -332,7 +335,7 @@ def _help(model: Model) -> None:
 
 
 def _answer_or_hint(model: Model) -> None:
-    if model.display.guest or (model.connected and not model.display.solo):
+    if model.display.guest or (model.connected and not model.against_computer):
         model.notice = "Hints are for games against the computer."
     elif not model.display.solo:
         model.send(methods.Answer())
@@ -346,11 +349,17 @@ def _look_back(model: Model) -> None:
     """Against a person, the computer gives no advice on a game that is not over."""
     display, past = model.display, None
     if not display.guest:
-        games = [views.played(game) for game in model.history.newest_first()]
-        title = f"Past games. {messages.score(model)}"
-        past = PastGamesPage(display, title, games, advise_unfinished=display.solo)
+        history, title = model.history, f"Past games. {messages.score(model)}"
+        history.list_afresh()
+        past = PastGamesPage(
+            display,
+            title,
+            history.games,
+            advise_unfinished=display.solo and not display.hotseat,
+            more=history.list_more,
+        )
     if game := model.game:
-        may_advise = display.solo or game.result is not None
+        may_advise = model.against_computer or game.result is not None
         display.pages.append(
             ReviewPage(display, views.played(game), may_advise=may_advise, other_games=past)
         )

@@ -84,7 +84,10 @@ def _title_bar(model: Model, columns: int) -> Row:
     if model.connected and model.peer and model.peer.guest:
         state = "guest"
     if model.display.solo:
-        state, speed = f"level {model.display.level}", " "
+        state, speed = (
+            f"level {model.display.level or ''}" if model.against_computer else "hotseat",
+            " ",
+        )
     elif model.on_network:
         origin = model.status.origin if model.status and model.connected else None
         state = _NETWORK_STATES.get(model.state, state)
@@ -137,7 +140,7 @@ def _hints(available: Iterable[tuple[str, str]]) -> Row:
 
 
 def _requests(model: Model) -> list[tuple[str, str]]:
-    hint = [("ctrl a", "hint")] if model.display.solo else []
+    hint = [("ctrl a", "hint")] if model.against_computer else []
     return [*hint, ("ctrl u", "undo"), ("ctrl w", "draw"), ("ctrl b", "back")]
 
 

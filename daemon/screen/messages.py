@@ -83,8 +83,10 @@ def alert(model: Model) -> str:
 
 
 def score(model: Model) -> str:
-    """The running score with this opponent, or nothing before their first result."""
-    won, lost, drawn = model.history.score(model.peer) if model.peer else (0, 0, 0)
+    """The running score with this opponent, if any. The computer's is kept by game and level."""
+    game, chosen = model.game if model.shows_board else None, model.new_game
+    level = (game and game.level) or model.display.level if model.against_computer else None
+    won, lost, drawn = model.history.score(((game or chosen).game, level) if level else None)
     draws = f", drawn {drawn}" if drawn else ""
     wins = ", ".join(f"{name} {won if side == 'home' else lost}" for side, name in model.players)
     return f"{wins}{draws}." if won or lost or drawn else ""
@@ -181,7 +183,9 @@ def _example(game: Game) -> str:
 
 
 def _arrival(model: Model) -> str:
-    if model.display.solo:
+    if model.display.hotseat:
+        return f"{model.home} and {model.away} take turns at this keyboard."
+    if model.against_computer and model.display.level:
         return f"You play the computer, at level {model.display.level}."
     guest = " as a guest" if model.peer and model.peer.guest else ""
     origin = f", from {model.status.origin}" if model.status and model.status.origin else ""

@@ -6,13 +6,14 @@ from dataclasses import replace
 from msgspec import UNSET, structs
 
 from teled.daemon.api import schema
-from teled.daemon.api.methods import MakeMove, MakeOffer, Method, ModemCommand, SendChat
+from teled.daemon.api.methods import MakeMove, MakeOffer, Method, ModemCommand, SendChat, SetLevel
 from teled.daemon.screen import chat, views, wording
 from teled.daemon.screen.dialer import Dialer
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.history import GameHistory
 from teled.daemon.screen.kept_board import KeptBoard
 from teled.daemon.screen.new_game import NewGame
+from teled.games.players import parse_level
 from teled.games.protocol import GameError
 from teled.games.view import View
 
@@ -56,7 +57,7 @@ class Model:
         self.beeps = 0
         self.commands: deque[Method] = deque()
         self.new_game = NewGame(display, choice)
-        self.history = GameHistory()
+        self.history = GameHistory(self.send)
         self.wants_hint = False
         self._taken_back_at: float | None = None  # if nothing has happened in the game since
         self._reported_at = 0.0  # when `game` came, and so when its clocks were read
@@ -95,6 +96,11 @@ class Model:
     @property
     def away(self) -> str:
         return views.player(self.peer.name if self.peer else "", "Away")
+
+    @property
+    def against_computer(self) -> bool:
+        is_alone = self.display.solo and not self.display.hotseat
+        return is_alone or (self.game is not None and self.game.level is not None)
 
     @property
     def players(self) -> list[tuple[schema.Side, str]]:
@@ -198,6 +204,9 @@ class Model:
     def replied(self, command: Method, result: object) -> None:
         if isinstance(command, ModemCommand) and isinstance(result, schema.ModemReply):
             self.modem_reply = (command.command, *result.lines, result.result)
+        elif command == SetLevel() and isinstance(result, int | float):
+            self.display.level = parse_level(result)
+        self.history.replied(command, result)
 
     def refused(self, command: Method, why: str) -> None:
         self.notice = why
@@ -209,6 +218,8 @@ class Model:
         """Take up a daemon's state, on opening or after its restart."""
         self.status, self.new_game.games = snapshot.status, snapshot.status.games
         self._set_game(snapshot.game)
+        if self.against_computer:
+            self.send(SetLevel())
         if snapshot.game and self.unfinished:
             self.new_game.follow(snapshot.game)
         self.chat |= {"home": snapshot.chat.home, "away": snapshot.chat.away}
@@ -221,7 +232,7 @@ class Model:
 
     def apply(self, event: schema.Event) -> None:
         match event:
-            case schema.StatusChanged(status=status, reason=reason):
+            case schema.StatusChanged(status=status, reason=reason) if status.current:
                 if reason is not UNSET or status.state != "listening":  # which follows an ending
                     self.peer_hung_up = reason == "peer_hangup"
                 self._apply_status(status)
@@ -248,7 +259,9 @@ class Model:
             case schema.GameMoved(game=game):
                 overtaken = self.offer_from("home") == "takeback" and game.turn == "home"
                 self._set_game(game)
-                if overtaken and self.display.solo:  # the computer's reply made the request lapse
+                if (
+                    overtaken and self.against_computer
+                ):  # the computer's reply made the request lapse
                     self.send(MakeOffer("takeback", game.id))
             case (
                 schema.GameEnded(game=game)
@@ -277,8 +290,7 @@ class Model:
             self.choosing = False
         self.game, self.notice, self._taken_back_at = game, "", None
         self._reported_at = self.now
-        if game:
-            self.history.update(game)
+        self.history.count_against(self.peer, afresh=bool(game and game.result))
 
     def _apply_status(self, status: schema.Status) -> None:
         self.was_connected |= self.connected
@@ -291,6 +303,7 @@ class Model:
         elif self.connected and self.status and status.message != self.status.message:
             self.notice = status.message or ""
         self.status, self.new_game.games = status, status.games
+        self.history.count_against(self.peer, afresh=False)
 
     def refresh_view(self) -> None:
         """Open a new view if the game has moved on, or is to be shown in another way."""
@@ -311,7 +324,7 @@ class Model:
                     can_move=self.on_turn,
                     # At one keyboard the board does not turn with each move.
                     flipped=display.flipped != (display.hotseat and game.first == "away"),
-                    warns=display.solo,
+                    warns=self.against_computer,
                     hint=hint,
                     animated=not display.guest,
                     kept=self._board,

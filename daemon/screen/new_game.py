@@ -49,7 +49,7 @@ class NewGame:
         usual = not self._clock or self._clock in CLOCKS
         typed = replace(_CLOCK, values=(*_CLOCK.values, (self._clock, self._clock)))
         chosen += [(_CLOCK if usual else typed, self._clock)]
-        chosen += [(_LEVEL, str(self._display.level))] if self._display.solo else []
+        chosen += [(_LEVEL, str(self._display.level))] if self._display.level else []
         return [
             Setting(option, next((at for at, v in enumerate(option.values) if v[0] == value), 0))
             for option, value in chosen

@@ -130,6 +130,7 @@ def played(game: Game) -> ShownGame:
             game.result.winner
         ]
         result = wording.result(game.result.reason, winner, loser)
+        result = f"{result[:-1]}, at level {game.level:g}." if game.level else result
     date = (game.started or "")[:10]
     return ShownGame(
         game.game,

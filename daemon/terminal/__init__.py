@@ -1,29 +1,29 @@
-"""The local terminal: urwid and the daemon's socket, around `teled.daemon.screen`."""
+"""The local terminal: urwid and a connection to the hall, around `teled.daemon.screen`."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.rows import to_ascii
 from teled.daemon.terminal.app import Terminal
+from teled.daemon.terminal.connection import HallAddress
 
 __all__ = ["play"]
 
 
 async def play(
-    sockets: Sequence[Path],
+    halls: Sequence[HallAddress],
     display: Display | None = None,
     *,
     game: str | None = None,
     ascii_only: bool = False,
-    after_key: Callable[[], None] = lambda: None,
 ) -> None:
     """Take over the terminal until the user leaves.
 
-    With two sockets, of daemons in a call, the screen follows whoever is to move. With none it
-    shows `display.pages` until the last is closed. `game` is the one chosen at first.
+    Each of `halls` is a daemon's socket, or the `backend` of one in this process. With two, for
+    players at one keyboard, the screen follows whoever is to move. With none it shows
+    `display.pages` until the last is closed. `game` is the one chosen at first.
     """
     display = display or Display()
-    await Terminal(sockets, display, game, ascii_only, after_key).run()
+    await Terminal(halls, display, game, ascii_only).run()
     if farewell := display.farewell:
         print(farewell if display.look.unicode else to_ascii(farewell))

@@ -1,7 +1,6 @@
 """The running terminal: urwid's loop, the flashing and the beeps, around the models."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import trio
 import urwid
@@ -11,7 +10,7 @@ from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press
 from teled.daemon.screen.model import Model, to_move
 from teled.daemon.screen.rows import span_at
-from teled.daemon.terminal.connection import DaemonConnection
+from teled.daemon.terminal.connection import DaemonConnection, HallAddress
 from teled.daemon.terminal.device import Device, keys_of, until_closed
 from teled.daemon.terminal.paint import has_unicode, is_monochrome, paint
 from teled.daemon.terminal.thinking import answer
@@ -32,24 +31,19 @@ class Terminal(urwid.Widget):
     _sizing = frozenset([urwid.Sizing.BOX])
 
     def __init__(
-        self,
-        sockets: Sequence[Path],
-        display: Display,
-        game: str | None,
-        ascii_only: bool,
-        after_key: Callable[[], None],
+        self, halls: Sequence[HallAddress], display: Display, game: str | None, ascii_only: bool
     ) -> None:
         super().__init__()
         self._screen = Device()
         if is_monochrome():
             self._screen.set_terminal_properties(colors=1)
         display.look = Look(has_unicode() and not ascii_only, colour=self._screen.colors > 1)
-        display.hotseat = len(sockets) > 1
-        self._display, self._after_key = display, after_key
-        self._models = [Model(display, game) for _ in range(len(sockets) or 1)]
+        display.hotseat = len(halls) > 1
+        self._display = display
+        self._models = [Model(display, game) for _ in range(len(halls) or 1)]
         self._connections = [
-            DaemonConnection(path, model, self._changed)
-            for path, model in zip(sockets, self._models, strict=False)
+            DaemonConnection(hall, model, self._changed)
+            for hall, model in zip(halls, self._models, strict=False)
         ]
         self._model = self._models[0]
         self._rows: list[Row] = []
@@ -107,13 +101,12 @@ class Terminal(urwid.Widget):
     def _press(self, key: str) -> None:
         self._model.now = trio.current_time()
         press(self._model, key)
-        self._after_key()
         self._lit = True
-        for connection in self._connections:
-            connection.wake()
         self._changed()
 
     def _changed(self) -> None:
+        for connection in self._connections:
+            connection.wake()
         self._model = to_move(self._models, self._model)
         self._invalidate()
         self._change.set()

@@ -1,6 +1,6 @@
 """A list of games, from which one is chosen to step through."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from teled.daemon.screen import views
 from teled.daemon.screen.display import Display
@@ -14,6 +14,8 @@ _LISTED = BODY_ROWS - 1
 
 
 class PastGamesPage:
+    """`more` asks for older games to be added to `games`, and says whether there may be any."""
+
     def __init__(
         self,
         display: Display,
@@ -21,9 +23,10 @@ class PastGamesPage:
         games: Sequence[views.ShownGame],
         *,
         advise_unfinished: bool = True,
+        more: Callable[[], bool] = lambda: False,
     ) -> None:
         self._display, self._title, self._games = display, title, games
-        self._advise_unfinished = advise_unfinished
+        self._advise_unfinished, self._more = advise_unfinished, more
         self._at = 0
 
     def press(self, key: str) -> Page | None:
@@ -36,6 +39,8 @@ class PastGamesPage:
             may_advise = self._advise_unfinished or bool(game.result)
             return ReviewPage(self._display, game, 0, may_advise=may_advise)
         self._at = scrolled(key, self._at, len(self._games) - 1, _LISTED)
+        if self._at + 2 * _LISTED > len(self._games):
+            self._more()
         return self
 
     def draw(self, lit: bool) -> Sheet:
@@ -51,7 +56,7 @@ class PastGamesPage:
             )
             ink, paper = (Hue.BLACK, Hue.CYAN) if at == self._at else (Hue.TEXT, Hue.SCREEN)
             rows.append(_line(cells, Span("", ink, paper, key=f"game {at}")))
-        if not self._games:
+        if not self._games and not self._more():
             rows.append([Span(" There are no saved games yet.", Hue.DIM)])
         rows += [[]] * (BODY_ROWS - len(rows))
         available = [("arrows", "choose"), ("enter", "step through")]

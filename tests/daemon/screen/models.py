@@ -1,6 +1,6 @@
 """Models in chosen states, made from the socket's schema with no daemon."""
 
-from teled.daemon.api import schema
+from teled.daemon.api import methods, schema
 from teled.daemon.screen import layout
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press as press_key
@@ -36,19 +36,30 @@ def game(name="pente", *moves, position=None, first="home", **fields):
     return schema.Game(game=name, first=first, moves=moves, **usual | fields)
 
 
-def model(game=None, state="connected", *, home="", away="", look=None, guest=False, **fields):
-    made = Model(Display(look or Look(), guest=guest))
+def model(
+    game=None, state="connected", *, home="", away="", look=None, guest=False, solo=False, **fields
+):
+    made = Model(Display(look or Look(), guest=guest, solo=solo))
     made.attach(schema.Snapshot("run", 0, status(state, **fields), game, schema.Chat(home, away)))
+    answer(made, methods.SetLevel, 2)
     return made
 
 
 def press(model, *keys):
-    """The commands that the keys give."""
+    """The commands that the keys give, less those that only fetch something."""
     for key in keys:
         press_key(model, key)
-    commands = list(model.commands)
-    model.commands.clear()
+    commands = [each for each in model.commands if not isinstance(each, methods.LOOKING)]
+    for each in commands:
+        model.commands.remove(each)
     return commands
+
+
+def answer(model, kind, result):
+    """Reply to each waiting command of this kind."""
+    for command in [each for each in model.commands if isinstance(each, kind)]:
+        model.commands.remove(command)
+        model.replied(command, result)
 
 
 def shown(model, columns=80, rows=24, lit=True):

@@ -280,10 +280,8 @@ def test_black_sits_at_black_s_edge_and_can_turn_the_board_out_of_turn():
 
 
 def test_solo_play_has_a_level_a_hint_and_nothing_to_hang_up():
-    solo = model()
-    solo.display.level = 2
-    press(solo, "tab", "tab", "tab", "right")
-    assert solo.display.level == 2.3
+    solo = model(solo=True)
+    assert press(solo, "tab", "tab", "tab", "right") == [methods.SetLevel(2.3)]
     solo.apply(schema.GameStarted(game("pente", "K10", first="away")))
     assert press(solo, "ctrl a") == []
     assert said(solo) == "Thinking of a hint..."
@@ -367,7 +365,7 @@ def test_a_guest_and_the_caller_s_origin_are_shown():
 )
 def test_only_in_solo_play_is_an_overtaken_take_back_asked_for_again(level, commands):
     asker = model(game("pente", "K10", offer=schema.Offer("takeback", "home")))
-    asker.display.level = level
+    asker.display.solo = bool(level)
     asker.apply(schema.GameMoved(game("pente", "K10", "L10")))
     assert press(asker) == commands
 

@@ -118,7 +118,7 @@ def test_any_clock_can_be_typed_and_the_rematch_keeps_it():
 
 def test_a_hint_in_laser_chess_is_played_on_the_board_and_put_in_words():
     solo = model(game("laser-chess", position="Ke1 Lc5@N kh5 sh6"))
-    solo.display.level = 1
+    solo.display.solo = True
     plain = "".join(line[33:] for line in shown(solo))
     press(solo, "ctrl a")
     solo.display.adviser.learn(solo.display.adviser.wanted, "c5@E c5*")

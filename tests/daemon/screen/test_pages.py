@@ -7,7 +7,7 @@ import pytest
 from teled.daemon.api import methods, schema
 from teled.daemon.screen import views
 from teled.games.view import TypedMoves
-from tests.daemon.screen.models import game, model, press, shown
+from tests.daemon.screen.models import answer, game, model, press, shown
 
 MOVES = ("K10", "L10", "A1", "M10", "N10")
 
@@ -34,14 +34,16 @@ def test_stepping_back_shows_earlier_boards_and_changes_nothing():
     assert screen(playing) == before
 
 
-def test_the_score_counts_only_results_against_this_opponent():
+def test_the_score_and_the_past_games_come_from_the_hall():
     home = model()
-    stranger = schema.Peer("s", "Garage")
-    home.history.add_older([ended("4", "home"), ended("3", "away", peer=stranger)])
-    home.history.add_older([ended("2", None, "abandoned"), ended("1", None, "board_full")])
     home.apply(schema.GameEnded(ended("5", "home")))
+    tallies = [schema.Tally("pente", None, 1, 0, 1), schema.Tally("laser-chess", None, 1, 0, 0)]
+    answer(home, methods.GetTally, tallies)
     assert "Attic 2, Garage 0, drawn 1" in screen(home)
     press(home, "ctrl b", "tab")
+    games = [ended("5", "home"), ended("4", "home"), ended("3", "away")]
+    games += [ended("2", None, "abandoned"), ended("1", None, "board_full")]
+    answer(home, methods.ListGames, games)
     results = [line[52:].strip() for line in shown(home)[2:7]]
     assert results == [
         "Garage resigned",
@@ -117,3 +119,20 @@ def test_a_view_may_use_an_optional_name_for_something_of_its_own(monkeypatch, m
     assert "EVERYWHERE" in screen(playing)
     assert "lessons" not in screen(playing)
     assert not views.can_flip("pente")
+
+
+def test_the_score_against_the_computer_is_by_game_and_level():
+    solo = model(ended("1", "home", level=1.5), solo=True)
+    counts = [("pente", 1.5, 3), ("pente", 2, 5), ("laser-chess", 1.5, 7)]
+    answer(solo, methods.GetTally, [schema.Tally(*each, 0, 1) for each in counts])
+    assert "Attic 3, Garage 1" in screen(solo)
+    assert "Garage resigned, at level 1.5" in screen(solo)
+
+
+def test_older_games_are_fetched_as_the_list_is_scrolled():
+    home = model()
+    press(home, "ctrl b")
+    answer(home, methods.ListGames, [ended(str(id), "home") for id in range(50)])
+    home.commands.clear()
+    press(home, "end", "up")
+    assert list(home.commands) == [methods.ListGames(50, 50)]
