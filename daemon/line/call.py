@@ -6,6 +6,7 @@ Control runs one way. The call calls its medium and its session, and acts on wha
 import math
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 from msgspec import UNSET, Struct
 
@@ -36,9 +37,9 @@ from teled.daemon.line.io import (
 from teled.daemon.line.medium import (
     Broken,
     Free,
-    IdleLine,
     LineEvent,
     Medium,
+    SavedLine,
     Unavailable,
 )
 from teled.daemon.line.modem import Data
@@ -56,63 +57,89 @@ MAX_HELD = 64  # commands that wait for the line to come free
 _FREEING = (CallState.LEAVING, CallState.HANGING_UP, CallState.RESETTING)
 
 
-class IdleCall(Struct, frozen=True, omit_defaults=True):
-    """What is remembered between calls."""
+class SavedCall(Struct, frozen=True, omit_defaults=True):
+    """A Call's fields of the same names, between calls or as a session begins."""
 
     state: CallState = CallState.STARTING
     message: str | None = None
     stats: schema.LinkStats = schema.LinkStats()
-    line: IdleLine = IdleLine()
+    line: SavedLine = SavedLine()
     held: tuple[Request, ...] = ()
+    connecting: tuple[int, ...] = ()
+    incoming: bool = False
+    limit_at: float | None = None
+    warned_of: float | None = None
 
 
 class Call:
     """Makes and ends calls, one at a time, and reports each change of state.
 
-    `receive` begins the session that a carrier makes possible, and `emit` takes each output.
+    `receive` makes a reception from a Carrier or a `successor`, and `emit` takes each output.
     """
 
     def __init__(
         self,
         settings: LineSettings,
-        receive: Callable[[Carrier, float], Reception],
+        receive: Callable[[Any, float], Reception],
         emit: Callable[[Output], None],
-        idle: IdleCall,
+        saved: SavedCall,
     ) -> None:
         self._settings = settings
         self._receive = receive
         self._emit = emit
-        self._medium: Medium = (DirectLine if settings.direct else PhoneLine)(settings, idle.line)
-        self.state = idle.state
+        self._medium: Medium = (DirectLine if settings.direct else PhoneLine)(settings, saved.line)
+        self.state = saved.state
         self._reception: Reception | None = None  # while there is a session
-        self._message = idle.message  # what went wrong last
-        self._stats = idle.stats  # of the last session that was a call
-        self._announced = idle.state.public_name, idle.message, self._medium.origin
+        self._message = saved.message  # what went wrong last
+        self._stats = saved.stats  # of the last session that was a call
+        self._announced = saved.state.public_name, saved.message, self._medium.origin
         self._ending: Ending | None = None  # from a call's end until the line is free
-        self._connecting: list[int] = []  # tickets that are answered once connected
+        self._connecting = list(saved.connecting)  # tickets that are answered once connected
         self._hanging_up: list[int] = []  # tickets that are answered once the line is free
-        self._held = deque(idle.held)  # dials and the like that came while the line was not ready
-        self._incoming = False
-        self._limit_at: float | None = None  # when an incoming call has lasted too long
-        self._warned_of: float | None = None  # the time limit of which the peer was last warned
+        self._held = deque(saved.held)  # dials and the like that came while the line was not ready
+        self._incoming = saved.incoming
+        self._has_traffic = False  # the reception has been given bytes, or has sent some
+        self._limit_at = saved.limit_at  # when an incoming call has lasted too long
+        self._warned_of = saved.warned_of  # the time limit of which the peer was last warned
         self._stopping = False
+        self.was_private = False  # the last step may have held a password, a code or a secret
 
     @property
     def session(self) -> Session | None:
         return self._reception.session if self._reception else None
 
-    def idle_state(self) -> IdleCall | None:
-        """All that is remembered, if nothing is under way."""
-        busy = self.state.in_call or self.session or self._connecting or self._stopping
-        line = None if busy else self._medium.idle_state()
+    @property
+    def successor(self) -> Struct | None:
+        """What the next input will first give to `replace_reception`, if anything."""
+        start = self._reception.successor if self._reception else None
+        return start if start and self._medium.saved() else None
+
+    @property
+    def has_unread_keys(self) -> bool:
+        return self._reception is not None and self._reception.has_unread_keys
+
+    def saved(self) -> SavedCall | None:
+        """All that is remembered, if nothing is under way or there is a `successor`."""
+        is_busy = (self.state.in_call or self.session or self._connecting) and not self.successor
+        line = None if is_busy or self._stopping else self._medium.saved()
         if line is None:
             return None
-        return IdleCall(self.state, self._message, self._stats, line, tuple(self._held))
+        return SavedCall(
+            state=self.state,
+            message=self._message,
+            stats=self._stats,
+            line=line,
+            held=tuple(self._held),
+            connecting=tuple(self._connecting),
+            incoming=self._incoming,
+            limit_at=self._limit_at,
+            warned_of=self._warned_of,
+        )
 
     @property
     def deadline(self) -> float | None:
-        if self._held and not self._getting_ready:
-            return 0.0  # at the next input, so that the last call's recording ends first
+        if self.successor or (self._held and not self._getting_ready):
+            return 0.0  # these wait for the next input, so that a recording can begin with it
         session = self._reception.deadline if self._reception else None
         times = (
             self._medium.deadline(self.state),
@@ -146,8 +173,15 @@ class Call:
 
     # Inputs
 
+    def replace_reception(self, start: Carrier | Struct, now: float) -> None:
+        self._reception = self._receive(start, now)
+
     def feed(self, item: Input, now: float) -> None:
         """Take one input. `now` is in seconds, and never goes back."""
+        if start := self.successor:
+            self.replace_reception(start, now)
+        self.was_private = False
+        self._note_privacy()
         while self._held and not self._getting_ready:
             self._request(self._held.popleft(), now)
         match item:
@@ -168,6 +202,11 @@ class Call:
             case _:
                 self._feed_port(item, now)
         self._advance(now)
+        self._note_privacy()
+
+    def _note_privacy(self) -> None:
+        if self._has_traffic and self._reception:
+            self.was_private |= self._reception.is_private
 
     def _feed_port(self, item: PortInput, now: float) -> None:
         if isinstance(item, PortOpened):
@@ -190,6 +229,7 @@ class Call:
             if self.session and due is not None and now >= due:
                 self.session.leave(ending, now, now + LIMITED_GOODBYE_S)
         if self._reception and (data := self._reception.advance(now)):
+            self._has_traffic = True
             self._handle(self._medium.send(data, self.state, now), now)
         self._follow_session(now)
         if (session := self.session) and session.over:
@@ -273,15 +313,17 @@ class Call:
             match event:
                 case Data(data):
                     if self._reception:
+                        self._has_traffic = True
                         self._reception.receive(data, now)
+                        self._note_privacy()
                         self._follow_session(now)
                 case Trigger():
                     self._fire(event)
                     if event is Trigger.RING:  # auto-answer may end that state in the same step
                         self._announce()
                 case Carrier():
-                    self._reception = self._receive(event, now)
-                    self._incoming = event.incoming
+                    self.replace_reception(event, now)
+                    self._incoming, self._has_traffic = event.incoming, False
                 case Broken(ending):
                     session = self._drop(ending)
                     self._fire(Trigger.RELEASE)
@@ -343,6 +385,8 @@ class Call:
         return session
 
     def _discard(self, session: Session) -> None:
+        self._note_privacy()
+        self.was_private |= self.has_unread_keys
         self._reception = None
         self._medium.ended(session)
         if self.state.in_call:

@@ -9,7 +9,7 @@ from teled.daemon.api import methods
 from teled.daemon.api.errors import ApiError
 from teled.daemon.line import endings, io
 from teled.daemon.line.endings import Ending
-from teled.daemon.line.medium import Free, IdleLine, LineEvent, Unavailable, port_lost
+from teled.daemon.line.medium import Free, LineEvent, SavedLine, Unavailable, port_lost
 from teled.daemon.line.modem import Data
 from teled.daemon.line.session import Carrier, Session, Stage
 from teled.daemon.line.settings import LineSettings
@@ -25,22 +25,28 @@ _UNPLANNED = (endings.SILENCE, endings.RESTARTED)
 class DirectLine:
     """A `Medium` for `--direct`. Each round of greeting is a session of its own."""
 
-    def __init__(self, settings: LineSettings, idle: IdleLine) -> None:
+    def __init__(self, settings: LineSettings, saved: SavedLine) -> None:
         self._baud = settings.baud
         self._medium = settings.medium
         self._address = settings.port if settings.medium == "socket" else None
-        self._greet_at = idle.greet_at
-        self._hung_up = idle.hung_up  # one end chose to end the last call
-        self._closed = idle.closed  # the port calls out, and waits for a dial to do so
+        self._greet_at = saved.greet_at
+        self._hung_up = saved.hung_up  # one end chose to end the last call
+        self._closed = saved.closed  # the port calls out, and waits for a dial to do so
         self._busy = False  # the other end has just said so, and will close the connection
-        self._has_session = False
+        self._has_session = saved.has_session
         self._stopping = False
-        self.origin = idle.origin
+        self.origin = saved.origin
 
-    def idle_state(self) -> IdleLine | None:
+    def saved(self) -> SavedLine | None:
         if self._busy:
             return None
-        return IdleLine(None, None, self._greet_at, self._hung_up, self._closed, self.origin)
+        return SavedLine(
+            greet_at=self._greet_at,
+            hung_up=self._hung_up,
+            closed=self._closed,
+            origin=self.origin,
+            has_session=self._has_session,
+        )
 
     def deadline(self, state: CallState) -> float | None:
         return self._greet_at

@@ -11,7 +11,7 @@ from msgspec import Struct
 from teled.daemon.api import methods
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import Log, Output, PortInput, PortLost
-from teled.daemon.line.modem import Data, IdleDriver
+from teled.daemon.line.modem import Data, IdleDriver, OnlineDriver
 from teled.daemon.line.redial import Redial
 from teled.daemon.line.session import Carrier, Session
 from teled.daemon.line.states import CallState, Trigger
@@ -35,8 +35,8 @@ class Free(Struct, frozen=True):
 LineEvent: TypeAlias = Trigger | Carrier | Data | Broken | Free | Output
 
 
-class IdleLine(Struct, frozen=True, omit_defaults=True):
-    """What a line remembers between calls."""
+class SavedLine(Struct, frozen=True, omit_defaults=True):
+    """What a line remembers between calls, or as a session begins."""
 
     driver: IdleDriver | None = None
     redial: Redial | None = None
@@ -44,6 +44,9 @@ class IdleLine(Struct, frozen=True, omit_defaults=True):
     hung_up: bool = False
     closed: bool = False
     origin: str | None = None
+    online: OnlineDriver | None = None
+    dialled: methods.Dial | None = None
+    has_session: bool = False
 
 
 def port_lost(lost: PortLost) -> list[LineEvent]:
@@ -62,8 +65,8 @@ class Medium(Protocol):
 
     origin: str | None  # the present caller's address or number
 
-    def idle_state(self) -> IdleLine | None:
-        """All that it remembers, if nothing is under way."""
+    def saved(self) -> SavedLine | None:
+        """All that it remembers, if nothing is under way but a session."""
 
     def deadline(self, state: CallState) -> float | None:
         """When to call `tick`."""

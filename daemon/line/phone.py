@@ -8,7 +8,7 @@ from teled.daemon.line import endings, modem
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import Log, PortInput, PortLost, PortOpened, Refusal, Reply
-from teled.daemon.line.medium import Broken, Free, IdleLine, LineEvent, Unavailable, port_lost
+from teled.daemon.line.medium import Broken, Free, LineEvent, SavedLine, Unavailable, port_lost
 from teled.daemon.line.redial import Redial
 from teled.daemon.line.session import Carrier, Session, Stage
 from teled.daemon.line.settings import LineSettings
@@ -20,20 +20,27 @@ _ON_HOOK = (CallState.IDLE, CallState.PAUSED, CallState.RINGING)
 class PhoneLine:
     """A `Medium` that turns the modem driver's events into those of a call."""
 
-    def __init__(self, settings: LineSettings, idle: IdleLine) -> None:
+    def __init__(self, settings: LineSettings, saved: SavedLine) -> None:
         self._settings = settings
-        self._driver = modem.Driver(settings.modem, settings.baud, settings.flow, idle.driver)
-        self._redial = idle.redial
-        self._dialled: methods.Dial | None = None  # how home made this call, if it did
+        idle = saved.online.idle if saved.online else saved.driver
+        self._driver = modem.Driver(settings.modem, settings.baud, settings.flow, idle)
+        if saved.online:
+            self._driver.resume(saved.online)
+        self._redial = saved.redial
+        self._dialled = saved.dialled  # how home made this call, if it did
         self._ending: Ending | None = None  # of this call, until the modem is on hook
         self._command_ticket: int | None = None  # of a modem.command under way
         self._stopping = False
-        self.origin: str | None = None
+        self.origin = saved.origin
 
-    def idle_state(self) -> IdleLine | None:
+    def saved(self) -> SavedLine | None:
+        if online := self._driver.online_state():
+            return SavedLine(
+                redial=self._redial, origin=self.origin, online=online, dialled=self._dialled
+            )
         settled = self._command_ticket is None and self._ending is None
         driver = self._driver.idle_state() if settled else None
-        return IdleLine(driver, self._redial) if driver else None
+        return SavedLine(driver, self._redial) if driver else None
 
     def deadline(self, state: CallState) -> float | None:
         times = (self._driver.deadline, self._redial_at(state))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Protocol
 
+from msgspec import Struct
+
 from teled.daemon.api import schema
 from teled.daemon.line.endings import Ending
 
@@ -79,6 +81,18 @@ class Reception(Protocol):
 
     @property
     def session(self) -> Session: ...
+
+    @property
+    def successor(self) -> Struct | None:
+        """Plain values, from which the call should make a new reception in place of this one."""
+
+    @property
+    def is_private(self) -> bool:
+        """Whether what crosses the line may be a password, a code or a secret."""
+
+    @property
+    def has_unread_keys(self) -> bool:
+        """Whether it holds typing that may yet prove to be private."""
 
     @property
     def deadline(self) -> float | None: ...

@@ -5,11 +5,11 @@ from functools import partial
 
 from teled.daemon.hall.hall import Hall
 from teled.daemon.hall.presence import Presence
-from teled.daemon.line.call import Call, IdleCall
+from teled.daemon.line.call import Call, SavedCall
 from teled.daemon.line.io import Input, Output, PortOutput
 from teled.daemon.line.settings import LineSettings
 from teled.daemon.seats.context import Context
-from teled.daemon.seats.guest.incoming import SessionChooser
+from teled.daemon.seats.guest.incoming import begin
 from teled.daemon.seats.guest.seat import GuestSeat
 from teled.daemon.seats.peer.seat import PeerSeat
 from teled.daemon.seats.secret import Secret
@@ -51,7 +51,7 @@ class Connection:
 
     def start_afresh(self) -> None:
         context = self._context
-        self.call = Call(self.settings, partial(SessionChooser, context), context.emit, IdleCall())
+        self.call = Call(self.settings, partial(begin, context), context.emit, SavedCall())
 
     def feed(self, item: Input, now: float) -> None:
         self.call.feed(item, now)

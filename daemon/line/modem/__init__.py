@@ -1,6 +1,6 @@
 """The modem driver: port bytes, line signals and the time go in; commands and events come out."""
 
-from teled.daemon.line.modem.driver import Driver, IdleDriver
+from teled.daemon.line.modem.driver import Driver, IdleDriver, OnlineDriver
 from teled.daemon.line.modem.events import (
     CarrierLost,
     Connected,
@@ -25,6 +25,7 @@ __all__ = [
     "Failed",
     "IdleDriver",
     "ModemSettings",
+    "OnlineDriver",
     "Rang",
     "Ready",
     "Replied",

@@ -8,6 +8,8 @@ then asks the modem.
 
 import re
 
+from msgspec import Struct
+
 from teled.daemon.line.modem.settings import ResultWords
 
 MESSAGE_BYTES = 25  # as in CR LF "NO CARRIER (00:00:05)" CR LF
@@ -19,6 +21,17 @@ _NEW_LINE = [rb"\r", rb"\n"]
 # Wi-Fi modems add the call's length or the connection's number. No frame holds a raw CR, so no
 # teled sends this.
 _NO_CARRIER = [*(bytes([letter]) for letter in b"NO CARRIER"), rb"[ \d:.()]{0,32}", *_NEW_LINE]
+
+
+class SavedWatch(Struct, frozen=True, array_like=True):
+    """A CarrierWatch's fields of the same names."""
+
+    line_feed_due: bool
+    tail: bytes
+    times: list[float]
+    held: bytes
+    awaiting_dcd: bool
+    deadline: float | None
 
 
 class CarrierWatch:
@@ -40,6 +53,15 @@ class CarrierWatch:
         self._held = b""  # those not passed on yet
         self._awaiting_dcd = False
         self.deadline: float | None = None  # when to call `release`
+
+    def saved(self) -> SavedWatch:
+        tail, times, held = self._tail, self._times, self._held
+        return SavedWatch(self._line_feed_due, tail, times, held, self._awaiting_dcd, self.deadline)
+
+    def restore(self, saved: SavedWatch) -> None:
+        self._line_feed_due, self._awaiting_dcd = saved.line_feed_due, saved.awaiting_dcd
+        self._tail, self._times, self._held = saved.tail, saved.times, saved.held
+        self.deadline = saved.deadline
 
     def feed(self, data: bytes, now: float, *, dcd_high: bool) -> tuple[bytes, bytes | None]:
         """Give the far end's bytes and, if the carrier seems gone, the message and all after it.

@@ -8,7 +8,7 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.io import PortInput, PortLost, PortOpened, Received, Signals
 from teled.daemon.line.modem import calls
-from teled.daemon.line.modem.carrier import CarrierWatch
+from teled.daemon.line.modem.carrier import CarrierWatch, SavedWatch
 from teled.daemon.line.modem.commands import raw_command
 from teled.daemon.line.modem.dialing import dial_command
 from teled.daemon.line.modem.dialogue import COMMAND_GAP_S, Dialogue, Procedure
@@ -25,7 +25,7 @@ from teled.daemon.line.modem.families import FAMILIES, STANDARD, Family
 from teled.daemon.line.modem.recovery import Hook, check_call, recover
 from teled.daemon.line.modem.replies import Kind, ReplyLine, ReplyReader
 from teled.daemon.line.modem.ringing import Ringing
-from teled.daemon.line.modem.sending import DataSender
+from teled.daemon.line.modem.sending import DataSender, SavedSender
 from teled.daemon.line.modem.settings import ModemSettings
 
 MAX_HEARD_BYTES = 1 << 16  # enough for all that a caller pastes while the call is checked
@@ -38,6 +38,18 @@ class IdleDriver(Struct, frozen=True):
     configured: bool = True
     rejected: tuple[str, ...] = ()
     family: str = STANDARD.name
+
+
+class OnlineDriver(Struct, frozen=True):
+    """What a driver remembers in a call, besides what it does when idle."""
+
+    idle: IdleDriver
+    baud: int
+    dcd_was_low: bool
+    quiet_at: float | None
+    sent_at: float | None
+    watch: SavedWatch
+    sender: SavedSender
 
 
 class _State(Enum):
@@ -119,6 +131,33 @@ class Driver:
         """Give what a new driver needs to carry on from here, if nothing is under way."""
         if self._state is not _State.IDLE or self.deadline is not None:
             return None
+        return self._remembered()
+
+    def online_state(self) -> OnlineDriver | None:
+        """Give what `resume` needs, if a call is up and all that was given to `send` is written."""
+        modem, watch, sender = self._modem, self._watch, self._sender.saved()
+        if watch is None or sender is None:
+            return None
+        return OnlineDriver(
+            idle=self._remembered(),
+            baud=modem.baud,
+            dcd_was_low=self._dcd_was_low,
+            quiet_at=modem.quiet_at,
+            sent_at=modem.sent_at,
+            watch=watch.saved(),
+            sender=sender,
+        )
+
+    def resume(self, online: OnlineDriver) -> None:
+        """Carry on another driver's call. This one was made with `online.idle`."""
+        modem, self._dcd_was_low = self._modem, online.dcd_was_low
+        modem.baud, modem.quiet_at, modem.sent_at = online.baud, online.quiet_at, online.sent_at
+        self._watch_data()
+        assert self._watch
+        self._watch.restore(online.watch)
+        self._sender.restore(online.sender)
+
+    def _remembered(self) -> IdleDriver:
         modem = self._modem
         rejected = tuple(sorted(modem.rejected))
         return IdleDriver(self._dcd, modem.configured, rejected, modem.family.name)

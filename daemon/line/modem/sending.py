@@ -8,6 +8,8 @@ been heard. A frame holds neither `+++` nor such a pair, and goes out as it is.
 
 import re
 
+from msgspec import Struct
+
 from teled.daemon.line.modem.carrier import MESSAGE_BYTES
 from teled.daemon.line.modem.dialogue import Dialogue, Procedure
 
@@ -19,6 +21,14 @@ MAX_FINISH_S = 2.0  # what still waits after this long in a hang-up is dropped
 _USUAL_ESCAPE = b"+++"  # some modems cannot be given another
 _NUL, _XON, _XON_WITH_PARITY = b"\x00", b"\x11", b"\x91"
 _SECOND_OF_PAIR = re.compile(rb"(?<=[Aa])[Tt/]")
+
+
+class SavedSender(Struct, frozen=True, array_like=True):
+    """A DataSender's fields of the same names, when nothing waits."""
+
+    sent_text: bool
+    latest: bytes
+    pair_safe_at: float | None
 
 
 class DataSender:
@@ -40,6 +50,16 @@ class DataSender:
         """When to call `flush`."""
         second_is_next = _SECOND_OF_PAIR.search(b"A" + self._waiting[:1])
         return self._pair_safe_at if second_is_next else None
+
+    def saved(self) -> SavedSender | None:
+        """None while data waits. Of what was sent, it holds only what may begin an escape."""
+        others = len(self._latest.rstrip(b"".join(self._fillers)))
+        saved = SavedSender(self.sent_text, self._latest[others:], self._pair_safe_at)
+        return None if self._waiting else saved
+
+    def restore(self, saved: SavedSender) -> None:
+        self.sent_text, self._latest = saved.sent_text, saved.latest
+        self._pair_safe_at = saved.pair_safe_at
 
     def add(self, data: bytes) -> None:
         """Queue data for `flush`."""

@@ -9,16 +9,19 @@ knows it for teled's, and speaks the wire.
 """
 
 import re
+from collections import deque
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
+
+from msgspec import structs
 
 from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
-from teled.daemon.line.session import Carrier, Session, Stage
+from teled.daemon.line.session import Carrier, Reception, Session, Stage
 from teled.daemon.seats.context import Context
 from teled.daemon.seats.guest.terminal.telnet import TelnetServer
-from teled.daemon.seats.peer.session import HELLO_TIMEOUT_S, WireSession
+from teled.daemon.seats.peer.session import HELLO_TIMEOUT_S, WireSession, WireStart
 from teled.wire.link.stuffing import FLAG
 
 if TYPE_CHECKING:
@@ -45,23 +48,36 @@ _CR = 0x0D  # no frame holds this, but one may hold the others below
 _RETURNS = b"\r\n\x8d\x9b"  # the last two are CR with a parity bit, and an Atari's
 _TYPED = frozenset(b"\0\b\t\x1b\x7f" + _RETURNS + bytes(range(0x20, 0x7E)))
 
+Start: TypeAlias = WireStart  # what a reception's `successor` may be
+
+
+def begin(context: Context, start: Carrier | Start, now: float) -> Reception:
+    if isinstance(start, WireStart):
+        return WireSession(context, start, now)
+    return SessionChooser(context, start, now)
+
 
 class SessionChooser:
     """Takes a call's bytes and time for its `session`, which is the wire's or a guest's.
 
-    Where home placed the call, the other end can only be a teled, and all goes straight through.
+    Where home placed the call, the other end can only be a teled, so it has a `successor` at once.
     """
+
+    has_unread_keys = False
 
     def __init__(self, context: Context, carrier: Carrier, now: float) -> None:
         self._context, self._carrier = context, carrier
         self._medium, self._takes_guests = context.settings.medium, context.settings.guests
         self._byte_time = 10 / carrier.baud
-        self._wire = WireSession(context, carrier, now)
+        self._wire_start = WireStart(carrier, context.peer.nonce())
+        self._wire = WireSession(context, self._wire_start, now)
         self._guest: GuestSession | None = None
         self._telnet = TelnetServer()
         stays_after_goodbye = carrier.stage is Stage.QUIET and self._medium == "listen"
         self._is_teled = stays_after_goodbye or not carrier.incoming
+        self.is_private = not self._is_teled
         self._recent = b""
+        self._so_far: deque[tuple[float, bytes]] = deque(maxlen=RECENT_BYTES)  # as in WireStart
         self._line = b""  # typed since the last Return
         self._to_send = b""
         self._wire_expires_at = now + HELLO_TIMEOUT_S
@@ -80,9 +96,13 @@ class SessionChooser:
         return self._guest or self._wire
 
     @property
+    def successor(self) -> Start | None:
+        return self._wire_start if self._is_teled else None
+
+    @property
     def deadline(self) -> float | None:
         if self._guest or self._is_teled:
-            return self.session.deadline
+            return self._guest.deadline if self._guest else None
         next_step = (self._speaks_until, self._wire.deadline)
         times = (
             *((self._tell_at,) if self._speaks_until is None else next_step),
@@ -93,7 +113,8 @@ class SessionChooser:
 
     def receive(self, data: bytes, now: float) -> None:
         if self._is_teled:
-            self._wire.receive(data, now)
+            so_far = (*self._wire_start.so_far, (now, data))
+            self._wire_start = structs.replace(self._wire_start, so_far=so_far)
             return
         recent = self._recent + data
         self._recent = recent[-RECENT_BYTES:]
@@ -104,7 +125,9 @@ class SessionChooser:
         )
         if greeted and not (self._guest and self._guest.ending):  # a call that is ending stays so
             self._meet_teled(data, b"".join(recent.partition(FLAG)[1:]), now)
-        elif self._guest:
+            return
+        self._so_far.append((now, data[-RECENT_BYTES:]))
+        if self._guest:
             self._guest.receive(data, now)
         else:
             self._listen(data, now)
@@ -113,7 +136,7 @@ class SessionChooser:
         if self._return and now >= self._return[1]:
             self._hear_return(self._return[0], 0, now)
         if self._guest or self._is_teled:
-            return self.session.advance(now)
+            return self._guest.advance(now) if self._guest else b""
         if now >= self._give_up_at:
             if self._takes_guests:
                 why = self._wire.clue or NO_RETURN + CHECK_SPEED * (self._medium != "listen")
@@ -122,7 +145,9 @@ class SessionChooser:
         if self._wire.over:
             return b""
         if self._speaks_until is not None and now < self._speaks_until:
-            return self._wire.advance(now)
+            if hello := self._wire.advance(now):
+                self._so_far.append((now, b""))
+            return hello
         self._speaks_until = None
         if self._tell_at is not None and now >= self._tell_at:
             origin = self._carrier.origin
@@ -189,11 +214,18 @@ class SessionChooser:
             return
         self._is_teled = self._wire.speaks_wire = True
         self._guest = self._return = None
-        is_quiet = self._wire.stage is Stage.QUIET
         if guest:  # line noise was taken for a Return
             guest.withdraw(data, frames)
-        if guest or is_quiet or now >= self._wire_expires_at:
-            self._wire = WireSession(
-                self._context, replace(self._carrier, stage=Stage.SEEKING), now
-            )
-            self._wire.receive(frames, now)
+        carrier = replace(self._carrier, stage=Stage.SEEKING)
+        so_far = _last_bytes([*self._so_far, (now, data)], len(frames))
+        self._wire_start = WireStart(carrier, self._wire_start.nonce, so_far)
+
+
+def _last_bytes(so_far: list[tuple[float, bytes]], size: int) -> tuple[tuple[float, bytes], ...]:
+    """Leave out all that came before them, which somebody may have typed."""
+    kept: deque[tuple[float, bytes]] = deque()
+    for then, data in reversed(so_far):
+        if size > 0 or not data:
+            kept.appendleft((then, data[-size:]))
+        size -= len(data)
+    return tuple(kept)

@@ -6,6 +6,8 @@ It runs the sealed link, and passes the plain text to and from its seat, which k
 from collections import deque
 from contextlib import suppress
 
+from msgspec import Struct
+
 from teled.daemon.api import schema
 from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
@@ -26,21 +28,38 @@ NETWORK_GREETING_TIMEOUT_S = 30.0
 _PARTING_TAGS = (messages.TAGS[messages.Leaving], messages.TAGS[messages.Goodbye])
 
 
-class WireSession:
-    """A `Session` that speaks the wire protocol. It begins at the stage QUIET or SEEKING."""
+class WireStart(Struct, frozen=True, tag=True):
+    """A teled is at the other end.
 
-    def __init__(self, context: Context, carrier: Carrier, now: float) -> None:
+    `so_far` has the times at which its frames came, and with no bytes those at which home greeted.
+    """
+
+    carrier: Carrier
+    nonce: bytes
+    so_far: tuple[tuple[float, bytes], ...] = ()
+
+
+class WireSession:
+    """A `Session` that speaks the wire protocol. It begins at the stage QUIET or SEEKING.
+
+    It is also its own `Reception`.
+    """
+
+    successor = None
+    is_private = has_unread_keys = False
+
+    def __init__(self, context: Context, start: WireStart, now: float) -> None:
         self._context, self._seat = context, context.peer
-        self._carrier = carrier
+        self._carrier = carrier = start.carrier
         self._now = now
-        self._nonce, self._peer_nonce = context.peer.nonce(), b""
+        self._nonce, self._peer_nonce = start.nonce, b""
         medium = context.settings.medium
         self._on_network = medium in ("listen", "socket")
         called = None if medium == "cable" else medium != "listen" and not carrier.incoming
         self._link = SealedLink(
             self._nonce,
             carrier.baud,
-            now,
+            start.so_far[0][0] if start.so_far else now,
             context.seal,
             slow_tags=not self._on_network,
             called=called,
@@ -62,6 +81,15 @@ class WireSession:
         self.unfinished = False
         self.speaks_wire = True
         self.active_at = now
+        for then, data in start.so_far:  # the link learns the line's pace from these
+            if data:
+                self.receive(data, then)
+            else:
+                self._link.transmit(then)
+
+    @property
+    def session(self) -> "WireSession":
+        return self
 
     @property
     def stats(self) -> schema.LinkStats:
