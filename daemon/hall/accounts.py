@@ -96,12 +96,17 @@ class Accounts:
             raise ApiError("invalid_params", f"a new name cannot have {SUFFIX} in it")
         return None
 
-    def sign_in(self, name: str, password: str, origin: str | None) -> Later[User]:
-        """Check a kept name's password, or keep a new name with this one. Raises ApiError."""
+    def register(self, name: str, password: str, origin: str | None) -> Later[User]:
+        """Keep a new name with this password. Raises ApiError."""
+        later: Later[User] = Later()
+        self._hash(password, later, partial(self._register, name, origin))
+        return later
+
+    def check_password(self, name: str, password: str, origin: str | None) -> Later[User]:
+        """Check a kept name's password, or a held name's code. Raises ApiError."""
         later: Later[User] = Later()
         if (user := self.guest_named(name)) is None:
-            self._hash(password, later, partial(self._register, name, origin))
-            return later
+            raise ApiError("wrong_state", "that name is no longer held")
         source, now = origins.source(origin) or "", self._room.now
         is_usual = user.last_origin is not None and origins.source(user.last_origin) == source
         if not self.guesses.are_allowed(user.id, source, now, is_usual=is_usual):
@@ -123,21 +128,20 @@ class Accounts:
             self._room.jobs.append(Job(work, judge, is_search=False))
         return later
 
-    def pass_through(self, name: str) -> tuple[User, str]:
-        """A new guest with no password, and the code that stands in for one after a break."""
+    def pass_through(self, name: str, code: str) -> User:
+        """A new guest with no password. The code stands in for one after a break."""
         room = self._room
         if (holder := self.guest_named(name)) and holder.kind == "guest":
-            raise ApiError("not_authorized", "that is the wrong password")
-        user_id, code = room.entropy(ID_BYTES).hex(), codes.new_code(room.entropy, 1)
+            raise ApiError("not_authorized", "somebody has just taken that name")
+        user_id = room.entropy(ID_BYTES).hex()
         name = self._free_name(_checked_name(name.partition(SUFFIX)[0]), user_id)
         user = room.save_user(User(user_id, "passing", name, _code_hash(user_id, code)))
         self._expire_at(user_id, room.now + RETURN_S)
-        return user, code
+        return user
 
     def set_password(self, user: User, password: str) -> Later[User]:
         """A guest with none keeps the name and its games from now on."""
-        if user.kind not in ("guest", "passing"):
-            raise ApiError("wrong_state", f"{user.name} is known without a password")
+        require_own_password(user)
         later: Later[User] = Later()
 
         def save(hashed: str) -> User:
@@ -190,6 +194,11 @@ class Accounts:
         with room.store.transaction():
             room.store.mail.keep_chat(user_id, KeptChat())
             room.store.users.save(user, holds_name=False)
+
+
+def require_own_password(user: User) -> None:
+    if user.kind not in ("guest", "passing"):
+        raise ApiError("wrong_state", f"{user.name} is known without a password")
 
 
 def _checked_name(name: str) -> str:

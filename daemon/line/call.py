@@ -30,6 +30,7 @@ from teled.daemon.line.io import (
     Refusal,
     Reply,
     Request,
+    Resized,
     Stop,
     StopRedialling,
     Tick,
@@ -66,7 +67,7 @@ class SavedCall(Struct, frozen=True, omit_defaults=True):
     line: SavedLine = SavedLine()
     held: tuple[Request, ...] = ()
     connecting: tuple[int, ...] = ()
-    incoming: bool = False
+    limit_s: float | None = None
     limit_at: float | None = None
     warned_of: float | None = None
 
@@ -97,7 +98,7 @@ class Call:
         self._connecting = list(saved.connecting)  # tickets that are answered once connected
         self._hanging_up: list[int] = []  # tickets that are answered once the line is free
         self._held = deque(saved.held)  # dials and the like that came while the line was not ready
-        self._incoming = saved.incoming
+        self._limit_s = saved.limit_s  # how long the call may last
         self._has_traffic = False  # the reception has been given bytes, or has sent some
         self._limit_at = saved.limit_at  # when an incoming call has lasted too long
         self._warned_of = saved.warned_of  # the time limit of which the peer was last warned
@@ -131,7 +132,7 @@ class Call:
             line=line,
             held=tuple(self._held),
             connecting=tuple(self._connecting),
-            incoming=self._incoming,
+            limit_s=self._limit_s,
             limit_at=self._limit_at,
             warned_of=self._warned_of,
         )
@@ -190,6 +191,9 @@ class Call:
             case News():
                 if self.session:
                     self.session.hear_news(now)
+            case Resized(columns, rows):
+                if self._reception:
+                    self._reception.resize(columns, rows)
             case Stop():
                 self._stop(now)
             case Evict(why):
@@ -273,9 +277,7 @@ class Call:
     @property
     def _warn_at(self) -> float | None:
         due, ending = self._next_limit()
-        length = (
-            self._settings.idle_timeout if ending == endings.IDLE else self._settings.call_limit
-        )
+        length = self._settings.idle_timeout if ending == endings.IDLE else self._limit_s
         return (
             None if due in (math.inf, self._warned_of) else due - min(WARNING_S, (length or 0) / 2)
         )
@@ -323,7 +325,9 @@ class Call:
                         self._announce()
                 case Carrier():
                     self.replace_reception(event, now)
-                    self._incoming, self._has_traffic = event.incoming, False
+                    limit_s = self._settings.call_limit if event.incoming else None
+                    left_s = event.terminal.seconds_left if event.terminal else None
+                    self._limit_s, self._has_traffic = earliest((limit_s or None, left_s)), False
                 case Broken(ending):
                     session = self._drop(ending)
                     self._fire(Trigger.RELEASE)
@@ -342,8 +346,7 @@ class Call:
             self._fire(Trigger.CONTACT)
         if session.stage is Stage.READY:
             self._fire(Trigger.AGREE)
-            limit = self._settings.call_limit
-            self._limit_at = now + limit if limit and self._incoming else None
+            self._limit_at = None if self._limit_s is None else now + self._limit_s
             self._message = None
             self._announce()
             self._reply(self._connecting)

@@ -60,9 +60,9 @@ class DirectLine:
                 return [Data(data)]
             case io.Received(data) if not (self._stopping or self._closed):
                 return [*self._greet(quietly=self._greet_at is None), Data(data)]
-            case io.PortOpened(origin) if not (self._stopping or self._closed):
+            case io.PortOpened(origin, terminal) if not (self._stopping or self._closed):
                 self.origin, self._hung_up, self._busy = origin, False, False
-                return self._greet()
+                return self._greet(terminal=terminal)
             case io.PortLost():
                 return self._lose_port(item, state)
         return []
@@ -115,11 +115,19 @@ class DirectLine:
     def stop(self) -> None:
         self._stopping = True
 
-    def _greet(self, *, quietly: bool = False, asked: bool = False) -> list[LineEvent]:
+    def _greet(
+        self,
+        *,
+        quietly: bool = False,
+        asked: bool = False,
+        terminal: io.KnownTerminal | None = None,
+    ) -> list[LineEvent]:
         self._greet_at, self._has_session = None, True
         incoming = self._medium != "socket" and not asked
         stage = Stage.QUIET if quietly else Stage.SEEKING
-        carrier = Carrier(self._baud, stage, incoming, self.origin, address=self._address)
+        carrier = Carrier(
+            self._baud, stage, incoming, self.origin, address=self._address, terminal=terminal
+        )
         return [carrier] if quietly else [Trigger.SEEK, carrier]
 
     def _lose_port(self, lost: io.PortLost, state: CallState) -> list[LineEvent]:

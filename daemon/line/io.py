@@ -8,10 +8,25 @@ from teled.daemon.api.methods import LineCommand
 from teled.daemon.api.schema import ModemReply, Ring, Status, StatusChanged
 
 
+class KnownTerminal(Struct, frozen=True, kw_only=True):
+    """A guest who comes by ssh or a door, and who is not asked for the line's secret."""
+
+    name: str = ""  # offered at the login
+    is_vouched_for: bool = False  # a door has proved that name, so there is no login
+    is_sealed: bool = False
+    speaks_ansi: bool = True
+    sends_lines: bool = False  # and shows them by itself, as ssh does with no terminal
+    charset: Literal["utf-8", "cp437", "ascii"] | None = None  # None asks the terminal
+    size: tuple[int, int] = (0, 0)  # columns and rows, with 0 for what is not known
+    baud: int | None = None  # None is a network's
+    seconds_left: float | None = None
+
+
 class PortOpened(Struct, frozen=True, tag=True):
     """The port is usable, with DTR high."""
 
     origin: str | None = None  # the caller's address, if the port is a listener
+    terminal: KnownTerminal | None = None
 
 
 class PortLost(Struct, frozen=True, tag=True):
@@ -31,6 +46,13 @@ class Signals(Struct, frozen=True, tag=True):
     """A modem line changed. A port that has no such lines never sends this."""
 
     dcd: bool
+
+
+class Resized(Struct, frozen=True, tag=True):
+    """The window of a known terminal has a new size."""
+
+    columns: int
+    rows: int
 
 
 class Write(Struct, frozen=True, tag=True):
@@ -62,7 +84,7 @@ class Reconnect(Struct, frozen=True, tag=True):
     """Open a port that calls out again, and report the outcome as PortOpened or PortLost."""
 
 
-PortInput: TypeAlias = PortOpened | PortLost | Received | Signals
+PortInput: TypeAlias = PortOpened | PortLost | Received | Signals | Resized
 PortOutput: TypeAlias = Write | SetDtr | SetBaud | Disconnect | Reconnect
 
 

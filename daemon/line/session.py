@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from teled.daemon.api import schema
 from teled.daemon.line.endings import Ending
+from teled.daemon.line.io import KnownTerminal
 
 
 class Stage(IntEnum):
@@ -34,6 +35,7 @@ class Carrier:
     origin: str | None = None  # the caller's address or number
     expected_peer: str | None = None  # a redial is meant for this station alone
     address: str | None = None  # the number or the HOST:PORT that home called
+    terminal: KnownTerminal | None = None
 
 
 class Session(Protocol):
@@ -98,5 +100,7 @@ class Reception(Protocol):
     def deadline(self) -> float | None: ...
 
     def receive(self, data: bytes, now: float) -> None: ...
+
+    def resize(self, columns: int, rows: int) -> None: ...
 
     def advance(self, now: float) -> bytes: ...

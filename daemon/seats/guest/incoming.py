@@ -20,12 +20,14 @@ from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.session import Carrier, Reception, Session, Stage
 from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.start import GuestStart
 from teled.daemon.seats.guest.terminal.telnet import TelnetServer
 from teled.daemon.seats.peer.session import HELLO_TIMEOUT_S, WireSession, WireStart
 from teled.wire.link.stuffing import FLAG
 
 if TYPE_CHECKING:
-    from teled.daemon.seats.guest.session import GuestSession
+    # Its kinds are imported late, so that a daemon with no guest holds no screen in memory.
+    from teled.daemon.seats.guest.conversation import Conversation
 
 # How long the start of a frame is waited for. Modems report a carrier at different times.
 LISTEN_S = {"modem": 2.0, "cable": 0.5, "listen": 0.5}
@@ -38,6 +40,7 @@ RECENT_BYTES = 128  # more than a hello has
 
 WELCOME = b"This is teled: games and chat.\r\nPress Return to begin.\r\n"
 NO_GUESTS = b"This is teled, a game line for other teleds only: guests are not let in.\r\n"
+HOW_TO_CALL = "This is teled, for encrypted calls only: use teled join HOST:{}{}\r\n"
 NO_RETURN = "nobody greeted or pressed Return"
 CHECK_SPEED = ": if somebody tried, check the speed (--baud)"
 WANTS_A_MODEM = "the other end sends modem commands: if it is teled, it needs --direct"
@@ -48,12 +51,16 @@ _CR = 0x0D  # no frame holds this, but one may hold the others below
 _RETURNS = b"\r\n\x8d\x9b"  # the last two are CR with a parity bit, and an Atari's
 _TYPED = frozenset(b"\0\b\t\x1b\x7f" + _RETURNS + bytes(range(0x20, 0x7E)))
 
-Start: TypeAlias = WireStart  # what a reception's `successor` may be
+Start: TypeAlias = WireStart | GuestStart  # what a reception's `successor` may be
 
 
 def begin(context: Context, start: Carrier | Start, now: float) -> Reception:
     if isinstance(start, WireStart):
         return WireSession(context, start, now)
+    if isinstance(start, GuestStart):
+        from teled.daemon.seats.guest.session import GuestSession
+
+        return SessionChooser(context, start.carrier, now, GuestSession(context, start, now))
     return SessionChooser(context, start, now)
 
 
@@ -63,19 +70,18 @@ class SessionChooser:
     Where home placed the call, the other end can only be a teled, so it has a `successor` at once.
     """
 
-    has_unread_keys = False
-
-    def __init__(self, context: Context, carrier: Carrier, now: float) -> None:
+    def __init__(
+        self, context: Context, carrier: Carrier, now: float, guest: "Conversation | None" = None
+    ) -> None:
         self._context, self._carrier = context, carrier
         self._medium, self._takes_guests = context.settings.medium, context.settings.guests
         self._byte_time = 10 / carrier.baud
         self._wire_start = WireStart(carrier, context.peer.nonce())
         self._wire = WireSession(context, self._wire_start, now)
-        self._guest: GuestSession | None = None
+        self._guest = guest
         self._telnet = TelnetServer()
         stays_after_goodbye = carrier.stage is Stage.QUIET and self._medium == "listen"
         self._is_teled = stays_after_goodbye or not carrier.incoming
-        self.is_private = not self._is_teled
         self._recent = b""
         self._so_far: deque[tuple[float, bytes]] = deque(maxlen=RECENT_BYTES)  # as in WireStart
         self._line = b""  # typed since the last Return
@@ -90,6 +96,8 @@ class SessionChooser:
         self._tell_at = None if is_silent else now + LISTEN_S[self._medium]
         waits = self._takes_guests and carrier.stage is not Stage.QUIET
         self._give_up_at = now + RETURN_S if waits else self._wire_expires_at
+        if carrier.terminal and not guest:
+            self._begin_login(None, now)
 
     @property
     def session(self) -> Session:
@@ -97,7 +105,17 @@ class SessionChooser:
 
     @property
     def successor(self) -> Start | None:
+        if self._guest:
+            return self._guest.successor
         return self._wire_start if self._is_teled else None
+
+    @property
+    def is_private(self) -> bool:
+        return self._guest.is_private if self._guest else not self._is_teled
+
+    @property
+    def has_unread_keys(self) -> bool:
+        return self._guest is not None and self._guest.terminal.has_unread
 
     @property
     def deadline(self) -> float | None:
@@ -116,6 +134,9 @@ class SessionChooser:
             so_far = (*self._wire_start.so_far, (now, data))
             self._wire_start = structs.replace(self._wire_start, so_far=so_far)
             return
+        if self._guest and (self._medium == "listen" or self._carrier.terminal):
+            self._guest.receive(data, now)  # no line noise can have passed for a Return
+            return
         recent = self._recent + data
         self._recent = recent[-RECENT_BYTES:]
         self._wire.receive(data, now)
@@ -132,11 +153,18 @@ class SessionChooser:
         else:
             self._listen(data, now)
 
+    def resize(self, columns: int, rows: int) -> None:
+        if self._guest:
+            self._guest.terminal.resize(columns, rows)
+
     def advance(self, now: float) -> bytes:
         if self._return and now >= self._return[1]:
             self._hear_return(self._return[0], 0, now)
-        if self._guest or self._is_teled:
-            return self._guest.advance(now) if self._guest else b""
+        if self._guest:
+            self._guest = self._guest.following(now)
+            return self._guest.advance(now)
+        if self._is_teled:
+            return b""
         if now >= self._give_up_at:
             if self._takes_guests:
                 why = self._wire.clue or NO_RETURN + CHECK_SPEED * (self._medium != "listen")
@@ -152,7 +180,7 @@ class SessionChooser:
         if self._tell_at is not None and now >= self._tell_at:
             origin = self._carrier.origin
             if origin and self._context.guest.refusal(origin):
-                return self._begin_visit(_CR, now).advance(now)  # which says so, and ends
+                return self._begin_login(None, now).advance(now)  # which says so, and ends
             self._tell()
         data, self._to_send = self._to_send, b""
         return self._telnet.take_output() + data if self._takes_guests else data
@@ -183,7 +211,14 @@ class SessionChooser:
         self._tell_at = self._speaks_until = None
         if self._wire.speaks_wire:
             self._wire.speaks_wire = False
-            self._to_send = WELCOME if self._takes_guests else NO_GUESTS
+            self._to_send = WELCOME if self._takes_guests else self._how_to_call()
+
+    def _how_to_call(self) -> bytes:
+        settings = self._context.settings
+        if self._medium != "listen":
+            return NO_GUESTS
+        port = settings.port.rpartition(":")[2]
+        return HOW_TO_CALL.format(port, f" or ssh -p {port} HOST" * settings.ssh).encode()
 
     def _hear_return(self, data: bytes, place: int, now: float) -> None:
         self._return = None
@@ -192,30 +227,31 @@ class SessionChooser:
                 self._tell()
             return
         self._tell()
-        self._begin_visit(data[place], now).receive(data, now, skip=place)
+        self._begin_login(data[place], now).receive(data[place + 1 :], now)
 
-    def _begin_visit(self, first_return: int, now: float) -> "GuestSession":
-        # Only now, since a daemon that has no guest should not hold a screen in memory.
-        from teled.daemon.seats.guest.session import GuestSession
-        from teled.daemon.seats.guest.terminal.device import GuestTerminal
+    def _begin_login(self, first_return: int | None, now: float) -> "Conversation":
+        from teled.daemon.seats.guest.login import Login
+        from teled.daemon.seats.guest.terminal.device import NETWORK_BAUD, GuestTerminal
 
-        terminal = GuestTerminal(self._medium, self._carrier.baud, now, self._telnet)
-        terminal.output.put(self._to_send)
-        self._guest = GuestSession(self._context, self._carrier, terminal, now)
-        if not self._guest.ending:
+        if known := self._carrier.terminal:
+            terminal = GuestTerminal.described(known, now)
+        else:
+            baud = NETWORK_BAUD if self._medium == "listen" else self._carrier.baud
+            terminal = GuestTerminal(baud, now, self._telnet, through_modem=self._medium == "modem")
+            terminal.output.put(self._to_send)
+        if first_return is not None:
             terminal.probe_after(first_return, now)
+        self._guest = Login(self._context, self._carrier, terminal, now)
         return self._guest
 
     def _meet_teled(self, data: bytes, frames: bytes, now: float) -> None:
         """`data` has just come, and `frames` are the recent bytes from their first flag on."""
-        guest = self._guest
-        if guest and guest.peer:  # on a cable, a teled has taken the terminal's place
+        if guest := self._guest:  # line noise was taken for a Return
             guest.drop(endings.RESTARTED)
-            return
+            if guest.peer:  # or on a cable, a teled has taken the terminal's place
+                return
         self._is_teled = self._wire.speaks_wire = True
         self._guest = self._return = None
-        if guest:  # line noise was taken for a Return
-            guest.withdraw(data, frames)
         carrier = replace(self._carrier, stage=Stage.SEEKING)
         so_far = _last_bytes([*self._so_far, (now, data)], len(frames))
         self._wire_start = WireStart(carrier, self._wire_start.nonce, so_far)

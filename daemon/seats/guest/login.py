@@ -1,135 +1,148 @@
-"""Asks a guest for the line's secret if it has one, then for a name and a password.
+"""The private parts of a guest's call, which are never recorded: signing in, and a new password."""
 
-What is typed in secret goes straight to the shell, which judges it. Nothing here depends on it,
-beyond whether there was any, so a recording replays without it.
-"""
+from msgspec.structs import replace
 
-from enum import Enum
-
-from teled.daemon.api.schema import Peer
-from teled.daemon.core.effects import Entropy
-from teled.daemon.core.session.chat import clean_line
+from teled.daemon.api.errors import ApiError
+from teled.daemon.line import endings
+from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
-from teled.daemon.line.session import Carrier, Context
-from teled.daemon.seats.guest.effects import Admitted, CheckSecret, Hidden, Refused, SignIn
+from teled.daemon.line.io import KnownTerminal, Log
+from teled.daemon.line.session import Carrier, Stage
+from teled.daemon.screen.wording import sentence
+from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.conversation import Conversation
+from teled.daemon.seats.guest.questions import Dialogue, Prompt, Questions, TooManyTries
+from teled.daemon.seats.guest.start import GuestStart
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
-from teled.daemon.seats.guest.terminal.printer import Printer
 
-MAX_TRIES = 3  # wrong secrets and passwords in one call
-MAX_NAME = 20  # characters
-ID_BYTES = 12  # as in a station's id
+LOGIN_S = 60.0  # for all the questions
+
+TOO_SLOW = Ending("no_opponent", f"a caller at a terminal did not sign in within {LOGIN_S:.0f} s")
 
 # A terminal that does not know the probe's question or Telnet's offer prints them.
-_WIPE = "\r" + " " * 12 + "\r"
-
-_REFUSALS: dict[Refused, str] = {
-    "wrong": "That name is taken: wrong password.",
-    "too_many_guesses": "Too many wrong guesses. Call again in ten minutes.",
-    "unreadable": "That name cannot be checked now. Take another, or tell the owner.",
-}
-_STANDINGS = {
-    "known": "Welcome back, {}.",
-    "newly_kept": "Hello, {}. The name is now yours.",
-    "not_kept": "Hello, {}.",
-    "no_room": "Hello, {}. There is no room here to keep your name.",
-}
+_WIPE = "\r" + " " * 12 + "\r\r\n"
 
 
-class Question(Enum):
-    """The values are prompts, on which callers' scripts wait."""
+class Login(Conversation):
+    """With `before`, from which the guest's session was made, it is a change of password."""
 
-    SECRET = "Secret: "
-    NAME = "Name: "
-    PASSWORD = "Password: "
-
-
-class Login:
-    """It is finished once it has set `peer` or `refusal`."""
+    is_private = True
 
     def __init__(
-        self, context: Context, carrier: Carrier, terminal: GuestTerminal, printer: Printer
+        self,
+        context: Context,
+        carrier: Carrier,
+        terminal: GuestTerminal,
+        now: float,
+        before: GuestStart | None = None,
     ) -> None:
-        self.peer: Peer | None = None
-        self.is_kept = False  # the guest can come back under this name
-        self.greeting = ""
-        self.refusal: Ending | None = None
-        self.has_hidden_text = False  # in the line that is being typed
-        self._context, self._origin = context, carrier.origin
-        self._terminal, self._printer = terminal, printer
-        self._question: Question | None = None  # None while the probe's answer is awaited
-        self._name = ""
-        self._tries = 0
+        super().__init__(context, carrier, terminal, now)
+        self.stage, self.peer = (Stage.OPEN, before.peer) if before else (Stage.GREETING, None)
+        self._questions = Questions(self._seat, terminal, self._printer)
+        self._dialogue = self._change_password(before) if before else self._sign_in()
+        self._has_begun = False
+        self._prompt: Prompt | None = None  # while an answer is awaited
+        self._start: GuestStart | None = None  # once the dialogue is over
+        self._time_up_at: float | None = now + LOGIN_S
 
     @property
-    def deadline(self) -> float | None:
-        """When to call `advance`."""
-        return None if self._question else self._terminal.probe.awaited_until
+    def successor(self) -> GuestStart | None:
+        """All that was said in private has left before the guest's session begins."""
+        if self._start is None or self.ending or self.terminal.output.waiting:
+            return None
+        return replace(self._start, terminal=self.terminal.traits)
 
-    def advance(self, now: float) -> None:
-        probe = self._terminal.probe
-        if (probe.speaks_ansi and not self._terminal.sends_lines) or now >= probe.awaited_until:
-            self.begin(has_typed=False)
+    # The dialogues
+
+    def _sign_in(self) -> Dialogue[GuestStart]:
+        seat, carrier = self._seat, self._carrier
+        known = carrier.terminal or KnownTerminal()
+        seat.begin(carrier)
+        if known.is_vouched_for:
+            signed_in = seat.vouch(known.name)
+        else:
+            if self._context.settings.has_secret and carrier.terminal is None:
+                yield from self._questions.secret(carrier.origin)
+            signed_in = yield from self._questions.sign_in(known.name)
+        peer = seat.enter(known.is_sealed)
+        self._context.emit(Log("info", f"connected to the guest {peer.name!r} ({peer.id})"))
+        return GuestStart(carrier, self.terminal.traits, peer, signed_in.is_kept)
+
+    def _change_password(self, before: GuestStart) -> Dialogue[GuestStart]:
+        is_set, why = False, ""
+        try:
+            is_set = yield from self._questions.change_password(before.peer.name)
+        except ApiError as error:
+            why = f"{sentence(error.message)} "
+        notice = why + ("Your password is set." if is_set else "Nothing was changed.")
+        self._printer.say(notice)
+        return replace(before, is_kept=before.is_kept or is_set, stage=Stage.OPEN, notice=notice)
+
+    # Running one
+
+    @property
+    def _own_deadline(self) -> float | None:
+        if not self._has_begun:
+            return earliest((self.terminal.deadline, self.terminal.awaited_until))
+        return earliest((self.terminal.deadline if self._prompt else None, self._time_up_at))
+
+    def _proceed(self, now: float) -> None:
+        terminal = self.terminal
+        if self._time_up_at is not None and now >= self._time_up_at:
+            self._end(TOO_SLOW, now, "That took too long.")
+        elif not self._has_begun:
+            self._begin(now)
+        elif self._prompt:
+            self._press(terminal.take_keys(now), now)
+        elif self._start is None:
+            self._answer("", now)  # the hall may have finished
         self._printer.show_prompt()
 
-    def begin(self, *, has_typed: bool) -> None:
-        """Ask the first question, unless that is done. The guest may be answering it already."""
-        if self._question is None:
-            self._terminal.write(_WIPE + "\r\n")
-            first = Question.SECRET if self._context.settings.has_secret else Question.NAME
-            self._ask(first, probing=not has_typed)
-
-    def press(self, key: str, now: float) -> None:
-        if self._question is None or (line := self._printer.press(key)) is None:
+    def _begin(self, now: float) -> None:
+        """Ask the first question once the terminal has answered the probe, or the guest types."""
+        terminal = self.terminal
+        if self.peer is None and (why := self._seat.refusal(self._carrier.origin)):
+            self._end(endings.kept_out(why), now)
             return
-        has_hidden_text, self.has_hidden_text = self.has_hidden_text, False
-        if self._question is Question.NAME:
-            self._name = clean_line(line)[:MAX_NAME].strip()
-            self._ask(Question.PASSWORD if self._name else Question.NAME)
-        elif self._question is Question.PASSWORD:
-            self._sign_in(Hidden.of(line), now)
-        elif has_hidden_text:
-            self._check_secret(Hidden.of(line), now)
-        else:
-            self._ask(Question.SECRET)
+        keys = terminal.take_keys(now)
+        has_answered = terminal.probe.speaks_ansi and not terminal.sends_lines
+        if keys or has_answered or now >= terminal.awaited_until:
+            self._has_begun = True
+            terminal.write(_WIPE if terminal.awaited_until else "")
+            self._answer(None, now)
+            self._press(keys, now)
 
-    def _ask(self, question: Question, *, probing: bool = True) -> None:
-        if question is Question.PASSWORD and not self._tries:
-            self._printer.say("A password keeps your name and your game. Return alone sets none.")
-        if question is Question.PASSWORD and self._terminal.guess.may_be_commodore:
+    def _press(self, keys: list[str], now: float) -> None:
+        for key in keys:
+            self.active_at = now
+            if self._prompt and (line := self._printer.press(key)) is not None:
+                self._answer(line, now)
+
+    def _answer(self, line: str | None, now: float) -> None:
+        """Run the dialogue up to its next question. None starts it."""
+        self._printer.stop_asking()
+        self._prompt = None
+        try:
+            prompt = next(self._dialogue) if line is None else self._dialogue.send(line)
+        except StopIteration as done:
+            self._start = done.value
+            self._time_up_at = None
+        except TooManyTries as error:
+            ending = Ending("not_authorized", f"refused a guest: too many tries at {error}")
+            self._end(ending, now, "That is wrong too.")
+        except ApiError as error:
+            self._end(endings.kept_out(error.message), now)
+        else:
+            if prompt:
+                self._ask(prompt)
+
+    def _ask(self, prompt: Prompt) -> None:
+        terminal, is_hidden = self.terminal, prompt is not Prompt.NAME
+        if prompt is Prompt.PASSWORD and terminal.guess.may_be_commodore:
             self._printer.say("ON A COMMODORE, FIRST PRESS DEL.")  # which shows what it is
-        if question is not Question.NAME and self._terminal.sends_lines:
+        if is_hidden and terminal.sends_lines:
             self._printer.say("Your program may show what you type.")
-        self._question = question
-        if probing:
-            self._terminal.ask_more()
-        self._printer.ask(question.value, hiding=question is not Question.NAME)
+        terminal.ask_more()
+        self._prompt = prompt
+        self._printer.ask(prompt.value, hiding=is_hidden)
         self._printer.show_prompt()
-
-    def _check_secret(self, typed: Hidden, now: float) -> None:
-        refused = self._context.perform(CheckSecret(typed, self._origin, now))
-        if refused is None:
-            self._ask(Question.NAME)
-        else:
-            why = "That is not this line's secret." if refused == "wrong" else _REFUSALS[refused]
-            self._try_again(Question.SECRET, refused, why)
-
-    def _sign_in(self, password: Hidden, now: float) -> None:
-        new_id = self._context.perform(Entropy(ID_BYTES)).hex()
-        outcome = self._context.perform(SignIn(self._name, password, new_id, self._origin, now))
-        if not isinstance(outcome, Admitted):
-            self._try_again(Question.NAME, outcome, _REFUSALS[outcome])
-            return
-        self._printer.stop_asking()
-        self.peer = Peer(outcome.id, clean_line(outcome.name), guest=True)
-        self.is_kept = outcome.standing in ("known", "newly_kept")
-        self.greeting = _STANDINGS[outcome.standing].format(self.peer.name)
-
-    def _try_again(self, question: Question, refused: Refused, why: str) -> None:
-        self._printer.say(why)
-        self._tries += 1
-        if self._tries < MAX_TRIES and refused != "too_many_guesses":
-            self._ask(question)
-            return
-        self._printer.stop_asking()
-        what = "the secret" if question is Question.SECRET else f"the password of {self._name!r}"
-        self.refusal = Ending("not_authorized", f"refused a guest: too many tries at {what}")

@@ -23,6 +23,8 @@ def usual_palette(charset: str, baud: int) -> Palette:
 
 class Mode(Protocol):
     wanted: ModeChoice | None  # set when the guest asks for another mode
+    wants_password: bool  # set when the guest asks to change it
+    has_hung_up: bool
 
     @property
     def deadline(self) -> float | None:
@@ -32,10 +34,11 @@ class Mode(Protocol):
     def is_up_to_date(self) -> bool:
         """Whether it has written all that it has to show."""
 
-    def press(self, keys: list[str], now: float) -> None: ...
+    def press(self, keys: list[str], now: float) -> None:
+        """Only the last key can be Return."""
 
     def show(self, event: Event, now: float) -> None:
-        """Take a mirrored event."""
+        """Take an event, in which the guest is home."""
 
     def write(self, now: float) -> None:
         """Give the terminal some more, if there is any. This is called when it is idle."""

@@ -1,6 +1,7 @@
 """A line's way into the hall for a guest. A recording notes each call of its methods."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -8,8 +9,8 @@ from msgspec import Struct
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Method
-from teled.daemon.hall import origins
-from teled.daemon.hall.accounts import TOO_MANY_GUESSES
+from teled.daemon.hall import codes, origins
+from teled.daemon.hall.accounts import TOO_MANY_GUESSES, require_own_password
 from teled.daemon.hall.hall import Hall
 from teled.daemon.hall.later import Later
 from teled.daemon.line.endings import Ending
@@ -24,25 +25,11 @@ from teled.daemon.table.actions import as_api_errors, told_to_caller
 from teled.games import catalog
 
 
-class Hidden(Struct, dict=True):
-    """Text that must reach no log or recording. It is no field, so it is never encoded or shown."""
-
-    @classmethod
-    def of(cls, text: str) -> "Hidden":
-        hidden = cls()
-        vars(hidden)["text"] = text
-        return hidden
-
-    def reveal(self) -> str:
-        return str(vars(self)["text"])
-
-
 class SignedIn(Struct, frozen=True):
     """Who a guest has proved to be."""
 
     name: str
     is_kept: bool  # by a password or a door
-    code: str = ""  # for a new guest with no password, to come back with after a break
 
 
 class GuestSeat:
@@ -75,14 +62,14 @@ class GuestSeat:
     def begin(self, carrier: Carrier) -> None:
         self._carrier, self._user, self._outcome = carrier, None, []
 
-    def is_secret(self, typed: Hidden, origin: str | None) -> bool:
+    def is_secret(self, typed: str, origin: str | None) -> bool:
         assert self._secret
         guesses = self._hall.accounts.guesses
         guess = self._secret.fingerprint.hex(), origins.source(origin) or "", self._room.now
         if not guesses.are_allowed(*guess):
             raise ApiError("too_large", TOO_MANY_GUESSES)
         guesses.count(*guess)
-        if is_right := self._secret.is_typed(typed.reveal()):
+        if is_right := self._secret.is_typed(typed):
             guesses.found_right(*guess)
         return is_right
 
@@ -91,25 +78,37 @@ class GuestSeat:
         user = self._hall.accounts.guest_named(name)
         return "new" if user is None else "held" if user.kind == "passing" else "kept"
 
-    def sign_in(self, name: str, password: Hidden) -> None:
-        """Check a password or a code, or keep a new name. `outcome` has the result after News."""
-        accounts = self._hall.accounts
-        self._await(accounts.sign_in(name, password.reveal(), self._carrier.origin))
+    def check_password(self, name: str, password: str) -> None:
+        """A held name's code is checked too. `outcome` has the result after News."""
+        self._await(self._hall.accounts.check_password(name, password, self._carrier.origin))
 
-    def pass_through(self, name: str) -> SignedIn:
-        """Come in with no password. A held name is given a suffix."""
-        self._user, code = self._hall.accounts.pass_through(name)
-        return SignedIn(self._user.name, is_kept=False, code=code)
+    def register(self, name: str, password: str) -> None:
+        """Keep a new name. `outcome` has the result after News."""
+        self._await(self._hall.accounts.register(name, password, self._carrier.origin))
+
+    def new_code(self) -> str:
+        return codes.new_code(self._room.entropy, 1)
+
+    def pass_through(self, name: str, code: str) -> SignedIn:
+        """Come in with a code and no password. A held name is given a suffix."""
+        self._user = self._hall.accounts.pass_through(name, code)
+        return SignedIn(self._user.name, is_kept=False)
 
     def vouch(self, name: str) -> SignedIn:
         """Come in as a door's user."""
         self._user = self._hall.accounts.door_user(name)
         return SignedIn(self._user.name, is_kept=True)
 
-    def set_password(self, password: Hidden) -> None:
+    def has_password(self) -> bool:
+        """Whether the guest has one to change. Raises ApiError for one who can have none."""
+        user = self._room.user(self._here.id)
+        require_own_password(user)
+        return user.kind == "guest"
+
+    def set_password(self, password: str) -> None:
         """`outcome` has the result after News."""
         assert self._user
-        self._await(self._hall.accounts.set_password(self._user, password.reveal()))
+        self._await(self._hall.accounts.set_password(self._user, password))
 
     def _await(self, later: Later[User]) -> None:
         outcome = self._outcome = []
@@ -185,6 +184,11 @@ class GuestSeat:
 
     def new_letters(self) -> int:
         return self._room.store.mail.counts(self._here.id)[1]
+
+    def has_open_game(self) -> bool:
+        with suppress(ApiError):
+            return bool(self._room.store.games.open_ids(self._here.id))
+        return False
 
     def note_shown(self) -> None:
         """The guest has been shown all the news so far, so the guest's clock may run."""

@@ -111,6 +111,9 @@ class WireSession:
             if endings.BUSY_LINE in self._before_hello:
                 self.drop(endings.BUSY)
 
+    def resize(self, columns: int, rows: int) -> None:
+        """A teled has no window."""
+
     def advance(self, now: float) -> bytes:
         self._read_all(self._link.tick(now), now)
         if self.ending is None and self._timeout is not None and now >= self._timeout:

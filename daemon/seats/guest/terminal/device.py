@@ -1,9 +1,11 @@
 """Joins the layers between the line and a guest's keys: Telnet, coding, key codes and probe."""
 
 from collections import deque
-from typing import NamedTuple
+from copy import copy
+from typing import Self
 
 from teled.daemon.line.deadlines import earliest
+from teled.daemon.line.io import KnownTerminal
 from teled.daemon.line.modem.carrier import HOLD_S, MESSAGE_BYTES
 from teled.daemon.screen.layout import LARGEST, SMALLEST, fits
 from teled.daemon.seats.guest.terminal import charsets
@@ -11,8 +13,9 @@ from teled.daemon.seats.guest.terminal.codings import EVEN, MARK, PLAIN
 from teled.daemon.seats.guest.terminal.guess import CodingGuess
 from teled.daemon.seats.guest.terminal.keys import CR, LF, NUL, CursorReport, Key, KeyDecoder
 from teled.daemon.seats.guest.terminal.output import PacedOutput
-from teled.daemon.seats.guest.terminal.probe import Probe
+from teled.daemon.seats.guest.terminal.probe import QUESTION, Probe
 from teled.daemon.seats.guest.terminal.telnet import TelnetServer
+from teled.daemon.seats.guest.terminal.traits import Traits
 from teled.games.view import Hue
 
 XON, XOFF = 0x11, 0x13
@@ -21,54 +24,88 @@ FULL_SCREEN_FROM_BAUD = 1200  # at 300 baud one screen takes a minute
 PAUSE_S = 0.05  # with PAUSE_BYTES, a pause that a line which is sent whole does not have
 PAUSE_BYTES = 3
 MAX_RETYPED = 1024  # bytes of the line that is being typed
-
-
-class Description(NamedTuple):
-    """What somebody else, such as a bulletin board, has found out about a terminal."""
-
-    ansi: bool
-    charset: str = charsets.CP437
-    columns: int = SMALLEST[0]
-    rows: int = SMALLEST[1]
+ANSWER_S = 1.0  # with ANSWER_BYTES, how long the probe's first answer is waited for
+ANSWER_BYTES = 16
+MAX_UNREAD = 64 << 10  # bytes; the rest of a larger paste is dropped
+PASTE_ENDS_S = 0.5  # a pause after which input is taken again
+BYTES_AT_ONCE = 256  # that are read before other callers have their turn
 
 
 class GuestTerminal:
     """`telnet` is None where the line cannot be Telnet's, as inside ssh or a door."""
 
-    def __init__(self, medium: str, baud: int, now: float, telnet: TelnetServer | None) -> None:
-        self._through_modem = medium == "modem"
-        self.baud = NETWORK_BAUD if medium == "listen" else baud
-        self.output = PacedOutput(self.baud, now, through_modem=self._through_modem)
-        self.probe = Probe(self.output.byte_time)
+    def __init__(
+        self, baud: int, now: float, telnet: TelnetServer | None, *, through_modem: bool = False
+    ) -> None:
+        self.baud = baud
+        self.output = PacedOutput(baud, now, through_modem=through_modem)
+        self.probe = Probe()
+        self.awaited_until = 0.0  # when to stop waiting for the probe's first answer
         self.decoder = KeyDecoder(self.output.byte_time, charsets.UTF8)
         self.guess = CodingGuess()
         self.charset = charsets.ASCII  # for output; until the terminal shows it, input is UTF-8
-        self.took_text = False  # the last byte was typed text or an erasure
-        self._telnet = telnet
+        self._telnet, self._through_modem = telnet, through_modem
         self._reported_size: tuple[int, int] | None = None
+        self._unread: deque[int] = deque()
+        self._dropping_until: float | None = None  # the rest of a paste that is too large
+        self._has_overflowed = False
+        self._must_erase = False  # the line that is being typed was cut
         self._line: deque[int] = deque(maxlen=MAX_RETYPED)  # as it came, since the last Return
-        self._may_be_first_return = True
+        self._may_be_first_return = False
         self._seems_to_send_lines = False
         self._pause_at: float | None = None  # when what was typed will have had no Return behind it
-        self._previous = 0
+        self._previous = NUL
         self._enter_at: float | None = None  # a Return that is not yet passed on
+
+    @classmethod
+    def described(cls, known: KnownTerminal, now: float) -> Self:
+        terminal = cls(known.baud or NETWORK_BAUD, now, None)
+        unanswered = () if known.charset else None
+        terminal.probe = Probe(known.speaks_ansi, charset=known.charset, unanswered=unanswered)
+        terminal.set_charset(known.charset or charsets.ASCII)
+        terminal.guess.settle(PLAIN)
+        terminal.resize(*known.size)
+        terminal._seems_to_send_lines = known.sends_lines
+        return terminal
+
+    @classmethod
+    def restored(cls, traits: Traits, now: float) -> Self:
+        telnet = TelnetServer(traits.telnet) if traits.telnet else None
+        terminal = cls(traits.baud, now, telnet, through_modem=traits.through_modem)
+        terminal.probe, terminal.guess = copy(traits.probe), CodingGuess(traits.codings)
+        terminal.set_charset(traits.probe.charset or charsets.ASCII)
+        terminal._reported_size, terminal._seems_to_send_lines = traits.size, traits.sends_lines
+        if traits.after_return:
+            terminal.decoder.feed(CR, now)
+            terminal._previous = CR
+        terminal.receive(traits.unread, now)
+        return terminal
 
     # What is known
 
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            self.baud,
+            self._through_modem,
+            copy(self.probe),
+            self.guess.tally,
+            self._telnet.state if self._telnet else None,
+            self._reported_size,
+            self._seems_to_send_lines,
+            self._previous == CR,
+            bytes(self._unread),
+        )
+
     def probe_after(self, first_return: int, now: float) -> None:
         """Begin to find out what the terminal is. It has shown itself with this byte."""
-        self.guess.hear(first_return)
+        self._may_be_first_return = True
+        self._read(first_return, now)
+        self._enter_at, self.awaited_until = None, now
         if self.guess.for_input.may_speak_ansi:
-            output = self.output
-            sent_at = max(now, output.clear_at) + output.waiting * output.byte_time
-            self._put(self.probe.ask(sent_at))
-
-    def describe(self, description: Description) -> None:
-        """Take this for true, and ask the terminal nothing."""
-        self.probe.assume(speaks_ansi=description.ansi, charset=description.charset)
-        self.set_charset(description.charset)
-        self.guess.settle(PLAIN)
-        self.resize(description.columns, description.rows)
+            self._put(QUESTION)
+            bytes_s = (self.output.waiting + ANSWER_BYTES) * self.output.byte_time
+            self.awaited_until = now + ANSWER_S + bytes_s
 
     def resize(self, columns: int, rows: int) -> None:
         """Take the window's size, as ssh or Telnet reports it. A 0 means that it is not known."""
@@ -89,7 +126,7 @@ class GuestTerminal:
 
     @property
     def suits_full_screen(self) -> bool:
-        size = self._reported_size or self.probe.size
+        size = self._reported_size or self.probe.size or SMALLEST
         is_able = self.probe.speaks_ansi and fits(*size) and not self.sends_lines
         return is_able and self.baud >= FULL_SCREEN_FROM_BAUD
 
@@ -120,42 +157,72 @@ class GuestTerminal:
 
     # Input
 
+    def receive(self, data: bytes, now: float) -> None:
+        """Keep the bytes for `take_keys`."""
+        if self._dropping_until is not None and now < self._dropping_until:
+            self._dropping_until = now + PASTE_ENDS_S
+            return
+        room = MAX_UNREAD - len(self._unread)
+        self._unread += data[:room]
+        if len(data) > room:
+            self._dropping_until, self._has_overflowed = now + PASTE_ENDS_S, True
+            self._drop_last_line()
+
+    def _drop_last_line(self) -> None:
+        """What is left of it must not be obeyed."""
+        to_ascii = self.guess.for_input.to_ascii
+        while self._unread and to_ascii[self._unread[-1]] not in (CR, LF):
+            self._unread.pop()
+        self._must_erase = not self._unread
+
+    @property
+    def has_unread(self) -> bool:
+        return bool(self._unread)
+
+    def take_overflow(self) -> bool:
+        """Whether input has been dropped since this was last asked."""
+        has_overflowed, self._has_overflowed = self._has_overflowed, False
+        return has_overflowed
+
     @property
     def deadline(self) -> float | None:
-        """When to call `due_keys`."""
+        """When to call `take_keys`."""
+        if self._unread:
+            return 0.0
         return earliest((self._enter_at, self._pause_at, self.decoder.deadline))
 
-    @property
-    def is_within_code(self) -> bool:
-        """Whether the last byte left an escape sequence or a Telnet command unfinished."""
-        in_command = self._telnet is not None and self._telnet.is_within_command
-        return self.decoder.deadline is not None or in_command
-
-    def due_keys(self, now: float) -> list[str]:
+    def take_keys(self, now: float) -> list[str]:
+        """Some of the keys that have come. It reads no further than the end of a line."""
+        keys = self._name(self.decoder.expire(now), now)
+        if self._must_erase and not self.decoder.doorway:
+            keys.append("ctrl u")
+        self._must_erase = False
+        for _ in range(min(len(self._unread), BYTES_AT_ONCE)):
+            if self._enter_at is not None and not self._belongs_to_return(self._unread[0]):
+                break
+            keys += self._read(self._unread.popleft(), now)
         if self._pause_at is not None and now >= self._pause_at:
             self._pause_at, self._seems_to_send_lines = None, False
-        keys = self._name(self.decoder.expire(now), now)
-        return keys + self._release_enter() if now >= (self._enter_at or 0) else keys
+        if self._enter_at is not None and (self._unread or now >= self._enter_at):
+            self._enter_at = None
+            keys.append("enter")
+        return keys
 
-    def read(self, raw: int, now: float) -> list[str]:
-        """The keys that this byte completes."""
-        self.took_text = False
+    def _belongs_to_return(self, raw: int) -> bool:
+        return self._previous == CR and self.guess.for_input.to_ascii[raw] in (LF, NUL)
+
+    def _read(self, raw: int, now: float) -> list[str]:
+        """The keys that this byte completes, but for Return."""
         if not self._is_data(raw):
             return []
         keys = self._guess_again(raw, now)
         byte = self.guess.for_input.to_ascii[raw]
         if byte in (XON, XOFF):
             self.output.pause(now, paused=byte == XOFF)
-            return self._name(keys, now)
-        keys += self.decoder.feed(byte, now)
-        self.took_text = self.decoder.took_text
-        self._follow_line(raw, byte)
-        return (self._release_enter() if self.took_text else []) + self._name(keys, now)
-
-    def learn_from_pause(self, now: float) -> None:
-        """The last byte is no part of a password. A pause after it shows that keys come singly."""
-        if self._seems_to_send_lines and self._line:
-            self._pause_at = now + PAUSE_S + PAUSE_BYTES * self.output.byte_time
+        else:
+            keys += self.decoder.feed(byte, now)
+            self._follow_line(raw, byte, now)
+        return self._name(keys, now)
 
     def _is_data(self, raw: int) -> bool:
         telnet = self._telnet
@@ -183,24 +250,29 @@ class GuestTerminal:
         edits = ("backspace", "ctrl u")
         return ["ctrl u", *(key for key in keys if len(key) == 1 or key in edits)]
 
-    def _follow_line(self, raw: int, byte: int) -> None:
-        """A first Return that ends in LF is a sign of whole lines, and CR LF is one of Telnet."""
-        self._pause_at = None
-        if byte in (CR, LF):
-            self._line.clear()
-        elif byte != NUL or self._previous != CR:
-            self._line.append(raw)
-            self._may_be_first_return = False
+    def _follow_line(self, raw: int, byte: int, now: float) -> None:
+        """A first Return that ends in LF is a sign of whole lines, and CR LF is one of Telnet.
+
+        A pause within a line shows that keys come singly after all.
+        """
+        if (self._previous, byte) == (CR, NUL):
+            return
         if raw == LF and self._may_be_first_return and self._telnet:
             self._seems_to_send_lines = True
             if self._previous == CR:
                 self._telnet.offer()
-        self._previous = byte
+        self._previous, self._pause_at = byte, None
+        if byte in (CR, LF):
+            self._line.clear()
+            return
+        self._line.append(raw)
+        self._may_be_first_return = False
+        if self._seems_to_send_lines:
+            self._pause_at = now + PAUSE_S + PAUSE_BYTES * self.output.byte_time
 
     def _name(self, keys: list[Key], now: float) -> list[str]:
         named = []
         for key in keys:
-            named += self._release_enter()
             if isinstance(key, CursorReport):
                 self._hear(key)
             elif key == "enter":
@@ -220,7 +292,3 @@ class GuestTerminal:
     def _enter_delay(self) -> float:
         """A modem's NO CARRIER begins with CR LF, which must not enter a half-typed line."""
         return HOLD_S + MESSAGE_BYTES * self.output.byte_time if self._through_modem else 0.0
-
-    def _release_enter(self) -> list[str]:
-        waiting, self._enter_at = self._enter_at, None
-        return [] if waiting is None else ["enter"]

@@ -22,14 +22,28 @@ from teled.daemon.seats.guest.terminal.codings import (
 
 MAX_MISFITS = 8  # beyond the best coding's, so that a guess can always be put right
 
-_BY_LIKELIHOOD = (PLAIN, ATASCII, PETSCII, EVEN, ODD, MARK)
+_BY_LIKELIHOOD = {
+    "plain": PLAIN,
+    "atascii": ATASCII,
+    "petscii": PETSCII,
+    "even": EVEN,
+    "odd": ODD,
+    "mark": MARK,
+}
 
 
 class CodingGuess:
-    def __init__(self) -> None:
-        self._misfits = dict.fromkeys(_BY_LIKELIHOOD, 0)
+    def __init__(self, tally: dict[str, int] | None = None) -> None:
+        tally = tally or dict.fromkeys(_BY_LIKELIHOOD, 0)
+        self._misfits = {each: tally[n] for n, each in _BY_LIKELIHOOD.items() if n in tally}
         self._utf8 = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._previous = 0
+
+    @property
+    def tally(self) -> dict[str, int]:
+        """What counts against each coding that is still possible."""
+        misfits = self._misfits
+        return {name: misfits[each] for name, each in _BY_LIKELIHOOD.items() if each in misfits}
 
     @property
     def for_input(self) -> Coding:

@@ -74,7 +74,6 @@ class KeyDecoder:
 
     def __init__(self, byte_time: float, charset: str) -> None:
         self.doorway = False  # NUL begins a key; otherwise it is padding
-        self.took_text = False  # the last byte was typed text or an erasure, not a line's end
         self._line_s = GAP_BYTES * byte_time
         self._previous, self._previous_at = NUL, 0.0
         self._sequence: bytes | None = None  # what has followed an ESC
@@ -105,7 +104,6 @@ class KeyDecoder:
 
     def feed(self, byte: int, now: float) -> list[Key]:
         keys = self.expire(now)
-        self.took_text = False
         pause = now - self._previous_at - self._line_s
         if bytes([byte]) == b"[" and self._previous == ESC and pause < SEQUENCE_S:
             self._sequence = b""  # too late to hold Esc back, but the rest is still no text
@@ -144,7 +142,6 @@ class KeyDecoder:
         if byte in (CR, LF):
             self._text.reset()
             return [] if (self._previous, byte) == (CR, LF) else ["enter"]
-        self.took_text = True
         if byte in _CONTROLS:
             return [_CONTROLS[byte]]
         return [each for each in self._text.decode(bytes([byte])) if is_printable(each)]

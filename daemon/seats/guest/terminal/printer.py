@@ -11,7 +11,7 @@ from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.games.view import Hue
 
 COLUMNS = 39  # some 40-column screens start a new line as soon as the last column is filled
-MAX_TYPED = 250  # characters in one line
+MAX_TYPED = 1000  # characters in one line
 _ERASE_LINE_ABOVE = "\x1b[A\r\x1b[K"
 
 # In a small diagram a row begins with its number. A side's piece is X or O, or ends in 1 or 2.
@@ -26,6 +26,7 @@ class Printer:
         self._prompt: str | None = None  # while a line is being asked for
         self._prompt_shown = False
         self._typed = ""
+        self._excess = 0  # characters typed beyond the most that are kept
         self._echoed = ""  # what this end has shown of that
 
     def say(self, text: str, indent: str = "") -> None:
@@ -55,7 +56,7 @@ class Printer:
         self._prompt, self.hiding = prompt, hiding
 
     def stop_asking(self) -> None:
-        self._prompt, self._typed, self.hiding = None, "", False
+        self._prompt, self._typed, self._excess, self.hiding = None, "", 0, False
 
     def show_prompt(self) -> None:
         """Show the prompt, and whatever has been typed behind it and does not show yet."""
@@ -73,21 +74,32 @@ class Printer:
 
     def press(self, key: str) -> str | None:
         """Gives the line once Return ends it."""
-        if len(key) == 1:
-            self._typed = (self._typed + key)[:MAX_TYPED]
+        if key == "enter":
+            return self._finish_line()
+        if len(key) == 1 and len(self._typed) < MAX_TYPED:
+            self._typed += key
+        elif len(key) == 1 or (key == "backspace" and self._excess):
+            self._excess += 1 if len(key) == 1 else -1
+            return None
         elif key == "backspace":
             self._typed = self._typed[:-1]
         elif key in ("ctrl u", "ctrl x", "ctrl c"):
-            self._typed = ""
+            self._typed, self._excess = "", 0
         self.show_prompt()
-        if key != "enter":
-            return None
+        return None
+
+    def _finish_line(self) -> str | None:
+        self.show_prompt()
         line, self._typed, self._prompt_shown = self._typed, "", False
         if not self._terminal.sends_lines:
             self._terminal.write("\r\n")
         elif self.hiding and self._terminal.probe.speaks_ansi:
             self._terminal.write(_ERASE_LINE_ABOVE)
-        return line
+        if not self._excess:
+            return line
+        self._excess = 0
+        self.say(f"That line is too long, so nothing was done. The most is {MAX_TYPED} characters.")
+        return None
 
     def _shown(self, text: str) -> str:
         return nearest(printable(text), self._terminal.charset)

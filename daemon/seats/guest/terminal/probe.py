@@ -6,13 +6,12 @@ set and its size.
 
 from enum import Enum, auto
 
-from teled.daemon.screen.layout import SMALLEST
+from msgspec import Struct
+
 from teled.daemon.seats.guest.terminal.charsets import ASCII, CP437, UTF8
 from teled.daemon.seats.guest.terminal.keys import CursorReport
 
 QUESTION = b"\x1b[6n"
-ANSWER_S = 1.0  # with ANSWER_BYTES, how long the first answer is waited for
-ANSWER_BYTES = 16
 
 # These five bytes take two cells in UTF-8, five in CP437, and three in Latin-1 or seven bits.
 _SAMPLE = "é─".encode()
@@ -34,47 +33,38 @@ class _Topic(Enum):
     SIZE = auto()
 
 
-class Probe:
+class Probe(Struct):
     """What the answers have shown so far."""
 
-    def __init__(self, byte_time: float) -> None:
-        self.speaks_ansi = False
-        self.size = SMALLEST
-        self.charset: str | None = None  # until the terminal has shown it
-        self.awaited_until = 0.0  # when to stop waiting for the first answer
-        self._byte_time = byte_time
-        self._unanswered: list[_Topic] | None = None  # once the later questions are asked
-        self._shows_eight_bits = False
-
-    def assume(self, *, speaks_ansi: bool, charset: str) -> None:
-        self.speaks_ansi, self.charset, self._unanswered = speaks_ansi, charset, []
-
-    def ask(self, sent_at: float) -> bytes:
-        self.awaited_until = sent_at + ANSWER_S + ANSWER_BYTES * self._byte_time
-        return QUESTION
+    speaks_ansi: bool = False
+    size: tuple[int, int] | None = None
+    charset: str | None = None  # until the terminal has shown it
+    unanswered: tuple[_Topic, ...] | None = None  # once the later questions are asked
+    shows_eight_bits: bool = False
 
     def ask_more(self, *, seven_bits: bool) -> bytes:
         """The later questions, if they are due. The cursor must be on an empty line."""
-        if not self.speaks_ansi or self._unanswered is not None:
+        if not self.speaks_ansi or self.unanswered is not None:
             return b""
         tests = {
             _Topic.CONTROL: b"" if seven_bits else _EIGHT_BIT_CONTROL,
             _Topic.SAMPLE: b"" if seven_bits else _SAMPLE,
             _Topic.SIZE: _TO_THE_CORNER,
         }
-        self._unanswered = list(tests)
+        self.unanswered = tuple(tests)
         return b"".join(b"\r" + test + QUESTION for test in tests.values()) + _BACK_AND_ERASE
 
     def hear(self, report: CursorReport) -> None:
         if not self.speaks_ansi:
             self.speaks_ansi = True
-        elif self._unanswered:
-            self._learn(self._unanswered.pop(0), report)
+        elif self.unanswered:
+            self._learn(self.unanswered[0], report)
+            self.unanswered = self.unanswered[1:]
 
     def _learn(self, topic: _Topic, report: CursorReport) -> None:
         if topic is _Topic.CONTROL:
-            self._shows_eight_bits = report.column > 1
+            self.shows_eight_bits = report.column > 1
         elif topic is _Topic.SAMPLE:
-            self.charset = _CHARSETS.get(report.column, ASCII) if self._shows_eight_bits else ASCII
+            self.charset = _CHARSETS.get(report.column, ASCII) if self.shows_eight_bits else ASCII
         elif report.column >= _NARROWEST:
             self.size = report.column, report.row

@@ -6,6 +6,7 @@ It is also asked to report its window's size (RFC 1073).
 
 import struct
 from enum import Enum, auto
+from typing import NamedTuple
 
 from teled.daemon.line import telnet
 from teled.daemon.line.telnet import (
@@ -34,26 +35,33 @@ class _Expecting(Enum):
     OPTION = auto()
 
 
+class TelnetState(NamedTuple):
+    active: bool = False  # the caller has negotiated, so it is a telnet client
+    has_offered: bool = False
+    agreed: tuple[telnet.TelnetOption, ...] = ()
+
+
 class TelnetServer:
     """Sends nothing until the caller negotiates or `offer` is called."""
 
-    def __init__(self) -> None:
-        self.active = False  # the caller has negotiated, so it is a telnet client
+    def __init__(self, state: TelnetState | None = None) -> None:
+        self.active, self._has_offered, agreed = state or TelnetState()
         self.size: tuple[int, int] | None = None  # columns and rows
         self._expecting = _Expecting.DATA
-        self._has_offered = False
         self._verb = 0
         self._suboption: bytes | None = None  # while one is being read
         self._options = telnet.Negotiation(_ALLOWED)
+        self._options.agreed.update(agreed)
+
+    @property
+    def state(self) -> TelnetState:
+        """All that it remembers between commands."""
+        return TelnetState(self.active, self._has_offered, tuple(sorted(self._options.agreed)))
 
     @property
     def echoes(self) -> bool:
         """Whether an active client leaves it to this end to show what is typed."""
         return (WILL, ECHO) in self._options.agreed
-
-    @property
-    def is_within_command(self) -> bool:
-        return self._expecting is not _Expecting.DATA or self._suboption is not None
 
     def offer(self) -> None:
         """Ask for character mode."""
