@@ -87,10 +87,10 @@ class Socket:
         self.host = self.connection = self.other = None
         self.arriving = deque()  # None is the end
 
-    def attach(self, host, connection, origin=None):
+    def attach(self, host, connection, origin=None, terminal=None):
         self.host, self.connection, connection.put = host, connection, self._put
         host.sockets.append(self)
-        host.feed(connection, PortOpened(origin))
+        host.feed(connection, PortOpened(origin, terminal))
 
     def write(self, data):
         self.other.arriving.append(data)
@@ -303,12 +303,12 @@ class World:
             return self.line.ends[self._devices - 1]
         return self.line.add(number, personality=personality, model=model)
 
-    def socket_to(self, host, origin="203.0.113.7"):
+    def socket_to(self, host, origin="203.0.113.7", terminal=None):
         """Connect to a host's listener, and give the caller's end."""
         near, far = Socket(), Socket()
         near.other, far.other = far, near
         line = next(n for n, each in enumerate(host.lines, 1) if each.medium == "listen")
-        far.attach(host, host.station.connect(line), origin)
+        far.attach(host, host.station.connect(line), origin, terminal)
         return near
 
     def join(self, caller, callee, origin="203.0.113.7"):

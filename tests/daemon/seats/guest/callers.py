@@ -2,7 +2,6 @@
 
 import pyte
 
-from teled.daemon.line.io import PortLost, PortOpened
 from tests.simulation.world import World
 
 QUIET_S = 0.95
@@ -81,10 +80,16 @@ class Teletype:
         if not welcomed:
             self.expect("Press Return")
         self.line("")
-        questions = {"Secret:": secret} if secret else {}
-        for prompt, answer in (questions | {"Name:": name, "Password:": password}).items():
-            self.expect(prompt)
-            self.line(answer)
+        if secret:
+            self.expect("Secret:")
+            self.line(secret)
+        self.expect("Name:")
+        self.line(name)
+        is_new = "new name" in self.expect("Password:")
+        self.line(password)
+        if is_new and password:
+            self.expect("Again:")
+            self.line(password)
         self.world.run(40 * 10 / self.world.baud)
         return self.settle()
 
@@ -129,27 +134,25 @@ class AnsiTerminal(Teletype):
 
 
 def add_terminal(world, kind=Teletype, **options):
-    place = len(world.hosts)
-    port = world.line.ends[place] if world.direct else world.line.add(str(5550001 + place))
-    return kind(world, port, **options)
+    """On the cable's next end, or with a modem of its own."""
+    return kind(world, world._device(str(5550001 + world._devices), None, None), **options)
+
+
+def connected(home, kind=Teletype, *, origin="192.0.2.1", known=None, **options):
+    """A terminal that has just reached a listener. `known` is what ssh or a door says of it."""
+    return kind(home.world, home.world.socket_to(home, origin, known), **options)
 
 
 def called(kind=Teletype, *, medium="modem", baud=2400, station=None, **options):
     """A station that takes guests, and a terminal that has just reached it."""
     line = {"direct": True} if medium != "modem" else {"fast": True}
-    world = World(baud=baud, tick=0.01, paced=medium != "listen", **line)
+    world = World(baud=baud, tick=0.01, **line)
     settings = {"name": "Home", "guests": True} | (station or {})
-    url = "listen://127.0.0.1:6400" if medium == "listen" else ""
-    home = world.add(url=url, **settings)
     if medium == "listen":
-        reconnect(home)
+        home = world.add(modems=0, listens=True, **settings)
+        return home, connected(home, kind, **options)
+    home = world.add(**settings)
     return home, add_terminal(world, kind, **options).dial(home)
-
-
-def reconnect(home, origin="192.0.2.1"):
-    """A listener's connection closes, and another comes."""
-    home.feed(PortLost("closed", listening=True))
-    home.feed(PortOpened(origin))
 
 
 def visiting(kind=Teletype, *, password="", **options):
