@@ -30,7 +30,7 @@ TAGS_A_GAME = 100
 TAG_CHARACTERS = 8192
 OFFERS_A_GAME = 10_000  # later ones are skipped, like any other comment
 
-_OFF_THE_BOARD = ("resignation", "abandoned", "agreement", "time")
+_OFF_THE_BOARD = ("resignation", "abandoned", "agreement", "time", "absence")
 # Words that pente.org reads among the moves, and the reasons that they give.
 _ENDING_WORDS = {"resign": "resignation", "forfeit": "forfeit"}
 # A file's first game must have one of these tags or a move, or the file is some other format.

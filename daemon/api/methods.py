@@ -355,6 +355,10 @@ class ListBlocked(Method, frozen=True, tag="calls.blocked"):
     """List the blocked callers."""
 
 
+class GetStoreFile(Method, frozen=True, tag="store.file"):
+    """Give the path of the daemon's store."""
+
+
 class Subscribe(Method, frozen=True, tag="events.subscribe"):
     """Send events on this connection; with `since` and `run`, the missed ones first."""
 
@@ -421,6 +425,7 @@ RESULTS: dict[type[Method], object] = {
     Block: list[str],
     Unblock: list[str],
     ListBlocked: list[str],
+    GetStoreFile: str,
     Subscribe: Snapshot,
     Discover: dict[str, Any],
 }
@@ -434,5 +439,5 @@ LineCommand: TypeAlias = Dial | Answer | HangUp | ModemCommand
 LOOKING = (
     *(GetStatus, GetChat, GetGame, PreviewMove, GetLegalMoves, DrawBoard, WaitForTurn, GetTally),
     *(ListGames, GetSavedGame, ListCalls, ListBlocked, ListChallenges, ListPresent, ListScores),
-    *(ListMail, ListUsers, Subscribe, Discover),
+    *(ListMail, ListUsers, GetStoreFile, Subscribe, Discover),
 )

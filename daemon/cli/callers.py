@@ -1,8 +1,10 @@
 """The commands about callers: who has called, and who may not."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -11,12 +13,9 @@ from teled.daemon.api import methods
 from teled.daemon.api.schema import PastCall, PlayedGame
 from teled.daemon.cli.connecting import json_option, show, show_json, socket_option
 from teled.daemon.cli.failure import BadInput, CommandFailed
-from teled.daemon.cli.stations import daemon_or_folders, state_dir_option
-from teled.daemon.client import BlockingClient
-from teled.daemon.service.storage.blocked import BlockListError, read_blocked, set_blocked
-from teled.daemon.service.storage.calls import UnreadableCallLog, read_calls
-from teled.daemon.service.storage.disk import Folder
-from teled.daemon.service.who import parse
+from teled.daemon.cli.stations import FoundStation, all_stations, daemons_folder, state_dir_option
+from teled.daemon.client import ApiError
+from teled.daemon.client.wording import printable
 
 _OUTCOMES = {"home": "they lost", "away": "they won", None: "no winner"}
 
@@ -30,31 +29,40 @@ _OUTCOMES = {"home": "they lost", "away": "they won", None: "no winner"}
     help="Only the newest N.",
     show_default=True,
 )
+@click.option("--clear", is_flag=True, help="Empty the log instead.")
 @socket_option
 @state_dir_option
 @json_option
-def calls(limit: int, socket: str | None, state_dir: Path | None, as_json: bool) -> None:
+def calls(
+    limit: int, clear: bool, socket: str | None, state_dir: Path | None, as_json: bool
+) -> None:
     """Show who called, and what they played and typed.
 
     \b
     Example:
       teled calls --limit 5
     """
-    with daemon_or_folders(socket, state_dir) as source:
-        if isinstance(source, list):
-            try:
-                found = [call for path in source for call in read_calls(Folder(path, create=False))]
-            except UnreadableCallLog as error:
-                raise CommandFailed(str(error)) from error
-            found = sorted(found, key=lambda call: call.started, reverse=True)[:limit]
-        else:
-            found = source.call(methods.ListCalls(limit))
+    with all_stations(socket, state_dir) as stations:
+        if clear:
+            _ask_each(stations, methods.ClearCalls())
+            return
+        found = [call for station in stations for call in _calls_of(station, limit)]
+    found = sorted(found, key=lambda call: call.started, reverse=True)[:limit]
     if as_json:
         show_json(msgspec.to_builtins(found))
     elif found:
         show(*(line for call in found for line in _describe(call)))
     else:
         click.echo("no calls are logged", err=True)
+
+
+def _calls_of(station: FoundStation, limit: int) -> list[PastCall]:
+    from teled.daemon.store.folder import is_held
+
+    if station.folder is None:
+        return list(station.ask(methods.ListCalls(limit)))
+    with station.reading() as store:
+        return store.calls.newest(limit, daemon_runs=is_held(station.folder))
 
 
 def _describe(call: PastCall) -> Iterator[str]:
@@ -87,20 +95,22 @@ def _describe_game(game: PlayedGame) -> str:
 def block(who: str | None, socket: str | None, state_dir: Path | None, as_json: bool) -> None:
     """Keep a caller out, or list those who are.
 
-    WHO is an address, a network such as 203.0.113.0/24, a number, or a station id from
+    WHO is an address, a network such as 203.0.113.0/24, a number, a name, or a station id from
     `teled calls`. P stands for every withheld number. A caller who is on the line is hung up on.
 
     \b
     Example:
       teled block 203.0.113.7
     """
-    entry = None if who is None else _parse(who)
-    with daemon_or_folders(socket, state_dir) as source:
-        entries = _change(source, entry, blocked=True)
+    with all_stations(socket, state_dir) as stations:
+        if who is not None and not stations:
+            stations.append(FoundStation(daemons_folder()))
+        method = methods.ListBlocked() if who is None else methods.Block(who)
+        entries = _joined(_ask_each(_running_or_all(stations), method))
     if as_json:
         show_json(entries)
-    elif entry:
-        show(f"blocked {entry}")
+    elif who is not None:
+        show(f"blocked {_spelt(who)}")
     elif entries:
         show(*entries)
     else:
@@ -119,36 +129,61 @@ def unblock(who: str, socket: str | None, state_dir: Path | None, as_json: bool)
     Example:
       teled unblock 203.0.113.7
     """
-    entry = _parse(who)
-    with daemon_or_folders(socket, state_dir) as source:
-        if entry not in _change(source, None, blocked=False):
-            raise CommandFailed(f"{entry} is not on the list, which `teled block` shows")
-        entries = _change(source, entry, blocked=False)
+    with all_stations(socket, state_dir) as stations:
+        stations = _running_or_all(stations)
+        before = _ask_each(stations, methods.ListBlocked())
+        after = _ask_each(stations, methods.Unblock(who))
+    if _joined(before) == _joined(after):
+        raise CommandFailed(f"{_spelt(who)} is not on the list, which `teled block` shows")
     if as_json:
-        show_json(entries)
+        show_json(_joined(after))
     else:
-        show(f"unblocked {entry}")
+        show(f"unblocked {_spelt(who)}")
 
 
-def _parse(who: str) -> str:
-    try:
-        return parse(who)
-    except ValueError as error:
-        raise BadInput(str(error)) from error
+@click.command()
+@click.argument("address")
+@socket_option
+@state_dir_option
+def forget(address: str, socket: str | None, state_dir: Path | None) -> None:
+    """Accept whichever station next answers at an address or number.
+
+    \b
+    Example:
+      teled forget example.org:2323
+    """
+    with all_stations(socket, state_dir) as stations:
+        if not _ask_each(stations, methods.ForgetKey(address)):
+            raise CommandFailed("you have called no station")
+    show(f"forgot who answers at {address}")
 
 
-def _change(source: BlockingClient | list[Path], entry: str | None, *, blocked: bool) -> list[str]:
-    """Block or unblock an entry, if one is given. Gives all that are then blocked."""
-    entries: list[str] = []
-    if isinstance(source, BlockingClient):
-        change = methods.Block if blocked else methods.Unblock
-        entries += source.call(change(entry) if entry else methods.ListBlocked())
-        return entries
-    try:
-        for folder in (Folder(path, create=False) for path in source):
-            entries += (
-                set_blocked(folder, entry, blocked=blocked) if entry else read_blocked(folder)
-            )
-    except BlockListError as error:
-        raise CommandFailed(str(error)) from error
-    return list(dict.fromkeys(entries))
+def _running_or_all(stations: list[FoundStation]) -> list[FoundStation]:
+    return [each for each in stations if each.client] or stations
+
+
+def _ask_each(stations: list[FoundStation], method: methods.Method) -> list[Any]:
+    """The results. A name or an address need be known to only one of the stations."""
+    results, refusals = [], []
+    for station in stations:
+        try:
+            results.append(station.ask(method))
+        except ApiError as error:
+            if error.name != "invalid_params":
+                raise
+            refusals.append(error.message)
+    if refusals and not results:
+        raise BadInput(printable(refusals[0]))
+    return results
+
+
+def _joined(lists: list[list[str]]) -> list[str]:
+    return list(dict.fromkeys(entry for entries in lists for entry in entries))
+
+
+def _spelt(who: str) -> str:
+    from teled.daemon.hall import origins
+
+    with suppress(ValueError):
+        return origins.parse(who)
+    return who

@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import click
@@ -56,6 +56,14 @@ def write(output: str | bytes) -> None:
 
 def show(*lines: str) -> None:
     write("".join(f"{printable(line)}\n" for line in lines))
+
+
+def show_table(heading: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str = "") -> None:
+    widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
+    if rows:
+        show(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heading, *rows)))
+    elif if_empty:
+        click.echo(if_empty, err=True)
 
 
 def show_json(value: object) -> None:

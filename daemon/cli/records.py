@@ -1,9 +1,10 @@
 """The commands for saved games."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from heapq import merge
-from itertools import chain, count, islice
+from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,23 +17,22 @@ from teled.daemon.cli.connecting import (
     connected,
     json_option,
     perform,
-    show,
     show_json,
+    show_table,
     socket_option,
     write,
 )
 from teled.daemon.cli.failure import BadInput, CommandFailed
-from teled.daemon.cli.stations import daemon_or_folders, own_state_folders, state_dir_option
+from teled.daemon.cli.stations import FoundStation, all_stations, state_dir_option
 from teled.daemon.client import ApiError, BlockingClient
 from teled.daemon.client.wording import describe_standing, printable, start_time
 
 if TYPE_CHECKING:
-    from teled.daemon.service.storage.saved import SavedGames
+    from teled.daemon.table.table import Table
 
 __all__ = ["abandon", "export", "find_game", "games", "state_dir_option"]
 
-PAGE_GAMES = 100  # in one request, so that a long list does not hold up a call
-_OTHER_STATIONS = "--state-dir lists another station's, such as ~/.local/state/teled/solo"
+PAGE_GAMES = 100  # in one request
 
 
 @click.command()
@@ -43,32 +43,30 @@ _OTHER_STATIONS = "--state-dir lists another station's, such as ~/.local/state/t
 def games(limit: int | None, socket: str | None, state_dir: Path | None, as_json: bool) -> None:
     """List saved games, the newest first.
 
-    They are the running daemon's. With none running, they are those of all your stations.
+    They are those of all your stations, running or not, unless you name one.
 
     \b
     Example:
       teled games --limit 10
     """
-    with daemon_or_folders(socket, state_dir) as source:
-        saved = islice(_saved(source), limit)
+    with all_stations(socket, state_dir) as stations:
+        saved = islice(_saved(stations), limit)
         if as_json:
             show_json(msgspec.to_builtins(list(saved)))
             return
-        rows = [_row(game) for game in saved]
-    if not rows:
-        others = "" if isinstance(source, list) else f" here; {_OTHER_STATIONS}"
-        click.echo(f"no saved games{others}", err=True)
-        return
-    rows.insert(0, ("ID", "STARTED", "GAME", "MOVES", "STANDING", "OPPONENT"))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    show(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+        heading = "ID", "STARTED", "GAME", "MOVES", "STANDING", "OPPONENT"
+        show_table(heading, [_row(game) for game in saved], "no saved games")
 
 
 def _row(game: Game) -> tuple[str, ...]:
     started = start_time(game)
     when = f"{started.astimezone():%Y-%m-%d %H:%M}" if started else "-"
     name = "/".join(filter(None, (game.game, str(game.options.get("variant", "")))))
-    return game.id, when, name, str(game.ply), describe_standing(game), game.peer.name
+    standing = describe_standing(game)
+    if game.seated and game.turn == "home" and not (game.disputed or game.unreadable):
+        standing += " (your move)"
+    who = game.peer.name if game.seated else " against ".join(game.players)
+    return game.id, when, name, str(game.ply), standing, who
 
 
 @click.command()
@@ -96,8 +94,8 @@ def export(
         _print(find_game(id, socket, state_dir), as_json)
         return
     failures = 0
-    with daemon_or_folders(socket, state_dir) as source:
-        for game in _saved(source):
+    with all_stations(socket, state_dir) as stations:
+        for game in _saved(stations):
             try:
                 _print(game, as_json)
             except _CannotExport as error:  # one game without its rules must not hide the rest
@@ -129,7 +127,7 @@ def _print(game: Game, as_json: bool) -> None:
 @socket_option
 @json_option
 def abandon(id: str | None, socket: str | None, as_json: bool) -> None:
-    """End a suspended game without a winner.
+    """End a suspended game. That loses a timed or rated one, unless the opponent left it.
 
     By default it is the one on the board.
 
@@ -148,21 +146,20 @@ def abandon(id: str | None, socket: str | None, as_json: bool) -> None:
 
 def find_game(id: str | None, socket: str | None, state_dir: Path | None) -> Game:
     """The game whose id starts so. By default, the one on the board or else the newest."""
-    with daemon_or_folders(socket, state_dir) as source:
+    from teled.daemon.store.games import only_match
+
+    with all_stations(socket, state_dir) as stations:
         if id is None:
-            shown = None if isinstance(source, list) else source.game()
-            if game := shown or next(_saved(source, page_games=1), None):
-                return game
-            raise ApiError("no_game", "there are no saved games")
-        if isinstance(source, list):
-            return _find_in_folders(source, _prefix(id))
-        try:
-            return source.saved_game(_prefix(id))
-        except ApiError as error:
-            if error.name == "no_game" and socket is None:  # it may be a game of `teled solo`
-                with suppress(ApiError):
-                    return _find_in_folders(own_state_folders(), _prefix(id))
-            raise
+            shown = [game for each in stations if each.client and (game := each.client.game())]
+            newest = max(shown, key=_start, default=None) or next(_saved(stations), None)
+            if newest is None:
+                raise ApiError("no_game", "there are no saved games")
+            return newest
+        prefix, found = _prefix(id), dict[str, Game]()
+        for station in stations:
+            for game in _matching(station, prefix):
+                found.setdefault(game.id, game)  # both ends of it may be on this machine
+        return found[only_match(prefix, found)]
 
 
 def _prefix(id: str) -> str:
@@ -171,31 +168,49 @@ def _prefix(id: str) -> str:
     return id.strip().lower()
 
 
-def _saved(source: BlockingClient | list[Path], page_games: int = PAGE_GAMES) -> Iterator[Game]:
+def _start(game: Game) -> str:
+    return game.started or ""
+
+
+def _saved(stations: list[FoundStation]) -> Iterator[Game]:
     """Every saved game, the newest first."""
-    if isinstance(source, list):
-        listings = (_open(folder).games() for folder in source)
-        yield from merge(*listings, key=lambda game: game.started or "", reverse=True)
+    return merge(*map(_games_of, stations), key=_start, reverse=True)
+
+
+def _games_of(station: FoundStation) -> Iterator[Game]:
+    if station.client and not station.folder:
+        yield from _asked_for(station.client)
         return
+    with station.reading() as store:
+        owner = store.users.owner().id
+        yield from (_view(station, table, owner) for table in store.games.every())
+
+
+def _asked_for(client: BlockingClient) -> Iterator[Game]:
     seen: set[str] = set()  # a game that starts meanwhile shifts the pages
-    for offset in count(0, page_games):
-        page = source.games(limit=page_games, offset=offset)
+    for offset in count(0, PAGE_GAMES):
+        page = client.games(limit=PAGE_GAMES, offset=offset)
         yield from (game for game in page if game.id not in seen)
         seen.update(game.id for game in page)
-        if len(page) < page_games:
+        if len(page) < PAGE_GAMES:
             return
 
 
-def _find_in_folders(folders: list[Path], prefix: str) -> Game:
-    from teled.daemon.service.storage.saved import only_match
+def _matching(station: FoundStation, prefix: str) -> list[Game]:
+    if station.client and not station.folder:
+        with suppress(ApiError):
+            return [station.client.saved_game(prefix)]
+        return []
+    with station.reading() as store:
+        tables = filter(None, map(store.games.get, store.games.ids_from(prefix)))
+        return [_view(station, table, store.users.owner().id) for table in tables]
 
-    return only_match(prefix, chain.from_iterable(_open(each).games(prefix) for each in folders))
 
+def _view(station: FoundStation, table: "Table", owner: str) -> Game:
+    """Only the daemon knows whether a game is being played just now."""
+    from teled.daemon.table.view import view
 
-def _open(state_dir: Path) -> "SavedGames":
-    # Only now, since these import the whole core.
-    from teled.daemon.service.storage.disk import Folder
-    from teled.daemon.service.storage.folder import GAMES_FOLDER
-    from teled.daemon.service.storage.saved import SavedGames
-
-    return SavedGames(Folder(state_dir / GAMES_FOLDER, create=False))
+    if station.client and table.is_open:
+        with suppress(ApiError, ConnectionError):
+            return station.client.saved_game(table.id)
+    return view(table, table.seat_of(owner), time.time())

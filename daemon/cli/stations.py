@@ -1,72 +1,147 @@
-"""For commands that work with or without a daemon: finds the daemon, or else state folders."""
+"""For commands that work with or without a daemon: finds the stations, running or not."""
 
+import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from teled.daemon.api import paths
+from teled.daemon.api import methods, paths
 from teled.daemon.cli.connecting import failing
-from teled.daemon.cli.failure import BadInput
-from teled.daemon.client import BlockingClient
-from teled.daemon.client.discovery import Disconnected, NoDaemon
+from teled.daemon.cli.failure import BadInput, CommandFailed
+from teled.daemon.client import ApiError, BlockingClient, Disconnected
+from teled.daemon.client.discovery import running_sockets
+
+if TYPE_CHECKING:
+    from teled.daemon.store.store import Store
 
 SERVICE_STATE = Path("/var/lib/teled")
+SOLO_FOLDER = "solo"
+# These find nothing to change in the files of an earlier release.
+_NEED_NO_IMPORT = (*methods.LOOKING, methods.ForgetKey, methods.ClearMail)
 
 state_dir_option = click.option(
     "--state-dir",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Use this state folder, and no daemon. With no daemon, the default is all of yours.",
+    help="Use this state folder, whether or not a daemon is running on it.",
 )
 
 
+@dataclass(frozen=True, slots=True)
+class FoundStation:
+    """It has no `folder` if this user may not read that, and no `client` if it is not running."""
+
+    folder: Path | None
+    client: BlockingClient | None = None
+
+    @property
+    def readable_folder(self) -> Path:
+        if self.folder is None:
+            raise CommandFailed("the daemon's store cannot be read: do this as the daemon's user")
+        return self.folder
+
+    def ask(self, method: methods.Method) -> Any:
+        """Carry out one of the owner's methods, in the daemon or else on the store."""
+        from teled.daemon.hall.closed import do_while_closed
+        from teled.daemon.store import folder as folders
+
+        if self.client:
+            return self.client.call(method)
+        folder = self.readable_folder
+        if isinstance(method, methods.SetPassword) and folders.is_held(folder):
+            raise CommandFailed(f"a daemon is running on {folder}: give its --socket")
+        only_looks = isinstance(method, _NEED_NO_IMPORT) or method == methods.SetWelcome()
+        is_unimported = not (folder / folders.STORE_FILE).exists()
+        opener = folders.open_to_read if only_looks and is_unimported else folders.open_to_write
+        with closing(opener(folder)) as store:
+            return do_while_closed(store, method, os.urandom, time.time())
+
+    @contextmanager
+    def reading(self) -> "Iterator[Store]":
+        from teled.daemon.store.folder import explained, open_to_read
+
+        with closing(open_to_read(self.readable_folder)) as store, explained(self.readable_folder):
+            yield store
+
+
 @contextmanager
-def daemon_or_folders(
-    socket: str | None, state_dir: Path | None
-) -> Iterator[BlockingClient | list[Path]]:
-    """A client of the running daemon, or else the state folders to use, of which there are some."""
-    with failing():
+def all_stations(
+    socket: str | None, state_dir: Path | None, *, may_be_new: bool = False
+) -> Iterator[list[FoundStation]]:
+    """The one that is named, or else all of the user's, those that are running first."""
+    from teled.daemon.store.folder import StateError, is_state_folder
+
+    if state_dir is not None and socket is not None:
+        raise BadInput("give either --socket or --state-dir")
+    if state_dir is not None and not (may_be_new or is_state_folder(state_dir)):
+        raise BadInput(f"{state_dir} is not a state folder of teled's, or cannot be read")
+    with failing(), ExitStack() as stack:
+        chosen = socket or os.environ.get("TELED_SOCKET")
+        found: list[FoundStation] = []
+        for path in [chosen] if chosen else running_sockets():
+            with suppress(*(() if chosen and not state_dir else (Disconnected,))):
+                client = stack.enter_context(BlockingClient(path))
+                found.append(FoundStation(_folder_of(client), client))
         if state_dir is not None:
-            if socket is not None:
-                raise BadInput("give either --socket or --state-dir")
-            if not _is_state_folder(state_dir):
-                raise BadInput(f"{state_dir} is not a state folder of teled's, or cannot be read")
-            yield [state_dir]
-            return
+            found = [each for each in found if each.folder == state_dir.resolve()]
+            found = found or [FoundStation(state_dir)]
+        elif not chosen:
+            running = {each.folder for each in found}
+            found += [FoundStation(each) for each in _own_folders() if each not in running]
         try:
-            client = BlockingClient(socket)
-        except Disconnected as error:
-            folders = own_state_folders() if isinstance(error, NoDaemon) and socket is None else []
-            if not folders:
-                advice = "To use a state folder instead, give --state-dir"
-                raise Disconnected(f"{error}. {advice}") from None
-        else:
-            with client:
-                yield client
-            return
-        yield folders
+            yield found
+        except StateError as error:
+            raise CommandFailed(str(error)) from error
 
 
-def own_state_folders() -> list[Path]:
-    """The configured one, the user's default ones, and those of services that may be read."""
+@contextmanager
+def one_station(
+    socket: str | None, state_dir: Path | None, *, may_be_new: bool = False
+) -> Iterator[FoundStation]:
+    """The one that is named, or the only one running, or the daemon's, or the only one."""
+    with all_stations(socket, state_dir, may_be_new=may_be_new) as found:
+        usual = daemons_folder()
+        not_solo = [each for each in found if not each.folder or each.folder.name != SOLO_FOLDER]
+        running = [each for each in not_solo if each.client]
+        for choice in (running, [each for each in found if each.folder == usual], not_solo, found):
+            if len(choice) == 1:
+                yield choice[0]
+                return
+        if found:
+            listed = ", ".join(str(each.folder or "one that is running") for each in found)
+            raise CommandFailed(f"choose a station with --socket or --state-dir: {listed}")
+        yield FoundStation(usual)
+
+
+def daemons_folder() -> Path:
+    """Where a daemon that is started with no --state-dir keeps its store."""
     from teled.daemon.service import config
 
-    found: list[Path] = []
+    configured = None
     with suppress(config.ConfigError):  # the daemon reports that
-        if configured := config.load(config.default_file(None), {}).state_dir:
-            found.append(Path(configured))
-    for root in (paths.state_root(), SERVICE_STATE):
+        configured = config.load(config.default_file(None), {}).state_dir
+    return Path(configured or paths.default_state_dir()).resolve()
+
+
+def _folder_of(client: BlockingClient) -> Path | None:
+    with suppress(ApiError):
+        file = Path(client.call(methods.GetStoreFile()))
+        return file.parent if os.access(file, os.R_OK) else None
+    return None
+
+
+def _own_folders() -> list[Path]:
+    """The configured one, the user's default ones, and those of services that may be read."""
+    from teled.daemon.store.folder import has_moved, is_state_folder
+
+    found = [daemons_folder()]
+    for root, pattern in ((paths.state_root(), "*"), (SERVICE_STATE, "*"), (SERVICE_STATE, "*/*")):
         with suppress(OSError):
-            found += sorted(root.iterdir())
-    return list({each.resolve(): each for each in found if _is_state_folder(each)}.values())
-
-
-def _is_state_folder(path: Path) -> bool:
-    from teled.daemon.service.storage.folder import GAMES_FOLDER
-
-    try:
-        return (path / GAMES_FOLDER).is_dir()
-    except OSError:
-        return False
+            found += sorted(root.glob(pattern))
+    folders = dict.fromkeys(each.resolve() for each in found if is_state_folder(each))
+    return [each for each in folders if not has_moved(each)]

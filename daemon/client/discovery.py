@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from teled.daemon.api.paths import socket_folders
-from teled.daemon.system import NeedsPosix, require_posix
+from teled.daemon.system import NeedsPosix, has_posix, require_posix
 
 SocketPath: TypeAlias = str | os.PathLike[str] | None
 
@@ -37,10 +37,7 @@ def find_socket(path: SocketPath = None) -> Path:
     if chosen := path or os.environ.get("TELED_SOCKET"):
         return Path(chosen)
     folders = socket_folders()
-    attempts = {found: _attempt(found) for folder in folders for found in _sockets(folder)}
-    live = [found for found, problem in attempts.items() if problem in (None, errno.EAGAIN)]
-    # Failing that, pick one that this user may not open, so that the error says so.
-    live = live or [found for found, problem in attempts.items() if problem == errno.EACCES]
+    live = running_sockets()
     if len(live) == 1:
         return live[0]
     if live:
@@ -52,6 +49,15 @@ def find_socket(path: SocketPath = None) -> Path:
         f"no daemon is running in {' or '.join(map(str, folders))}; "
         "start one with `teled --port PORT`, or name its socket with --socket or $TELED_SOCKET"
     )
+
+
+def running_sockets() -> list[Path]:
+    """Those of the daemons that are running in the usual places."""
+    folders = socket_folders() if has_posix() else []
+    attempts = {found: _attempt(found) for folder in folders for found in _sockets(folder)}
+    live = [found for found, problem in attempts.items() if problem in (None, errno.EAGAIN)]
+    # Failing that, give those that this user may not open, so that the error says so.
+    return live or [found for found, problem in attempts.items() if problem == errno.EACCES]
 
 
 def connect(path: Path) -> socket.socket:

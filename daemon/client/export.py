@@ -20,6 +20,7 @@ def to_pgn(game: Game) -> str:
         winner=None if winner is None else Seat(winner != game.first),
         reason=game.result.reason if game.result else None,
         clock=game.time_control,
+        rated=game.rated,
         times=game.times,
         offers=_offer_notes(game),
     )

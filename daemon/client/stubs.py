@@ -124,5 +124,6 @@ class Stubs:
     set_password = _Gives[Empty]().by(methods.SetPassword)
     kick = _Gives[Empty]().by(methods.Kick)
     welcome = _Gives[str]().by(methods.SetWelcome)
+    store_file = _Gives[str]().by(methods.GetStoreFile)
     subscribe = _Gives[Snapshot]().by(methods.Subscribe)
     discover = _Gives[dict[str, Any]]().by(methods.Discover)

@@ -314,6 +314,8 @@ class Hall:
                 return self.play.view(presence, self.tables.matching(id))
             case methods.ListCalls(limit):
                 return store.calls.newest(limit)
+            case methods.GetStoreFile():
+                return store.database.path
             case methods.ListBlocked():
                 return admission.blocked_list(store)
             case methods.Block(who) | methods.Unblock(who):

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.hall.presence import Presence
-from teled.daemon.store import names
+from teled.daemon.store import names, users
 from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.store import Store
 from teled.daemon.store.users import User
 from teled.games.protocol import quote
 
-COMPUTER = User("0" * 24, "computer", "Computer")
+COMPUTER = users.COMPUTER
 RETRY_S = 2.0  # after a timer's work could not be saved
 
 log = logging.getLogger(__name__)

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from teled.daemon.api.errors import ApiError
@@ -17,28 +18,33 @@ class StorageFailed(ApiError):
 
     def __init__(self, why: object) -> None:
         super().__init__("storage_failed", f"the store cannot be used: {why}")
+        self.why = why
 
 
 class Database:
     """`path` may be ":memory:". An empty database is given its tables."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, read_only: bool = False) -> None:
+        self.path = path
+        name = f"{Path(path).absolute().as_uri()}?mode=ro" if read_only else path
         try:
-            self.connection = sqlite3.connect(path, BUSY_S, isolation_level=None)
+            self.connection = sqlite3.connect(name, BUSY_S, isolation_level=None, uri=read_only)
         except sqlite3.Error as error:
             raise StorageFailed(error) from error
         # A damaged row must cost no more than that row.
         self.connection.text_factory = lambda data: data.decode(errors="replace")
         try:
-            self._set_up()
+            self._set_up(read_only=read_only)
         except StorageFailed:
             self.connection.close()
             raise
 
-    def _set_up(self) -> None:
+    def _set_up(self, *, read_only: bool) -> None:
         version = self.value("PRAGMA user_version")
         if version > VERSION:
             raise StorageFailed(f"its version is {version}, which needs a later teled")
+        if read_only:
+            return
         self.run("PRAGMA journal_mode = WAL")
         self.run("PRAGMA synchronous = FULL")
         if version == 0:
@@ -81,3 +87,21 @@ class Database:
         finally:
             if self.connection.in_transaction:
                 self.connection.rollback()
+
+    @contextmanager
+    def discarding(self) -> Iterator[None]:
+        """None of the writes within is saved."""
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+        finally:
+            self.connection.rollback()
+
+    def copy_to(self, path: str) -> None:
+        """Write all of it, as it is at one moment, to a file that needs no other beside it."""
+        try:
+            with closing(sqlite3.connect(path)) as copy:
+                self.connection.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")
+        except sqlite3.Error as error:
+            raise StorageFailed(error) from error

@@ -88,9 +88,12 @@ class GameStore:
         return self._database.column(query, prefix, MATCHES_NAMED) if prefix else []
 
     def page(self, offset: int, limit: int) -> list[str]:
-        """Ids, the newest first."""
-        query = "SELECT id FROM games ORDER BY serial DESC LIMIT ? OFFSET ?"
-        return self._database.column(query, limit, min(offset, 1 << 62))
+        """Ids, the newest first. No game is ever removed, so the serials have no gaps."""
+        return self._database.column(
+            "SELECT id FROM games WHERE serial <= (SELECT max(serial) FROM games) - ?"
+            " ORDER BY serial DESC LIMIT ?",
+            *(min(offset, 1 << 62), limit),
+        )
 
     def every(self, *, newest_first: bool = True) -> Iterator[Table]:
         after, order, serial = ("<", "DESC", 1 << 62) if newest_first else (">", "", 0)

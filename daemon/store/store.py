@@ -11,8 +11,8 @@ from teled.daemon.store.users import UserStore
 
 
 class Store:
-    def __init__(self, path: str) -> None:
-        self.database = database = Database(path)
+    def __init__(self, path: str, *, read_only: bool = False) -> None:
+        self.database = database = Database(path, read_only=read_only)
         self.transaction = database.transaction
         self.games = GameStore(database)
         self.scores = ScoreStore(database)

@@ -34,6 +34,8 @@ class User(Struct, frozen=True):
         return self.kind in ("guest", "passing", "door")
 
 
+COMPUTER = User("0" * 24, "computer", "Computer")
+
 _COLUMNS = ", ".join(User.__struct_fields__)
 
 
@@ -52,6 +54,9 @@ class UserStore:
 
     def get(self, user_id: str) -> User | None:
         return next(iter(self._select("id = ?", user_id)), None)
+
+    def owner(self) -> User:
+        return self._select("kind = 'owner'")[0]
 
     def named(self, name: str) -> User | None:
         """Who holds this name, or one that looks like it."""

@@ -11,7 +11,7 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     """Something that a seat did, or that happened to it."""
 
     kind: FactKind
-    seat: int | None  # None in imported games: both resigned, or it is unknown who abandoned
+    seat: int | None  # None in imported games: both did it, or it is unknown who did
     text: str = ""  # a move, or what the kind says
     left_ms: int | None = None  # on the mover's clock after a move, in a timed game
 

@@ -170,6 +170,10 @@ def _apply(state: GameState, fact: Fact) -> GameState:
             return replace(state, offer=offer, offers=(*state.offers, offer))
         case "accept" if offer:
             return _accept(state, offer)
+        case "accept" if fact.seat is None:  # a record does not say who offered the draw
+            return replace(state, result=Verdict(None, "agreement"))
+        case "lapse":
+            return replace(state, offer=None, declined=frozenset())
         case "decline" if offer:
             declined = state.declined | {(offer.seat, offer.kind)}
             return replace(_answer(state, offer, "declined"), declined=declined)
