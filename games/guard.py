@@ -30,12 +30,13 @@ _METHODS: dict[str, Any] = {
     "digest": bytes,
     "diagram": str,
     "small_diagram": str,
+    "turn_prompt": str,
     "format": str,
     "encode": bytes,
     "rated_options": Options,
     "rules": str,
 }
-_OPTIONAL = ("fixed_plies", "rated_options", "rules")
+_OPTIONAL = ("fixed_plies", "rated_options", "rules", "turn_prompt")
 
 log = logging.getLogger(__name__)
 

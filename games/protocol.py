@@ -79,7 +79,7 @@ class Option:
 class Board(Protocol[MoveT]):
     """One game in play. A method that raises leaves the board as it was.
 
-    `fixed_plies` and `small_diagram()` are optional members; see docs/plugins.md.
+    `fixed_plies`, `small_diagram()` and `turn_prompt()` are optional; see docs/plugins.md.
     """
 
     @property

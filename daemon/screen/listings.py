@@ -139,6 +139,12 @@ def reply(method: methods.Method, result: Any, me: str) -> list[str]:
     return _listed(method, result, me) or list(filter(None, [_confirmed(method, result)]))
 
 
+def asked(method: methods.StartGame | methods.Rematch) -> str:
+    """For a challenge or a seek that did not begin a game at once."""
+    is_seek = isinstance(method, methods.AskForGame) and method.against is None
+    return f"Your {'seek' if is_seek else 'challenge'} is open. To take it back, type withdraw."
+
+
 def _listed(method: methods.Method, result: Any, me: str) -> list[str]:
     match method:
         case methods.ListPresent():

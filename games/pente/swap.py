@@ -135,6 +135,10 @@ class SwapBoard:
     def small_diagram(self) -> str:
         return f"{self.stones.small_diagram()}\n{self._caption()}"
 
+    def turn_prompt(self) -> str:
+        """Until each player has moved with a colour."""
+        return self._caption() if self.ply <= len(self._openings()) + 1 else ""
+
     def _openings(self) -> list[Opening]:
         return [move for move in self.moves[:3] if isinstance(move, Opening)]
 

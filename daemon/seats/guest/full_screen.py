@@ -5,17 +5,18 @@ from contextlib import contextmanager, suppress
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
+from teled.daemon.line.io import Log
 from teled.daemon.screen import layout
 from teled.daemon.screen.chat import CARET
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press
 from teled.daemon.screen.model import Model
+from teled.daemon.seats.context import Context
 from teled.daemon.seats.guest.mode import FAST_BAUD, ModeChoice
 from teled.daemon.seats.guest.terminal.charsets import ASCII
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.daemon.seats.guest.terminal.painter import Painter
 from teled.daemon.seats.guest.terminal.pens import Palette
-from teled.daemon.seats.guest.visit import Visit
 from teled.games.view import Look
 
 REDRAW_KEY, LINE_MODE_KEY = "ctrl l", "ctrl z"
@@ -23,18 +24,21 @@ TICK_LATE_S = 0.001  # so that a clock has surely reached its next second
 FIRST_SCREEN_BYTES = 2200  # on a slower line; at 2400 baud, with a modem's pauses, under 10 s
 
 
-def affordable(visit: Visit, choice: ModeChoice, baud: int) -> ModeChoice:
+def affordable(context: Context, choice: ModeChoice, baud: int) -> ModeChoice:
     """The choice, or a plainer one if its first screen would be slow, as a board can be."""
+    if baud >= FAST_BAUD:
+        return choice
+    snapshot = context.guest.snapshot()
     for each in (choice, choice._replace(palette=Palette.MONO)):
-        if baud >= FAST_BAUD or _first_screen_bytes(visit, each) <= FIRST_SCREEN_BYTES:
+        if _first_screen_bytes(snapshot, each) <= FIRST_SCREEN_BYTES:
             return each
     return ModeChoice(True, ASCII, Palette.MONO)
 
 
-def _first_screen_bytes(visit: Visit, choice: ModeChoice) -> int:
+def _first_screen_bytes(snapshot: schema.Snapshot, choice: ModeChoice) -> int:
     painter = Painter(choice.charset, choice.palette, layout.SMALLEST)
     with suppress(Exception):  # a view's bug is reported when the screen is really drawn
-        (model := _model(choice)).attach(visit.snapshot())
+        (model := _model(choice)).attach(snapshot)
         painter.show(layout.screen(model, *painter.size, lit=True), CARET)
     return len(painter.paint(FIRST_SCREEN_BYTES + 1).encode(choice.charset, "replace"))
 
@@ -49,16 +53,18 @@ class FullScreen:
     """A `Mode`."""
 
     def __init__(
-        self, visit: Visit, terminal: GuestTerminal, choice: ModeChoice, now: float
+        self, context: Context, terminal: GuestTerminal, choice: ModeChoice, now: float
     ) -> None:
         self.wanted: ModeChoice | None = None
-        self._visit, self._terminal = visit, terminal
+        self.wants_password = self.has_hung_up = False
+        self._seat, self._emit, self._terminal = context.guest, context.emit, terminal
         self._choice = choice
         self._painter = Painter(choice.charset, choice.palette, self._size)
         self._model = _model(choice)
         self._model.now = now
+        snapshot = self._seat.snapshot()
         with self._guarding():
-            self._model.attach(visit.snapshot())
+            self._model.attach(snapshot)
         self._has_changed = True  # since the painter was last given a screen
         self._tick_at: float | None = None  # when a clock on the screen changes
         self._last_key = ""
@@ -82,7 +88,7 @@ class FullScreen:
         model = self._model
         model.now, self._has_changed = now, True
         for key in keys:
-            if self.wanted or self._visit.has_hung_up:
+            if self.wanted or self.wants_password or self.has_hung_up:
                 break
             self._press(key)
             if not all(isinstance(command, methods.SendChat) for command in model.commands):
@@ -110,19 +116,26 @@ class FullScreen:
         try:
             yield
         except Exception as error:
-            self._visit.warn(f"a guest's screen failed, so it gets line mode: {error!r:.200}")
+            why = f"a guest's screen failed, so it gets line mode: {error!r:.200}"
+            self._emit(Log("warning", why))
             self._want_line_mode()
 
     def _obey(self, now: float) -> None:
         model = self._model
         while model.commands:
             command = model.commands.popleft()
+            if isinstance(command, methods.HangUp):
+                self.has_hung_up = True
+                return
             try:
-                self._visit.do(command)
+                result = self._seat.do(command)
             except ApiError as error:
                 with self._guarding():
                     model.refused(command, error.message)
-            for event in self._visit.news():
+            else:
+                with self._guarding():
+                    model.replied(command, result)
+            for event in self._seat.news():
                 self.show(event, now)
 
     def show(self, event: schema.Event, now: float) -> None:
@@ -132,14 +145,17 @@ class FullScreen:
 
     def write(self, now: float) -> None:
         model = self._model
+        self._obey(now)  # the model asks for lists by itself
         if self._painter.size != self._size:
             self._painter = Painter(self._choice.charset, self._choice.palette, self._size)
             self._has_changed = True
         if self._has_changed or (self._tick_at is not None and now >= self._tick_at):
             model.now, self._has_changed = now, False
             # The guest's clock does not run from the event, but from when it has been drawn.
-            if model.game and model.game.clock and (game := self._visit.game) and game.clock:
-                model.set_clock(game.clock)
+            with suppress(ApiError):  # the call may be ending
+                game = model.game and model.game.clock and self._seat.do(methods.GetGame())
+                if game and game.clock:
+                    model.set_clock(game.clock)
             with self._guarding():
                 self._painter.show(layout.screen(model, *self._painter.size, lit=True), CARET)
             turn = model.game.turn if model.game and model.playing else None

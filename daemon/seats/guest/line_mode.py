@@ -1,42 +1,61 @@
-"""Line mode: commands and answers that any terminal can carry, down to a teletype."""
+"""Line mode: commands and answers that any terminal can carry, down to a teletype.
 
-import math
+What another caller wrote never begins a printed line, where it could pass for a move, a prompt or
+NO CARRIER: it follows the speaker's name, and what runs over is indented.
+"""
+
+from collections.abc import Iterable
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.screen import views
+from teled.daemon.screen import commands, listings
 from teled.daemon.screen.wording import sentence
-from teled.daemon.seats.guest import line_commands
+from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest import commentary
 from teled.daemon.seats.guest.mode import ModeChoice, usual_palette
 from teled.daemon.seats.guest.terminal.charsets import ASCII, CP437, UTF8
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.daemon.seats.guest.terminal.pens import Palette
 from teled.daemon.seats.guest.terminal.printer import Printer
-from teled.daemon.seats.guest.visit import Visit
+from teled.daemon.table.actions import as_api_errors, told_to_caller
+from teled.games import catalog, guard
 from teled.games.text import apply_backspaces
 
 PROMPT = "> "
-CHAT_PAUSE_S = 5.0  # the host's unfinished line is printed after a pause this long
+INDENT = "  "
+CHAT_PAUSE_S = 5.0  # the partner's unfinished line is printed after a pause this long
 MAX_CHAT_LINE = 400  # characters; a longer one is printed in pieces
+MAX_BEHIND_S = 30.0  # with more than this still to print, talk to all is skipped
 
 _CHARSETS = {"ascii": ASCII, "cp437": CP437, "utf8": UTF8, "utf-8": UTF8}
 _SHADES = {"colour": Palette.FULL, "color": Palette.FULL, "mono": Palette.MONO}
-_OFFERS = {"draw": "offers a draw", "takeback": "asks to take a move back"}
+_UNFINISHED = methods.ListGames(unfinished=True)
+_LISTS = (methods.ListPresent, methods.ListScores, methods.ListChallenges, methods.ListMail)
 
 
 class LineMode:
     """A `Mode`. In the games and events that it sees, the guest is home."""
 
-    def __init__(self, visit: Visit, terminal: GuestTerminal, printer: Printer) -> None:
+    def __init__(self, context: Context, terminal: GuestTerminal, printer: Printer) -> None:
         self.wanted: ModeChoice | None = None
-        self._visit, self._terminal, self._printer = visit, terminal, printer
-        self._host = views.player(visit.host_name, "Home")
-        self._chat = ""  # the host's unfinished line
+        self.wants_password = self.has_hung_up = False
+        self._seat = seat = context.guest
+        self._terminal, self._printer = terminal, printer
+        snapshot = seat.snapshot()
+        self._status, self._host = snapshot.status, seat.host_name()
+        self._game: schema.Game | None = None  # on the board
+        self._numbered: dict[str, schema.Game] = {}  # by id, as `games` last listed them
+        self._chat = ""  # the partner's unfinished line
         self._chat_due: float | None = None
+        self._skipped = 0  # lines of talk to all, since the output last caught up
         self._prompt_due = True
-        printer.say(f"{self._host} is here. Type play, say TEXT or help.")
-        if game := visit.game:
-            self._describe(game)
+        printer.say(f"{listings.name(self._host)} is here. Type play, who, say TEXT or help.")
+        if snapshot.game:
+            self._introduce(snapshot.game)
+        try:
+            self._tell_what_waits()
+        except ApiError as error:
+            printer.say(sentence(error.message))
         printer.ask(PROMPT)
 
     @property
@@ -50,18 +69,24 @@ class LineMode:
     def write(self, now: float) -> None:
         if self._chat_due is not None and now >= self._chat_due:
             self._finish_chat()
-        self._prompt_due = False
+        if self._skipped:
+            self._say([f"* Skipped, to keep up: {listings.counted(self._skipped, 'line')} to all."])
+        self._prompt_due, self._skipped = False, 0
         self._printer.show_prompt()
 
     def close(self) -> None:
         self._finish_chat()
         self._printer.stop_asking()
 
+    def _say(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self._printer.say(line, INDENT)
+
     # What the guest types
 
     def press(self, keys: list[str], now: float) -> None:
         for key in keys:
-            if self.wanted or self._visit.has_hung_up:
+            if self.wanted or self.wants_password or self.has_hung_up:
                 return
             self._prompt_due = True
             if key == "ctrl c":
@@ -69,37 +94,88 @@ class LineMode:
                 self._printer.print([])
             line = self._printer.press(key)
             if line and line.strip():
-                self._obey(line)
-                for event in self._visit.news():
-                    self.show(event, now)
+                self._obey(line, now)
 
-    def _obey(self, line: str) -> None:
+    def _obey(self, line: str, now: float) -> None:
         try:
-            match line.lower().split():
-                case ["help" | "?"]:
-                    games = "\n".join(f"  play {name}" for name in self._visit.games)
-                    self._printer.print(line_commands.HELP.format(games=games).splitlines())
-                case ["board"]:
-                    self._print_board(self._game())
-                case ["moves"]:
-                    self._printer.say(", ".join(self._game().moves) or "Nobody has moved.")
-                case ["screen", *words]:
-                    self.wanted = self._screen_choice(words)
-                case _:
-                    self._do(line_commands.command_for(line, self._visit.game, self._visit.games))
+            command = commands.command_for(
+                line, self._game, self._status.games, host=self._host, numbered=self._own_games
+            )
+            if isinstance(command, commands.Local):
+                self._do_here(*command)
+            elif isinstance(command, methods.HangUp):
+                self.has_hung_up = True
+                self._printer.stop_asking()
+            else:
+                self._do(command, now)
         except ApiError as error:
             advice = " To chat, type say TEXT." * (error.name in ("bad_notation", "not_your_turn"))
-            self._printer.say(sentence(error.message) + advice)
+            self._say([sentence(error.message) + advice])
 
-    def _do(self, command: methods.Command) -> None:
-        self._visit.do(command)
-        if isinstance(command, methods.HangUp):
-            self._printer.stop_asking()
+    def _do(self, method: methods.Method, now: float) -> None:
+        before = self._game
+        result = self._seat.do(method)
+        self._say(listings.reply(method, result, self._status.name))
+        for event in self._seat.news():
+            self.show(event, now)
+        game = self._game
+        is_same_board = (before and before.id) == (game and game.id)
+        match method:
+            case methods.StartGame() | methods.Rematch() if is_same_board:
+                self._say([listings.asked(method)])
+            case methods.OpenGame() | methods.Watch(str()) if is_same_board and game:
+                self._introduce(game)
+            case methods.ListGames():
+                self._numbered = {each.id: each for each in result}
+                self._say(listings.waiting((), self._seat.new_letters()))
+            case _ if isinstance(method, _LISTS):
+                self._tell_what_waits()
 
-    def _game(self) -> schema.Game:
-        if game := self._visit.game:
-            return game
-        raise ApiError("no_game", "there is no game. Type play")
+    def _own_games(self) -> list[schema.Game]:
+        """A game keeps the number that it was listed with, although an earlier one has ended."""
+        self._numbered |= {each.id: each for each in self._seat.do(_UNFINISHED)}
+        return list(self._numbered.values())
+
+    def _tell_what_waits(self) -> None:
+        self._say(listings.waiting(self._seat.do(_UNFINISHED), self._seat.new_letters()))
+
+    def _do_here(self, word: str, rest: str) -> None:
+        match word:
+            case "help":
+                games = "\n".join(f"  play {name}" for name in self._status.games)
+                text = commands.CLUB_HELP if rest else commands.HELP.format(games=games)
+                self._printer.print(text.splitlines())
+            case "rules":
+                for paragraph in self._rules(rest).splitlines():
+                    self._printer.say(paragraph)
+            case "board":
+                game = self._current_game()
+                self._printer.print_board(self._seat.small_diagram().splitlines())
+                self._say([*commentary.caption(game), *commentary.turn(game)])
+            case "moves":
+                self._printer.say(", ".join(self._current_game().moves) or "Nobody has moved.")
+            case "password":
+                self._seat.has_password()  # which refuses one who can have none
+                self.wants_password = True
+            case "screen":
+                self.wanted = self._screen_choice(rest.split())
+
+    def _current_game(self) -> schema.Game:
+        game: schema.Game | None = self._seat.do(methods.GetGame())
+        if game is None:
+            raise ApiError("no_game", "there is no game. Type play")
+        return game
+
+    def _rules(self, named: str) -> str:
+        if self._game and not named:
+            name, options = self._game.game, self._game.options
+        else:
+            name, options = commands.game_and_options(named, self._status.games)
+        try:
+            with as_api_errors():
+                return catalog.rules(guard.load(name), options)
+        except ApiError as error:
+            raise told_to_caller(error) from error
 
     def _screen_choice(self, words: list[str]) -> ModeChoice:
         if self._terminal.sends_lines:
@@ -120,27 +196,78 @@ class LineMode:
 
     def show(self, event: schema.Event, now: float) -> None:
         self._prompt_due = True
-        say = self._printer.say
         match event:
             case schema.ChatText(side="away", text=text):
                 self._hear_chat(text, now)
             case schema.ChatCleared(side="away"):
                 self._chat, self._chat_due = "", None
-            case schema.GameStarted(game=game):
-                self._describe(game)
-            case schema.GameMoved(game=game):
-                self._tell_move(game)
-            case schema.GameEnded(game=game):
-                say(views.played(game).result)
-            case schema.GameOffered(game=schema.Game(offer=schema.Offer(kind, "away"))):
-                say(f"{self._host} {_OFFERS[kind]}. Type yes or no.")
+            case schema.StatusChanged(status):
+                self._finish_chat()
+                self._status = status
+            case schema.Hinted(game_id, ply, move):
+                if self._game and (self._game.id, self._game.ply) == (game_id, ply):
+                    self._say([f"Hint: {move}"])
+            case schema.Told() | schema.Challenged() | schema.ChallengeEnded() | schema.TurnCame():
+                self._tell_news(event)
+            case schema.GameReset():
+                was_watching, self._game = self._game and not self._game.seated, None
+                self._say(["You have stopped watching."] * bool(was_watching))
+            case _ if game := getattr(event, "game", None):
+                self._follow(event, game)
+
+    def _tell_news(self, event: schema.Event) -> None:
+        is_seek = isinstance(event, schema.Challenged) and event.challenge.against is None
+        is_for_all = isinstance(event, schema.Told) and event.kind in ("shout", "watcher")
+        output = self._terminal.output
+        if (is_seek or is_for_all) and output.waiting * output.byte_time > MAX_BEHIND_S:
+            self._skipped += 1
+        elif line := listings.news(event, self._status.name):
+            if isinstance(event, schema.TurnCame | schema.Challenged) and not is_seek:
+                self._ring()
+            self._say([line])
+
+    def _follow(self, event: schema.Event, game: schema.Game) -> None:
+        before, self._game = self._game, game
+        if before is None or before.id != game.id:
+            if isinstance(event, schema.GameStarted) and commentary.is_own_turn(game):
+                self._ring()
+            self._introduce(game)
+            return
+        match event:
+            case schema.GameMoved():
+                if commentary.is_own_turn(game):
+                    self._ring()
+                self._say(commentary.move(game))
+                self._prompt_for_move(game)
+            case schema.GameEnded():
+                self._say([commentary.result(game)])
             case schema.GameOffered():
-                say(f"{self._host} has been asked.")
+                self._say(commentary.offer(game))
             case schema.GameDeclined():
-                say("The offer is declined.")
-            case schema.GameTakenBack(game=game):
-                say("The move is taken back.")
-                self._tell_turn(game)
+                self._say(["The offer is declined."])
+            case schema.GameTakenBack():
+                self._say(["The move is taken back.", *commentary.turn(game)])
+                self._prompt_for_move(game)
+            case schema.GameSuspended() | schema.GameDisputed():
+                self._say(commentary.absence(game))
+            case schema.GameResumed():
+                if commentary.is_own_turn(game):
+                    self._ring()
+                self._say(["The game goes on.", *commentary.turn(game)])
+
+    def _introduce(self, game: schema.Game) -> None:
+        self._game = game
+        self._say([*commentary.introduction(game), *commentary.turn(game)])
+        self._prompt_for_move(game)
+
+    def _prompt_for_move(self, game: schema.Game) -> None:
+        if commentary.is_own_turn(game):
+            self._say(self._seat.turn_prompt().splitlines())
+
+    def _ring(self) -> None:
+        """Behind the prompt, so that a script finds nothing before the next line's first word."""
+        self._printer.show_prompt()
+        self._terminal.write("\a")
 
     def _hear_chat(self, text: str, now: float) -> None:
         *lines, self._chat = apply_backspaces(self._chat, text).split("\n")
@@ -156,53 +283,6 @@ class LineMode:
         self._chat, self._chat_due = "", None
 
     def _print_chat(self, line: str) -> None:
-        """No chat begins a printed line, where it could pass for a move or for NO CARRIER."""
+        speaker = listings.name(self._status.peer.name if self._status.peer else self._host)
         for start in range(0, len(line), MAX_CHAT_LINE):  # wrapping one long word is slow
-            self._printer.say(f"{self._host}: {line[start : start + MAX_CHAT_LINE]}", indent="  ")
-
-    def _describe(self, game: schema.Game) -> None:
-        title = views.title(game.game, game.options)
-        if game.result:
-            self._printer.say(f"Your last game of {title}: {views.played(game).result}")
-            return
-        self._printer.say(f"{title} {'goes on' if game.moves else 'begins'}.")
-        if game.last and game.last.side == "away":
-            self._tell_move(game)
-        else:
-            self._tell_turn(game)
-
-    def _tell_move(self, game: schema.Game) -> None:
-        assert game.last
-        if game.last.side == "away":
-            self._printer.say(f"{self._host} plays {game.last.move}")
-        if game.last.removed:
-            self._printer.say(f"Taken: {' '.join(each.square for each in game.last.removed)}")
-        if game.turn == "home" and game.clock:
-            self._printer.say(self._clocks(game.clock))
-
-    def _tell_turn(self, game: schema.Game) -> None:
-        if game.turn == "away":
-            self._printer.say(f"{self._host} is to move.")
-        elif game.moves:
-            self._printer.say("Your move.")
-        else:
-            self._printer.say(f"Your move. Type it, as in {self._visit.legal_move()}")
-
-    def _clocks(self, clock: schema.Clock) -> str:
-        home, away = (
-            "{}:{:02}".format(*divmod(math.ceil(s), 60)) for s in (clock.home, clock.away)
-        )
-        return f"Time: you {home}, {self._host} {away}"
-
-    def _print_board(self, game: schema.Game) -> None:
-        self._printer.print_board(self._visit.diagram().splitlines())
-        if game.last:
-            self._printer.say(f"Last move: {game.last.move}")
-        place = "first" if game.first == "home" else "second"
-        self._printer.say(f"You play {place}. Taken: {game.captures.home}-{game.captures.away}.")
-        if game.clock:
-            self._printer.say(self._clocks(game.clock))
-        if game.result:
-            self._printer.say(views.played(game).result)
-        else:
-            self._tell_turn(game)
+            self._say([f"{speaker}: {line[start : start + MAX_CHAT_LINE]}"])

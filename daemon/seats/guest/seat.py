@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.methods import Method
+from teled.daemon.api.methods import LOOKING, Method
 from teled.daemon.hall import codes, origins
 from teled.daemon.hall.accounts import TOO_MANY_GUESSES, require_own_password
 from teled.daemon.hall.hall import Hall
@@ -23,6 +23,7 @@ from teled.daemon.seats.secret import Secret
 from teled.daemon.store.users import User
 from teled.daemon.table.actions import as_api_errors, told_to_caller
 from teled.games import catalog
+from teled.games.protocol import GameError
 
 
 class SignedIn(Struct, frozen=True):
@@ -169,7 +170,8 @@ class GuestSeat:
 
     def do(self, method: Method) -> Any:
         """A method of the socket, with the guest as home. One that must wait gives None."""
-        self._here.forget_shown_chat()
+        if not isinstance(method, LOOKING):  # which a screen may ask for by itself
+            self._here.forget_shown_chat()
         try:
             result = self._hall.do(self._here, method)
         except ApiError as error:
@@ -181,6 +183,19 @@ class GuestSeat:
         with as_api_errors():
             board = self._hall.play.on_board(self._here).state.board
             return str(getattr(board, "small_diagram", board.diagram)())
+
+    def turn_prompt(self) -> str:
+        """What the game says to a guest who is to move, or else an example of a first move."""
+        with suppress(ApiError, GameError):
+            state = self._hall.play.on_board(self._here).state
+            if prompt := getattr(state.board, "turn_prompt", str)():
+                return prompt
+            for move in () if state.ply else state.board.legal_moves():
+                return f"Type it, as in {state.rules.format(move)}"
+        return ""
+
+    def host_name(self) -> str:
+        return self._room.owner.user.name
 
     def new_letters(self) -> int:
         return self._room.store.mail.counts(self._here.id)[1]
