@@ -58,10 +58,8 @@ class TcpConnection:
         return PortError(f"the connection on {self._name} has closed: {advice}")
 
     def _refusal(self) -> str | None:
-        with (
-            suppress(OSError),
-            _borrowed(self._stream) as sock,
-        ):  # a write may have failed before the words were read
+        # A write may have failed before the words were read.
+        with suppress(OSError), _borrowed(self._stream) as sock:
             self._first_bytes += sock.recv(REFUSAL_BYTES)
         brief = len(self._first_bytes) < REFUSAL_BYTES
         lines = re.findall(rb"[A-Za-z][ -~]{3,}(?=[\r\n])", self._first_bytes)

@@ -52,6 +52,9 @@ class FakeDaemon:
     def view(self):
         return self.status, self.game, Chat("", "")
 
+    async def saved(self):
+        pass
+
     async def handle(self, method):
         self.calls.append(method)
         await trio.lowlevel.checkpoint()
