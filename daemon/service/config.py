@@ -159,7 +159,7 @@ def _line(values: dict[str, Any], config: Config, source: str) -> LineConfig:
 
 def read_secret(path: Path) -> bytes:
     """The secret, alike however an editor saved it. Raises ConfigError."""
-    data = _contents(path, MAX_SECRET)
+    data = _contents(path, MAX_SECRET, f"the secret file {path}")
     try:
         secret = spelt(text_files.decode(data).replace("\r\n", "\n"))
     except UnicodeError:  # random bytes make a good secret too
@@ -169,19 +169,19 @@ def read_secret(path: Path) -> bytes:
     return secret
 
 
-def _contents(path: Path, most: int) -> bytes:
+def _contents(path: Path, most: int, name: str) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(most + 1)
     except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from error
+        raise ConfigError(f"cannot read {name}: {error.strerror}") from error
     if len(data) > most:
-        raise ConfigError(f"{path}: it is longer than {most} bytes")
+        raise ConfigError(f"{name}: it is longer than {most} bytes")
     return data
 
 
 def _read(path: Path) -> dict[str, Any]:
-    data = _contents(path, MAX_BYTES)
+    data = _contents(path, MAX_BYTES, str(path))
     try:
         text = re.sub("\r\n?", "\n", text_files.decode(data))
         return _normalized(_parse(text), _TOP_KEYS, "", path.parent)

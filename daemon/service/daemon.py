@@ -64,21 +64,22 @@ async def running(
     `secret` gives the secret of each line that has no file for one. `if_in_use` is the advice
     to give if another daemon has the store.
     """
-    held = None
+    failure = None
     with ExitStack() as stack:
         daemon = Daemon(config, stack, secret, if_in_use)
-        async with trio.open_nursery() as nursery:
-            try:
+        try:
+            async with trio.open_nursery() as nursery:
                 await nursery.start(daemon.run)
-            except* PortHeld as errors:
-                held = errors.exceptions[0]
-            else:
                 try:
                     yield daemon
                 finally:
                     await daemon.stop()
-    if held is not None:
-        raise held  # outside the nursery, which would wrap it in a group
+        except* (PortHeld, StateError) as errors:
+            failure = errors.exceptions[0]
+            while isinstance(failure, BaseExceptionGroup):
+                failure = failure.exceptions[0]
+    if failure is not None:
+        raise failure  # outside the nursery, which would wrap it in a group
 
 
 class Daemon:

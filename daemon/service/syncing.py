@@ -12,6 +12,7 @@ from pathlib import Path
 
 import trio
 
+from teled.daemon.store.folder import StateError
 from teled.daemon.store.store import Store
 
 
@@ -19,6 +20,7 @@ class Syncer:
     def __init__(self, store: Store, path: Path) -> None:
         store.database.run("PRAGMA synchronous = NORMAL")
         self._connection = store.database.connection
+        self._path, self._identity = path, path.stat()
         self._log = path.with_name(f"{path.name}-wal")
         self._synced = self._connection.total_changes
         self._held: deque[Callable[[], None]] = (
@@ -45,7 +47,7 @@ class Syncer:
             await done.wait()
 
     async def run(self) -> None:
-        """Run until cancelled. Raises OSError if the disk cannot sync."""
+        """Run until cancelled. Raises StateError if what is written can no longer be kept."""
         try:
             while True:
                 await self._wanted.wait()
@@ -55,8 +57,9 @@ class Syncer:
                     await trio.to_thread.run_sync(self._sync)
                 self._release(changes, ready)
         except trio.Cancelled:
-            self._sync()
-            self._release(self._connection.total_changes, len(self._held))
+            if self._is_behind:
+                self._sync()
+                self._release(self._connection.total_changes, len(self._held))
             raise
 
     def _release(self, changes: int, count: int) -> None:
@@ -65,5 +68,13 @@ class Syncer:
             self._held.popleft()()
 
     def _sync(self) -> None:
-        with self._log.open("rb+", buffering=0) as log:  # SQLite has no lock on it to lose
-            os.fsync(log.fileno())
+        try:
+            with self._log.open("rb+", buffering=0) as log:  # SQLite has no lock on it to lose
+                os.fsync(log.fileno())
+            is_same = os.path.samestat(self._path.stat(), self._identity)
+        except FileNotFoundError:
+            is_same = False
+        except OSError as error:
+            raise StateError(f"stopped: cannot sync {self._path}: {error.strerror}") from error
+        if not is_same:
+            raise StateError(f"stopped: {self._path} was removed or replaced while in use")

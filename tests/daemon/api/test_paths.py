@@ -48,11 +48,11 @@ def test_the_service_folders_come_before_the_users(bare, folder, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(folder))
     monkeypatch.setenv("XDG_STATE_HOME", "/state")
     assert paths.default_socket("/dev/ttyUSB0") == folder / "teled/ttyUSB0.sock"
-    assert paths.default_state_dir("/dev/ttyUSB0") == Path("/state/teled/ttyUSB0")
+    assert paths.default_state_dir() == Path("/state/teled/daemon")
     monkeypatch.setenv("RUNTIME_DIRECTORY", "/run/teled/a:/run/other")
     monkeypatch.setenv("STATE_DIRECTORY", "/var/lib/teled/a")
     assert paths.default_socket("/dev/ttyUSB0") == Path("/run/teled/a/ttyUSB0.sock")
-    assert paths.default_state_dir("/dev/ttyUSB0") == Path("/var/lib/teled/a/ttyUSB0")
+    assert paths.default_state_dir() == Path("/var/lib/teled/a/daemon")
 
 
 def test_a_cron_job_uses_the_same_folder_as_a_login(bare, folder):

@@ -13,8 +13,9 @@ from teled.daemon.api.schema import (
     Result,
     StatusChanged,
 )
-from teled.daemon.client import Disconnected, board_of, computer, run_bot
+from teled.daemon.client import Disconnected, board_of, run_bot
 from teled.daemon.client import bot as runner
+from teled.daemon.table import computer
 from teled.games import catalog
 from tests.daemon.api.fakes import PEER, a_game, serving
 

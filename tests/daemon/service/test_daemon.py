@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from teled.daemon.api.schema import Chat, ChatText, GameEnded, GameStarted, StatusChanged
+from teled.daemon.client import Disconnected
 from tests.daemon.steps import refused
 from tests.support.processes import AWAY, HOME, PATIENCE, TELED, eventually
 
@@ -111,10 +112,11 @@ def test_a_missing_port_is_waited_for_and_nothing_is_shared(lab):
     assert str(port) in daemon.reach("no_port").message
     with refused("modem_error", str(port)):
         daemon.client.dial(AWAY)
-    for flag, held in (("--socket", daemon.socket), ("--state-dir", daemon.state_dir)):
+    holders = {daemon.socket: f"pid {daemon.process.pid}", daemon.state_dir: "another teled"}
+    for flag, held in zip(("--socket", "--state-dir"), holders, strict=True):
         second = lab.run("--port", lab.folder / "other", flag, held)
         assert second.returncode == 1
-        assert f"{held} is in use by pid {daemon.process.pid}" in second.stderr
+        assert f"{held} is in use by {holders[held]}" in second.stderr
     lab.emulate()
     assert daemon.reach("idle").message is None
     assert daemon.stop(signal.SIGINT) == 0
@@ -146,20 +148,33 @@ def test_no_arguments_give_the_help_unless_there_is_a_configuration_file(lab):
     assert "teled.toml: baud" in lab.run().stderr
 
 
-def test_a_port_under_a_new_name_is_told_where_the_old_games_are(lab):
-    def first_line(port):
+def test_an_account_has_one_store_whatever_the_port_and_a_second_daemon_is_told_so(lab):
+    def started(port):
         process = lab.spawn([*TELED, "--port", lab.folder / port], stderr=subprocess.PIPE)
-        lines = [next(process.stderr)]
-        while b"serving" not in lines[-1]:
-            lines.append(next(process.stderr))
-        process.terminate()
-        process.wait(PATIENCE)
-        return lines[0].decode()
+        return process, next(line for line in process.stderr if b"serving" in line).decode()
 
-    assert "new station" not in first_line("old")
-    (old,) = lab.folder.glob("teled/old-*/")
-    assert first_line("new").endswith(f"--state-dir: {old}\n")
-    assert "new station" not in first_line("new")
+    store = lab.folder / "teled" / "daemon"
+    first, said = started("old")
+    assert said.endswith(f"with games in {store}\n")
+    second = lab.run("--port", lab.folder / "new")
+    assert second.returncode == 1
+    assert "another --port" in second.stderr
+    assert "--state-dir" in second.stderr
+    first.terminate()
+    first.wait(PATIENCE)
+    assert started("new")[1].endswith(f"with games in {store}\n")
+    assert [each.stat().st_mode & 0o077 for each in (store, *store.iterdir())] == [0] * 5
+
+
+def test_a_daemon_whose_store_is_taken_away_stops_and_confirms_nothing(lab):
+    home, _ = lab.call()
+    home.client.start("pente")
+    home.state_dir.rename(lab.folder / "elsewhere")
+    with pytest.raises(Disconnected):
+        home.client.move("K10")
+    assert home.process.wait(PATIENCE) == 1
+    assert "was removed or replaced" in home.log
+    assert "Traceback" not in home.log
 
 
 def test_systemd_is_told_of_readiness_life_and_stopping(lab):
@@ -178,7 +193,7 @@ def test_systemd_is_told_of_readiness_life_and_stopping(lab):
         process = lab.spawn([*TELED, "--port", lab.folder / "port"], env=env, stderr=journal)
         eventually(lambda: manager.recv(999) == b"READY=1")
         assert list(lab.folder.glob("run/*.sock"))
-        assert list(lab.folder.glob("two*/*/station.json"))
+        assert list(lab.folder.glob("two*/*/teled.db"))
         for _ in range(2):
             eventually(lambda: manager.recv(999) == b"WATCHDOG=1")
         process.terminate()

@@ -16,11 +16,9 @@ class Kept:
 
     def __init__(self, port, baud, flow, direct=False):
         self._send, self._receive = trio.open_memory_channel(float("inf"))
-        self.engaged = False
         self.supervisor = PortSupervisor(
             PortSettings(str(port), baud, flow, direct),
             self._send.send_nowait,
-            lambda: self.engaged,
         )
         self.put = self.supervisor.put
         self.next = self._receive.receive

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.api.schema import Chat, ChatCleared, ChatText
-from teled.daemon.service.transcript import MAX_CHARACTERS, Transcript
+from teled.daemon.hall.transcript import MAX_CHARACTERS, Transcript
 
 
 @given(st.lists(st.text("ab\n\b♞")))
@@ -19,6 +19,6 @@ def test_only_the_recent_text_is_kept_until_it_is_cleared():
     transcript = Transcript()
     transcript.follow(ChatText("home", "old" + "x" * MAX_CHARACTERS))
     assert transcript.view().home == "x" * MAX_CHARACTERS
-    assert list(transcript.wipe()) == [ChatCleared("home")]
+    assert transcript.sides_with_text() == ["home"]
     transcript.follow(ChatCleared("home"))
     assert transcript.view() == Chat("", "")
