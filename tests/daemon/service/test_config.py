@@ -64,7 +64,7 @@ def test_listening_needs_no_modem_unless_one_is_asked_for():
         ('name = "two\\nlines"', "name: must be"),
         ('state_dir = ""', "state_dir"),
         ('flow = "dtr"', "flow: must be one of none, rtscts, xonxoff"),
-        ('idle_timeout = "never"', "idle_timeout: expected float, got str; leave it out"),
+        ('bot = "never"', "bot: expected float, got str; leave it out"),
         ("\nauto_answer = yes", "auto_answer: line 2 has no valid value"),
         ("port = /dev/modem", "port: line 1 has no valid value: text goes in quotes"),
         ('init = ["ATZ"]', "'init'; it belongs under [modem]"),
