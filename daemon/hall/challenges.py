@@ -1,5 +1,7 @@
 """How games begin: at once with the host or the computer, and otherwise by consent."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from teled.daemon.api import methods, schema
@@ -225,8 +227,10 @@ class Challenges:
         self._check(replace(challenge, target=presence.id))
         table = self._begin(challenge, presence.id, presence)
         if challenge.target:
+            remove = partial(self._room.store.games.remove_challenge, challenge)
+            self._room.attempt((challenge.sender, challenge.target), remove)
             self._tell_end(challenge, schema.ChallengeEnded(self._describe(challenge), "accepted"))
-        if sender := self._room.present.get(challenge.sender):
+            sender = self._room.present.get(challenge.sender, presence)
             self._answer(challenge, self._play.view(sender, table))
         return table
 
@@ -249,7 +253,6 @@ class Challenges:
         with actions.as_api_errors():
             state = begin(opening)
         table = self._tables.add(Table(agreed=state, state=state))
-        room.attempt(challenge.sender, lambda: room.store.games.remove_challenge(challenge))
         for player in players:
             self._seeks.pop(player.id, None)
         self._seating.show_new(table, eager)

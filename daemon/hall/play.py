@@ -70,6 +70,8 @@ class Play:
         if seat is None:
             raise ApiError("wrong_state", "you are only watching this game")
         require_playable(table)
+        if self._tables.has_run_out(table):  # and the store could not take that yet
+            raise ApiError("no_game", "the game is over: time has run out")
         if table.opening.terms.is_timed and not (table.live or isinstance(action, methods.Claim)):
             raise ApiError("not_connected", "a timed game goes on only with both players at it")
         table = self._tables.submit(table, self._fact(table, seat, action))
@@ -109,7 +111,7 @@ class Play:
             else:
                 later.settle(self.view(presence, now if table.referee else table))
 
-        station.when_delivered(answer)
+        (station.when_answered if table.referee else station.when_delivered)(answer)
         return later
 
     def _table_for(self, presence: Presence, action: Action) -> Table:

@@ -115,6 +115,10 @@ class Presence:
         """Call `then` with true once all that was sent so far has arrived, or false if it left."""
         then(True)
 
+    def when_answered(self, then: Callable[[bool], None]) -> None:
+        """Likewise, once a station has answered all that was proposed in games that it referees."""
+        self.when_delivered(then)
+
     def ask(self, method: Method) -> Later[Any]:
         """Have a station's own hall carry out a method for this one's owner."""
         raise ApiError("wrong_state", f"{self.user.name} has no hall")

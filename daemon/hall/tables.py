@@ -259,10 +259,14 @@ class Tables:
     def _time_out(self, game_id: str) -> None:
         if (table := self.get(game_id)) is None:
             return
-        if table.clock_counts and not table.damaged:
+        if self.has_run_out(table):
             self.submit(table, Fact("time", table.state.turn))
         else:
-            self.update(table, table)  # which stops its clock
+            self.update(table, table)  # which stops its clock, or saves when it is truly due
+
+    def has_run_out(self, table: Table) -> bool:
+        due = self._due(table)
+        return table.clock_counts and due is not None and due <= self._room.now
 
     def _save_clocks(self) -> None:
         room = self._room

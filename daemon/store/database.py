@@ -1,7 +1,7 @@
 """The connection to SQLite: its schema, its transactions and its failures."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -31,6 +31,7 @@ class Database:
             self.connection = sqlite3.connect(name, BUSY_S, isolation_level=None, uri=read_only)
         except sqlite3.Error as error:
             raise StorageFailed(error) from error
+        self._undos: list[Callable[[], None]] = []
         # A damaged row must cost no more than that row.
         self.connection.text_factory = lambda data: data.decode(errors="replace")
         try:
@@ -84,9 +85,17 @@ class Database:
         try:
             yield
             self.run("COMMIT")
+            self._undos.clear()
         finally:
             if self.connection.in_transaction:
                 self.connection.rollback()
+            while self._undos:
+                self._undos.pop()()
+
+    def if_rolled_back(self, undo: Callable[[], None]) -> None:
+        """Keep memory in step with a transaction that somebody else began."""
+        if self.connection.in_transaction:
+            self._undos.append(undo)
 
     @contextmanager
     def discarding(self) -> Iterator[None]:

@@ -1,13 +1,16 @@
 """Saves and finds games, and the challenges that may become games."""
 
+import logging
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
+from zlib import crc32
 
-from msgspec import MsgspecError, Struct, convert, json
+from msgspec import MsgspecError, Struct, json
 from msgspec.structs import astuple, replace
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.store.database import Database
+from teled.daemon.store.database import Database, StorageFailed
 from teled.daemon.table import state as states
 from teled.daemon.table.facts import Fact, Opening, Player, Proposal, Terms
 from teled.daemon.table.table import Table, shown
@@ -17,10 +20,15 @@ MATCHES_NAMED = 5
 PAGE = 100  # games that are read at a time
 
 _COLUMNS = (
-    "serial, id, first, second, opening, outbox, hash, referee, cleared, dispute, leaver, spent_ms,"
-    " running_since, EXISTS (SELECT 1 FROM results WHERE results.serial = games.serial)"
+    "serial, id, first, second, open, referee, hash, CAST(opening AS BLOB), opening_crc,"
+    " CAST(outbox AS BLOB), outbox_crc, progress_crc,"
+    " EXISTS (SELECT 1 FROM results WHERE results.serial = games.serial),"
+    " cleared, dispute, leaver, spent_ms, running_since"
 )
+_NO_PROGRESS = 0, None, None, 0, None
 _OPENING, _OUTBOX = json.Decoder(Opening), json.Decoder(tuple[Proposal, ...])
+
+log = logging.getLogger(__name__)
 
 
 class OpenChallenge(Struct, frozen=True):
@@ -52,29 +60,35 @@ class GameStore:
         """Put this opening and these facts in place of all that is stored of the game."""
         with self._database.transaction():
             self._database.run("DELETE FROM facts WHERE game = ?", table.serial)
-            update = "UPDATE games SET opening = ? WHERE serial = ?"
-            self._database.run(update, json.encode(table.opening), table.serial)
+            update = "UPDATE games SET opening = ?, opening_crc = ? WHERE serial = ?"
+            opening = json.encode(table.opening)
+            self._database.run(update, opening, crc32(opening), table.serial)
             self.save(table, 0, due)
 
     def save(self, table: Table, saved_facts: int, due: float | None) -> None:
         """Save a table, of which so many facts are stored already. A damaged one keeps its hash."""
-        days = table.opening.terms.clock and not table.opening.terms.is_timed
+        outbox = json.encode(table.outbox)
         with self._database.transaction():
             for number, fact in enumerate(table.agreed.facts[saved_facts:], saved_facts):
                 insert = "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)"
                 self._database.run(insert, table.serial, number, *astuple(fact))
             self._database.run(
-                "UPDATE games SET outbox = ?, hash = coalesce(?, hash), open = ?, cleared = ?,"
-                " dispute = ?, leaver = ?, spent_ms = ?, running_since = ?, due = ?"
-                " WHERE serial = ?",
-                json.encode(table.outbox),
-                None if table.damaged else table.agreed.check,
-                *(table.is_open, table.cleared, table.dispute, table.leaver, table.spent_ms),
-                *(table.running_since if days else None, due, table.serial),
+                "UPDATE games SET outbox = ?, outbox_crc = ?, hash = coalesce(?, hash), open = ?,"
+                " due = ? WHERE serial = ?",
+                *(outbox, crc32(outbox), None if table.damaged else table.agreed.check),
+                *(table.is_open, due, table.serial),
             )
+            self.save_time(table, table.spent_ms)
 
     def save_time(self, table: Table, spent_ms: int) -> None:
-        self._database.run("UPDATE games SET spent_ms = ? WHERE serial = ?", spent_ms, table.serial)
+        is_days = table.running_since is not None and not table.opening.terms.is_timed
+        since = float(table.running_since or 0) if is_days else None
+        progress = int(table.cleared), table.dispute, table.leaver, spent_ms, since
+        self._database.run(
+            "UPDATE games SET cleared = ?, dispute = ?, leaver = ?, spent_ms = ?,"
+            " running_since = ?, progress_crc = ? WHERE serial = ?",
+            *(*progress, crc32(json.encode(progress)), table.serial),
+        )
 
     def stored_hash(self, table: Table) -> object:
         return self._database.value("SELECT hash FROM games WHERE serial = ?", table.serial)
@@ -136,31 +150,34 @@ class GameStore:
         rows = self._database.rows(f"SELECT {_COLUMNS} FROM games {clauses}", *values)
         return [self._table(*row) for row in rows]
 
-    def _table(self, serial: int, game_id: str, first: str, second: str, *rest: Any) -> Table:
-        opening_json, outbox_json, stored_hash, referee, cleared, dispute, leaver = rest[:7]
-        spent_ms, running_since, counted = rest[7:]
-        query = "SELECT kind, seat, text, left_ms FROM facts WHERE game = ? ORDER BY number"
-        rows = self._database.rows(query, serial)
-        players = Player(first, "?"), Player(second, "?")
-        opening, facts = Opening(game_id, Terms("?", 1, {}, ""), players, ""), []
-        outbox: tuple[Proposal, ...] = ()
-        try:
-            stored = _OPENING.decode(opening_json)
-            one, other = (replace(p, id=q.id) for p, q in zip(stored.players, players, strict=True))
-            opening = replace(stored, id=game_id, players=(one, other))
-            facts = [Fact(*row) for row in convert(rows, list[tuple[Any, Any, str, Any]])]
-            outbox = _OUTBOX.decode(outbox_json)
-            damaged = states.check_after(opening, facts) != stored_hash
-        except (MsgspecError, ValueError, TypeError):
-            damaged = True
-        if damaged:
-            unreadable = states.without_rules(opening, DAMAGED)
-            agreed = replace(unreadable, check=states.check_after(opening, facts))
+    def _table(self, serial: int, *row: Any) -> Table:
+        """Damage to one part of a game's row costs only that part."""
+        index, (referee, stored_hash, opening_json, opening_crc) = row[:4], row[4:8]
+        (outbox_json, outbox_crc, progress_crc, counted), progress = row[8:12], row[12:]
+        opening = _opening(opening_json, None if crc32(opening_json) == opening_crc else index[:3])
+        facts, damaged = self._facts(serial)
+        check = states.check_after(opening, facts)
+        if damaged := damaged or check != stored_hash:
+            agreed = replace(states.without_rules(opening, DAMAGED), check=check)
         else:
             agreed = states.load(opening, facts)
+        is_open = index[3] if agreed.unreadable else agreed.result is None
+        if index != (true := (opening.id, *(each.id for each in opening.players), is_open)):
+            with suppress(StorageFailed):  # the store may be open only for reading
+                update = (
+                    "UPDATE games SET (id, first, second, open) = (?, ?, ?, ?) WHERE serial = ?"
+                )
+                self._database.run(update, *true, serial)
+        if crc32(outbox_json) != outbox_crc:
+            log.error("what was still to be sent in game %s is damaged: do it again", opening.id)
+            outbox_json = b"[]"
+        if crc32(json.encode(progress)) != progress_crc:
+            log.error("the time spent on this turn of game %s is damaged: it is 0", opening.id)
+            progress = _NO_PROGRESS
+        cleared, dispute, leaver, spent_ms, running_since = progress
         return Table(
             agreed=agreed,
-            state=shown(agreed, outbox),
+            state=shown(agreed, outbox := _OUTBOX.decode(outbox_json)),
             referee=referee,
             outbox=outbox,
             serial=serial,
@@ -172,6 +189,12 @@ class GameStore:
             spent_ms=spent_ms,
             running_since=running_since,
         )
+
+    def _facts(self, serial: int) -> tuple[list[Fact], bool]:
+        """A game's facts, and whether their numbers show damage."""
+        query = "SELECT number, kind, seat, text, left_ms FROM facts WHERE game = ? ORDER BY number"
+        rows = self._database.rows(query, serial)
+        return [Fact(*row[1:]) for row in rows], any(n != row[0] for n, row in enumerate(rows))
 
     # Challenges
 
@@ -192,6 +215,18 @@ class GameStore:
             OpenChallenge(sender, target, json.decode(terms, type=Terms), bool(first))
             for sender, target, terms, first in self._database.rows(query, user)
         ]
+
+
+def _opening(stored: bytes, ids: tuple[str, str, str] | None) -> Opening:
+    """If what is stored is damaged, the `ids` of the game and its players are given beside it."""
+    if ids is None:
+        return _OPENING.decode(stored)
+    try:
+        opening = _OPENING.decode(stored)
+    except (MsgspecError, ValueError):
+        opening = Opening("", Terms("?", 1, {}, ""), (Player("", "?"), Player("", "?")), "")
+    one, other = opening.players
+    return replace(opening, id=ids[0], players=(replace(one, id=ids[1]), replace(other, id=ids[2])))
 
 
 def only_match(prefix: str, ids: Iterable[str]) -> str:

@@ -40,7 +40,10 @@ CREATE TABLE games (
     leaver INTEGER,
     spent_ms INTEGER NOT NULL,
     running_since REAL,
-    due REAL                    -- when a clock of days runs out
+    due REAL,                   -- when a clock of days runs out
+    opening_crc INTEGER,
+    outbox_crc INTEGER,
+    progress_crc INTEGER        -- of the columns from cleared to running_since
 );
 CREATE INDEX games_by_players ON games (first, second);
 CREATE INDEX games_open_by_first ON games (first) WHERE open;

@@ -6,19 +6,18 @@ The receiver knows how far it has read, and skips what it has.
 """
 
 import codecs
-import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.hall.talk import MAX_CHAT_BYTES
 from teled.daemon.store.database import StorageFailed
+from teled.daemon.store.mail import KeptChat
 from teled.daemon.store.store import Store
 from teled.wire.messages import ResumeChat
-
-log = logging.getLogger(__name__)
 
 
 class ChatStreams:
@@ -49,7 +48,11 @@ class ChatStreams:
             raise ApiError("too_large", "nothing was queued: over 64 KiB of chat would be waiting")
         kept = replace(self._kept, unsent=self._kept.unsent + data)
         self._store.mail.keep_chat(self._peer_id, kept)
-        self._kept, self._untaken = kept, self._untaken + data
+        self._store.database.if_rolled_back(partial(self._hold, self._kept, self._untaken))
+        self._hold(kept, self._untaken + data)
+
+    def _hold(self, kept: KeptChat, untaken: bytes) -> None:
+        self._kept, self._untaken = kept, untaken
 
     def take(self) -> bytes:
         data, self._untaken = self._untaken, b""
@@ -63,8 +66,8 @@ class ChatStreams:
         if end:
             self._trimmed += end
             self._kept = replace(kept, unsent=kept.unsent[end:], sent_count=kept.sent_count + end)
-            with self._saving():
-                pass
+            with suppress(StorageFailed):  # then the peer skips what it is sent again
+                self._store.mail.keep_chat(self._peer_id, self._kept)
 
     def peer_resumes(self, resume: ResumeChat) -> None:
         kept, self._read_from = self._kept, resume
@@ -73,21 +76,15 @@ class ChatStreams:
 
     @contextmanager
     def reading(self, data: bytes) -> Iterator[str]:
-        """Give the new text. What is saved of it within is saved together with how far it goes."""
+        """Give the new text. What is saved of it within is saved together with how far it goes.
+
+        Raises StorageFailed. The call must then end with no receipt, so that the text comes again.
+        """
         text = self._decoder.decode(data[max(self._skip - self._read, 0) :])
         self._read += len(data)
         if self._read > self._skip:
             count = self._read_from.offset + self._read - len(self._decoder.getstate()[0])
             self._kept = replace(self._kept, read_stream=self._read_from.stream, read_count=count)
-        with self._saving():
+        with self._store.transaction():
+            self._store.mail.keep_chat(self._peer_id, self._kept)
             yield text
-
-    @contextmanager
-    def _saving(self) -> Iterator[None]:
-        """If this fails, the worst that follows is that some chat comes twice."""
-        try:
-            with self._store.transaction():
-                yield
-                self._store.mail.keep_chat(self._peer_id, self._kept)
-        except StorageFailed as error:
-            log.error("%s", error.message)

@@ -159,9 +159,11 @@ class Club:
 
     def _keep(self, letter: schema.Letter) -> None:
         room = self._hall.room
-        sent = letter.sent[: len(room.date())]
-        letter = schema.Letter(self._sender(letter.sender)[:100], sent, letter.text[:MAX_TEXT])
-        if not room.store.mail.has(room.owner.id, letter):  # or else its Response was lost
+        name, sent = letter.sender[:100], letter.sent[: len(room.date())]
+        letter = schema.Letter(self._sender(name), sent, letter.text[:MAX_TEXT])
+        # If its Response was lost, it came before, perhaps in a call whose host was the other end.
+        names = letter.sender, name, f"{name[:30]}@{self._peer.user.name}"
+        if not any(room.store.mail.has(room.owner.id, replace(letter, sender=n)) for n in names):
             self._hall.talk.keep_letter(self._peer.id, room.owner.user, letter)
 
 

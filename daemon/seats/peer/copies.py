@@ -90,7 +90,10 @@ class CopySide:
             self._channel.send(messages.Dispute(opened.game, "that station asked for no such game"))
             return None
         if table and table.serial and (table.referee != self._peer.id or is_watched):
-            raise BadMessage("a game whose id is another's")
+            why = f"game {table.id} is saved with another referee, so a copy may be damaged"
+            room.owner.notify(f"{self._peer.user.name}'s {why}.")
+            self._channel.send(messages.Dispute(opened.game, why))
+            return None
         self._live[fresh.id] = opened.live
         if is_watched:
             return self._hall.seating.show(self._tables.add(fresh, is_saved=False), self._owner)

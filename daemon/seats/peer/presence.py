@@ -16,6 +16,7 @@ from teled.daemon.seats.peer.chat import ChatStreams
 from teled.daemon.seats.peer.club import Club
 from teled.daemon.seats.peer.games import SharedGames
 from teled.daemon.seats.peer.sharing import Sharing
+from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.users import User
 from teled.daemon.table.table import Table
 from teled.daemon.table.view import GameEvent
@@ -149,6 +150,8 @@ class PeerPresence(Presence):
                 if cleaned := CLEAR.join(map(clean_chat, text.split(CLEAR))):
                     self._hall.talk.chat(self, cleaned)
                 self._last_complaint = ""
+            except StorageFailed:
+                raise
             except ApiError as error:
                 if error.name != self._last_complaint:
                     self._last_complaint = error.name
@@ -193,8 +196,11 @@ class PeerPresence(Presence):
         self._club.post_letters()
 
     def when_delivered(self, then: Callable[[bool], None]) -> None:
+        self._channel.when_delivered(then)
+
+    def when_answered(self, then: Callable[[bool], None]) -> None:
         if not self._games.copies.when_answered(then):
-            self._channel.when_delivered(then)
+            self.when_delivered(then)
 
     def ask(self, method: Method) -> Later[Any]:
         return self._club.ask(method)

@@ -224,7 +224,10 @@ class PeerSeat:
     def read_chat(self, data: bytes) -> Ending | None:
         if not (self._presence and self._is_here):
             return endings.kept_out(admission.REPLACED)
-        self._presence.read_chat(data)
+        try:
+            self._presence.read_chat(data)
+        except StorageFailed as error:
+            return _storage_ending(error)
         return None
 
     def outgoing(self, may_chat: bool) -> Outgoing:
