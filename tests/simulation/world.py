@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from contextlib import suppress
 from random import Random
 
 from teled.daemon.api.errors import ApiError
@@ -22,6 +23,7 @@ from teled.daemon.station.station import Station
 from teled.daemon.store.store import Store
 from teled.emulator.cable import Cable
 from teled.emulator.exchange import Exchange
+from tests.simulation.disk import Disk, PowerCut
 
 EPOCH = 552_000_000.0  # in 1987
 LISTENER = "listen://0.0.0.0:6400"
@@ -34,6 +36,10 @@ class Pending:
 
     def __init__(self, method):
         self.method, self.outcome, self.is_done = method, None, False
+
+
+class Booted:
+    """Watchers are given this when a host has a new station, before its lines open."""
 
 
 class Crashed:
@@ -86,6 +92,7 @@ class Socket:
     def __init__(self):
         self.host = self.connection = self.other = None
         self.arriving = deque()  # None is the end
+        self.is_stalled = False  # nothing arrives at this end for now
 
     def attach(self, host, connection, origin=None, terminal=None):
         self.host, self.connection, connection.put = host, connection, self._put
@@ -115,7 +122,7 @@ class Socket:
             self.close()
 
     def poll(self):
-        if not self.arriving:
+        if not self.arriving or self.is_stalled or self not in self.host.sockets:
             return False
         if (data := self.arriving.popleft()) is not None:
             self.host.feed(self.connection, Received(data))
@@ -142,6 +149,7 @@ class Host:
         self.ports = {n: SerialPort(self, *line[1:]) for n, line in enumerate(lines) if line[1]}
         self.store = Store(":memory:")
         self.store.set("private_key", self.random.randbytes(32))
+        self.disk = self.store.database.connection = Disk(self.store.database.connection, self.crash)
         self.watchers, self.events = [], []
         self.does_jobs = True
         self.boot()
@@ -149,10 +157,12 @@ class Host:
 
     def boot(self):
         self.booted_at, self.sockets = self.world.now, []
+        self.disk.is_off, self.disk.cut_after = False, None
         lines = [(each, self.secret) for each in self.lines]
         epoch = EPOCH + self.booted_at
         self.station = Station(self.store, self.settings, lines, self.random.randbytes, epoch)
         self.station.listeners += [self.events.append, self._tell]
+        self._tell(Booted())
         for number, (line, [connection]) in enumerate(
             zip(self.lines, self.station.lines, strict=True)
         ):
@@ -165,7 +175,12 @@ class Host:
 
     def crash(self):
         self._tell(Crashed())
-        self.station = None
+        station, self.station = self.station, None
+        if station:  # after a power cut it runs on, unheard, until it next touches the disk
+            station.listeners.clear()
+            for line in station.lines:
+                for connection in line:
+                    connection.put = lambda output: None
         for port in (*self.ports.values(), *self.sockets):
             port.close()
         self.sockets = []
@@ -216,24 +231,29 @@ class Host:
         return [event for event in self.events if isinstance(event, kind)]
 
     def step(self, work):
-        return self.station.step(self.now, work)
+        with suppress(PowerCut):
+            return self.station.step(self.now, work)
 
     def feed(self, connection, item):
         if self.station:
-            self.station.feed(connection, item, self.now)
+            with suppress(PowerCut):
+                self.station.feed(connection, item, self.now)
 
     def send(self, method):
         """Give the owner's method, without waiting."""
         pending = Pending(method)
 
         def settle(outcome):
-            pending.outcome, pending.is_done = outcome, True
-            self._tell(pending)
+            if self.station:
+                pending.outcome, pending.is_done = outcome, True
+                self._tell(pending)
 
         try:
             result = self.station.request(self.station.owner, method, self.now)
         except ApiError as error:
             result = error
+        except PowerCut:
+            return pending
         result.then(settle) if isinstance(result, Later) else settle(result)
         return pending
 
@@ -251,9 +271,11 @@ class Host:
                 result = job.work()
             except Exception as error:
                 result = error
-            self.station.finish(job, result, self.now)
+            with suppress(PowerCut):
+                self.station.finish(job, result, self.now)
         elif self.deadline is not None and self.deadline <= self.world.now:
-            self.station.tick(self.now)
+            with suppress(PowerCut):
+                self.station.tick(self.now)
         else:
             return False
         return True
