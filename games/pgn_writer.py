@@ -31,6 +31,8 @@ def write(
     reason: str | None = None,
     clock: str | None = None,
     rated: bool = False,
+    level: float | None = None,
+    abandoned_by: Seat | None = None,
     times: Sequence[float | None] = (),
     offers: Sequence[OfferNote] = (),
 ) -> str:
@@ -38,9 +40,10 @@ def write(
 
     `players` go by seat. With no `winner` the game is a draw, unless it is still going on
     (no `reason`) or was `abandoned`. `clock` is such as "5+3" or "3d", and `times`
-    gives the mover's seconds left after each move.
+    gives the mover's seconds left after each move. `level` is the computer's, if it played.
     """
     options = options or {}
+    abandoner = None if abandoned_by is None else players[abandoned_by]
     titled = options.get("variant") in catalog.variants(game)
     implied = {"variant": options["variant"]} if titled else {}
     usual = game.board(None, implied or None)
@@ -68,10 +71,12 @@ def write(
         "Rated": "Y" if rated else "N",
         "Player 1 Name": players[0],
         "Player 2 Name": players[1],
+        "ComputerLevel": f"{level:g}" if level else None,
         "RulesVersion": str(game.rules_version),
         "Options": json.dumps(chosen, sort_keys=True) if chosen else None,
         "Position": position if position != usual.position() else None,
         "Termination": reason,
+        "AbandonedBy": abandoner,
         "Result": score,
         **choice_tags,
     }

@@ -3,6 +3,8 @@
 # Any other reason reads "Home won by captures" or "drawn by agreement".
 _WINS = {
     "resignation": "{loser} resigned",
+    "abandoned": "{loser} abandoned the game, and lost",
+    "absence": "{winner} won: {loser} stayed away",
     "time": "{loser} ran out of time",
     "five_in_a_row": "{winner} won with five in a row",
     "king_captured": "{winner} won by capturing the king",
@@ -17,8 +19,10 @@ _DRAWS = {
 
 
 def describe(reason: str, winner: str | None, loser: str | None) -> str:
-    """Such as "Away resigned". The players' names are None if nobody won."""
+    """Such as "Away resigned". If nobody won, `loser` is whoever abandoned it, or None."""
     words = reason.replace("_", " ")
+    if winner is None and loser is not None and reason == "abandoned":
+        return f"abandoned by {loser}"
     if winner is None:
         return _DRAWS.get(reason, f"drawn by {words}")
     form = _WINS.get(reason, "{winner} won by {words}")

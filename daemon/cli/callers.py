@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from teled.daemon.cli.connecting import json_option, show, show_json, socket_opt
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.stations import FoundStation, all_stations, daemons_folder, state_dir_option
 from teled.daemon.client import ApiError
-from teled.daemon.client.wording import printable
+from teled.daemon.client.wording import local_time, printable
 
 _OUTCOMES = {"home": "they lost", "away": "they won", None: "no winner"}
 
@@ -66,10 +65,7 @@ def _calls_of(station: FoundStation, limit: int) -> list[PastCall]:
 
 
 def _describe(call: PastCall) -> Iterator[str]:
-    try:
-        when = f"{datetime.fromisoformat(call.started).astimezone():%Y-%m-%d %H:%M}"
-    except (ValueError, OverflowError):
-        when = call.started
+    when = local_time(call.started)
     minutes, seconds = divmod(round(call.seconds), 60)
     who = "an unknown caller"
     if call.peer:

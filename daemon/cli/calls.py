@@ -7,11 +7,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 
 import click
 import msgspec
 
 from teled.daemon.api import methods
+from teled.daemon.api.methods import LineName
 from teled.daemon.api.schema import ChatText, Snapshot, Status
 from teled.daemon.cli.connecting import (
     connected,
@@ -23,7 +25,7 @@ from teled.daemon.cli.connecting import (
 )
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
-from teled.daemon.client.protocol import typed_event, typed_result
+from teled.daemon.client.protocol import name_and_params, typed_event, typed_result
 from teled.daemon.client.wording import describe, describe_event, describe_status
 from teled.games.text import apply_backspaces
 
@@ -33,16 +35,23 @@ PROGRESS_SECONDS = 0.25  # between two looks at the queue, for the progress bar
 PAUSE_SECONDS = 2.0  # of silence, after which `watch` shows a line that is still being typed
 LINE_CHARS = 1000  # `watch` also shows an unfinished line once it is this long
 
+line_option = click.option(
+    "--line",
+    metavar="N|PORT",
+    callback=lambda _, __, text: int(text) if text and text.isdecimal() and len(text) < 9 else text,
+    help="One of the daemon's lines, by its number or its port.  [default: the first]",
+)
 command_option = click.option(
     "--command", metavar="TEXT", help="Send this instead, to a modem that is not Hayes compatible."
 )
 
 
 @click.command()
+@line_option
 @socket_option
 @json_option
-def status(socket: str | None, as_json: bool) -> None:
-    """Say what the daemon is doing.
+def status(line: LineName, socket: str | None, as_json: bool) -> None:
+    """Say what the daemon is doing, on each of its lines. With --json, on one.
 
     \b
     Example:
@@ -50,19 +59,39 @@ def status(socket: str | None, as_json: bool) -> None:
     """
     with connected(socket) as client:
         if as_json:
-            show_json(client.request("status"))
+            perform(client, methods.GetStatus(line), as_json)
             return
-        now, game = client.status(), client.game()
-    rows = {
-        "port": now.port and now.port + (" (direct)" if now.direct else ""),
-        "name": now.name,
-        "origin": now.origin,
-        "games": ", ".join(now.games),
-        "link": _describe_link(now),
-        "board": game and f"{game.game} {game.id}: {describe(game)}",
-        "note": now.message,
-    }
-    show(describe_status(now), *(f"  {key:6}  {text}" for key, text in rows.items() if text))
+        statuses, game = [client.status(line), *_later_lines(client, line)], client.game()
+    for now in statuses:
+        is_last, is_one_of_several = now is statuses[-1], len(statuses) > 1
+        rows = {
+            "port": now.port and now.port + (" (direct)" if now.direct else ""),
+            "name": is_last and now.name,
+            "origin": now.origin,
+            "call": _describe_seal(now),
+            "games": is_last and ", ".join(now.games),
+            "link": _describe_link(now),
+            "board": is_last and game and f"{game.game} {game.id}: {describe(game)}",
+            "here": is_last and now.callers > 1 and f"{now.callers} callers",
+            "note": now.message,
+        }
+        heading = f"line {now.line}: " * is_one_of_several + describe_status(now)
+        show(heading, *(f"  {key:6}  {text}" for key, text in rows.items() if text))
+
+
+def _later_lines(client: BlockingClient, line: LineName) -> Iterator[Status]:
+    with suppress(ApiError):  # at the first number that no line has
+        for number in count(2) if line is None else ():
+            if (now := client.status(number)).line != number:
+                return
+            yield now
+
+
+def _describe_seal(now: Status) -> str:
+    if now.peer is None:
+        return ""
+    sealed = "sealed" if now.peer.sealed else "not sealed"
+    return f"{sealed}, {'verified' if now.peer.verified else 'not verified'}"
 
 
 def _describe_link(now: Status) -> str:
@@ -80,9 +109,12 @@ def _describe_link(now: Status) -> str:
 @click.command()
 @click.argument("number", nargs=-1)
 @command_option
+@line_option
 @socket_option
 @json_option
-def dial(number: tuple[str, ...], command: str | None, socket: str | None, as_json: bool) -> None:
+def dial(
+    number: tuple[str, ...], command: str | None, line: LineName, socket: str | None, as_json: bool
+) -> None:
     """Call NUMBER, and wait until the opponent has greeted.
 
     \b
@@ -92,21 +124,22 @@ def dial(number: tuple[str, ...], command: str | None, socket: str | None, as_js
     """
     if bool(number) == (command is not None):
         raise BadInput("give either a number or --command")
-    _connect(methods.Dial(" ".join(number) if number else None, command), socket, as_json)
+    _connect(methods.Dial(" ".join(number) if number else None, command, line), socket, as_json)
 
 
 @click.command()
 @command_option
+@line_option
 @socket_option
 @json_option
-def answer(command: str | None, socket: str | None, as_json: bool) -> None:
+def answer(command: str | None, line: LineName, socket: str | None, as_json: bool) -> None:
     """Pick up, and wait until the opponent has greeted.
 
     \b
     Example:
       teled answer
     """
-    _connect(methods.Answer(command), socket, as_json)
+    _connect(methods.Answer(command, line), socket, as_json)
 
 
 def _connect(method: methods.Method, socket: str | None, as_json: bool) -> None:
@@ -122,9 +155,10 @@ def _connect(method: methods.Method, socket: str | None, as_json: bool) -> None:
 
 
 @click.command()
+@line_option
 @socket_option
 @json_option
-def hangup(socket: str | None, as_json: bool) -> None:
+def hangup(line: LineName, socket: str | None, as_json: bool) -> None:
     """Deliver what is queued and hang up. An unfinished game waits for the next call.
 
     It fails, saying how much, if some chat could not be delivered.
@@ -135,8 +169,8 @@ def hangup(socket: str | None, as_json: bool) -> None:
     """
     with connected(socket) as client:
         try:
-            with _delivery_bar(client):
-                reply = client.request("call.hangup")
+            with _delivery_bar(client, line):
+                reply = client.request(*name_and_params(methods.HangUp(line)))
         except KeyboardInterrupt:
             raise CommandFailed(
                 "interrupted; the daemon goes on delivering, then hangs up"
@@ -151,9 +185,9 @@ def hangup(socket: str | None, as_json: bool) -> None:
 
 
 @contextmanager
-def _delivery_bar(client: BlockingClient) -> Iterator[None]:
+def _delivery_bar(client: BlockingClient, line: LineName) -> Iterator[None]:
     """On a terminal, show the queued chat draining for as long as the block runs."""
-    if not sys.stderr.isatty() or not (total := client.status().link.queued):
+    if not sys.stderr.isatty() or not (total := client.status(line).link.queued):
         yield
         return
     done = threading.Event()
@@ -166,7 +200,7 @@ def _delivery_bar(client: BlockingClient) -> Iterator[None]:
             finished = False
             while not finished:
                 finished = done.wait(PROGRESS_SECONDS)
-                bar.update(total - watcher.status().link.queued - bar.pos)
+                bar.update(total - watcher.status(line).link.queued - bar.pos)
 
     drawer = threading.Thread(target=draw, daemon=True)
     drawer.start()
@@ -198,7 +232,7 @@ def say(text: tuple[str, ...], no_newline: bool, clear: bool, socket: str | None
             client.say(line if no_newline or line.endswith("\n") else line + "\n")
         elif text or not clear:
             piece = "\n"
-            for piece in _read_pieces():
+            for piece in read_pieces():
                 _say_when_there_is_room(client, piece)
             if not (no_newline or piece.endswith("\n")):
                 _say_when_there_is_room(client, "\n")
@@ -213,7 +247,7 @@ def _standard_input() -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig")
 
 
-def _read_pieces() -> Iterator[str]:
+def read_pieces() -> Iterator[str]:
     try:
         stream = _standard_input()
         while piece := stream.readline(PIECE_CHARS):
@@ -236,10 +270,11 @@ def _say_when_there_is_room(client: BlockingClient, piece: str) -> None:
 
 
 @click.command()
+@click.argument("name", required=False)
 @socket_option
 @json_option
-def watch(socket: str | None, as_json: bool) -> None:
-    """Print events as they happen, until interrupted.
+def watch(name: str | None, socket: str | None, as_json: bool) -> None:
+    """Print events as they happen, until interrupted. With NAME, follow that player's game.
 
     With --json each is one line, after a first of type `snapshot` that gives the present state.
 
@@ -247,12 +282,24 @@ def watch(socket: str | None, as_json: bool) -> None:
     Example:
       teled watch --json | jq -j 'select(.type == "chat.text") | .text'
     """
-    with connected(socket) as client, suppress(KeyboardInterrupt):
+    with connected(socket) as client, _watching(client, name), suppress(KeyboardInterrupt):
         if as_json:
             show_json({"type": "snapshot"} | client.request("events.subscribe"))
             _show_events(client)
         else:
             _describe_events(client, client.subscribe())
+
+
+@contextmanager
+def _watching(client: BlockingClient, name: str | None) -> Iterator[None]:
+    if name is not None:
+        client.watch(name)
+    try:
+        yield
+    finally:
+        if name is not None:
+            with suppress(ApiError, Disconnected):
+                client.watch()
 
 
 def _show_events(client: BlockingClient) -> None:
@@ -315,7 +362,7 @@ def rpc(method: str, params: str, socket: str | None) -> None:
     """
     if params == "-":
         params = ""
-        for piece in _read_pieces():
+        for piece in read_pieces():
             params += piece
             if len(params) > methods.MAX_REQUEST_BYTES:
                 raise BadInput("a request may be 1 MiB at most")

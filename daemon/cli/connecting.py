@@ -3,18 +3,23 @@
 import io
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
+from inspect import cleandoc
+from typing import Any, TypeAlias
 
 import click
 
-from teled.daemon.api.methods import Method, PreviewMove
+from teled.daemon.api.methods import Method
 from teled.daemon.cli.failure import CommandFailed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
 from teled.daemon.client.protocol import name_and_params, typed_result
-from teled.daemon.client.wording import describe, printable
+from teled.daemon.client.wording import describe_reply, printable
 from teled.games.protocol import GameError
 from teled.games.text import is_printable
+
+MethodMaker: TypeAlias = Callable[..., Method]
 
 socket_option = click.option(
     "--socket",
@@ -74,10 +79,35 @@ def show_json(value: object) -> None:
 
 
 def perform(client: BlockingClient, method: Method, as_json: bool) -> None:
-    """Call a method and print its result: as the daemon sent it, or else in a line."""
-    result = client.request(*name_and_params(method))
+    show_reply(method, client.request(*name_and_params(method)), as_json)
+
+
+def show_reply(method: Method, result: object, as_json: bool) -> None:
+    """Print a method's result: as the daemon sent it, or else in words."""
     if as_json:
         show_json(result)
     else:
-        words = describe(typed_result(method, result))
-        show(f"preview only: {words}" if isinstance(method, PreviewMove) else words)
+        show(*describe_reply(method, typed_result(method, result)))
+
+
+def _send(method: Method, as_json: bool, socket: str | None) -> None:
+    with connected(socket) as client:
+        perform(client, method, as_json)
+
+
+def sends(
+    *examples: str, by: Callable[..., None] = _send
+) -> Callable[[MethodMaker], click.Command]:
+    """Make a command of a function that gives a method. It sends that, and prints the result."""
+
+    def decorate(make: MethodMaker) -> click.Command:
+        @wraps(make)
+        def run(as_json: bool, **given: Any) -> None:
+            places = {key: given.pop(key) for key in ("socket", "state_dir") if key in given}
+            by(make(**given), as_json, **places)
+
+        heading = f"\b\nExample{'s' * (len(examples) > 1)}:"
+        text = "\n  ".join([f"{cleandoc(make.__doc__ or '')}\n\n{heading}", *examples])
+        return json_option(socket_option(click.command(help=text)(run)))
+
+    return decorate

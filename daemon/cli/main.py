@@ -21,11 +21,17 @@ GROUPS = {
     "Play a move at a time": dict.fromkeys(
         ("start", "move", "moves", "wait", "board", "hint", "offer", "accept", "decline"), "playing"
     )
-    | dict.fromkeys(("resign", "reset"), "playing"),
+    | dict.fromkeys(("resign", "claim", "reset", "open"), "playing"),
+    "Meet others": dict.fromkeys(
+        ("who", "challenge", "seek", "challenges", "withdraw", "rematch", "scores"), "club"
+    )
+    | dict.fromkeys(("tell", "shout", "ignore", "mail"), "club"),
     "Saved games": {"review": "review", "analyse": "analyse"}
-    | dict.fromkeys(("games", "export", "abandon"), "records"),
+    | dict.fromkeys(("games", "export", "abandon"), "records")
+    | dict.fromkeys(("import", "backup", "restore"), "copying"),
     "Run a line": {"check": "check", "unit": "unit"}
-    | dict.fromkeys(("calls", "block", "unblock"), "callers"),
+    | dict.fromkeys(("calls", "block", "unblock", "forget"), "callers")
+    | dict.fromkeys(("users", "kick", "passwd", "welcome"), "accounts"),
     "Bots and scripts": {"bot": "bot", "match": "match.command", "watch": "calls", "rpc": "calls"},
     "Test": {"emulate": "emulate", "replay": "replay", "dump": "replay"},
 }
@@ -50,7 +56,8 @@ class LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"{__package__}.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        # Python has its own use for `import` and `open`.
+        command: click.Command = vars(module).get(f"{cmd_name}_command") or vars(module)[cmd_name]
         return command
 
     def invoke(self, ctx: click.Context) -> object:

@@ -4,17 +4,20 @@ import math
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
 
 from teled.daemon.api import methods
-from teled.daemon.api.schema import Game, OfferKind, Options, Side
+from teled.daemon.api.methods import Method
+from teled.daemon.api.schema import Game, OfferKind, Options
 from teled.daemon.cli.connecting import (
+    MethodMaker,
     connected,
     failing,
     json_option,
-    perform,
+    sends,
     show,
     show_json,
     socket_option,
@@ -28,7 +31,7 @@ from teled.daemon.client.wording import describe, describe_rules
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
-id_option = click.option("--id", metavar="ID", help="Refuse unless this is the game on the board.")
+id_option = click.option("--id", metavar="ID", help="In this game, whichever is on the board.")
 game_options = click.option(
     "--option",
     "options",
@@ -38,43 +41,48 @@ game_options = click.option(
 )
 
 
-@click.command()
-@click.argument("game", required=False)
-@click.option(
-    "--first",
-    type=click.Choice(["home", "away"], case_sensitive=False),
-    default="home",
-    show_default=True,
-    help="Who moves first.",
-)
-@click.option("--position", metavar="PIECES", help="Start from this, in the game's notation.")
-@game_options
-@click.option("--clock", metavar="MIN+SEC", help="Minutes for each side, and seconds added a move.")
-@socket_option
-@json_option
-def start(
-    game: str | None,
-    first: Side,
-    position: str | None,
-    options: tuple[str, ...],
-    clock: str | None,
-    socket: str | None,
-    as_json: bool,
-) -> None:
-    """Start GAME with the opponent. `teled status` lists the games; the first is the default.
+def terms_options(make: MethodMaker) -> MethodMaker:
+    """The parameters that say what is to be played, for `requested_game`."""
+    for option in (
+        click.option("--rated", is_flag=True, help="Let the result count in the ratings."),
+        click.option(
+            "--clock",
+            metavar="MIN+SEC",
+            help="Minutes for each side and seconds added a move, or days a move: 5+3, or 3d.",
+        ),
+        game_options,
+        click.option("--position", metavar="PIECES", help="Start from this, in its notation."),
+        click.option(
+            "--first",
+            type=click.Choice(["home", "away"], case_sensitive=False),
+            default="home",
+            show_default=True,
+            help="Who moves first.",
+        ),
+        click.argument("game", required=False),
+    ):
+        option(make)
+    return make
 
-    \b
-    Examples:
-      teled start --first away
-      teled start --clock 5+3 --option variant=keryo
-    """
+
+def requested_game(kind: type[methods.StartGame], **terms: Any) -> Method:
     from teled.games.catalog import DEFAULT
 
-    method = methods.StartGame(
-        DEFAULT if game is None else game, first, position, read_options(options), clock
-    )
-    with connected(socket) as client:
-        perform(client, method, as_json)
+    terms["game"] = DEFAULT if terms["game"] is None else terms["game"]
+    terms["options"] = read_options(terms["options"])
+    return kind(**terms)
+
+
+@sends(
+    "teled start --first away",
+    "teled start --clock 5+3 --option variant=keryo",
+    "teled start pente --against Ann --rated --clock 3d",
+)
+@click.option("--against", metavar="NAME", help="Challenge this player, and wait for the answer.")
+@terms_options
+def start(**terms: object) -> Method:
+    """Start GAME with the opponent. `teled status` lists the games; the first is the default."""
+    return requested_game(methods.StartGame, **terms)
 
 
 def read_options(options: tuple[str, ...]) -> Options | None:
@@ -90,32 +98,27 @@ def read_options(options: tuple[str, ...]) -> Options | None:
     return values or None
 
 
-@click.command()
+@sends("teled move K10", "teled move 'b1c3 c3@W' --id 3f2a")
 @click.argument("words", metavar="MOVE", nargs=-1, required=True)
 @id_option
 @click.option("--ply", type=click.IntRange(0), help="Refuse unless so many moves have been made.")
 @click.option("--preview", is_flag=True, help="Say what the move would do, and play nothing.")
-@socket_option
-@json_option
-def move(
-    words: tuple[str, ...],
-    id: str | None,
-    ply: int | None,
-    preview: bool,
-    socket: str | None,
-    as_json: bool,
-) -> None:
+def move(words: tuple[str, ...], id: str | None, ply: int | None, preview: bool) -> Method:
     """Make home's move. Once this succeeds, the move is saved.
 
-    \b
-    Examples:
-      teled move K10
-      teled move 'b1c3 c3@W'
+    With no call up it goes with the next, unless the game has a clock of minutes.
     """
     text = " ".join(words)
-    method = methods.PreviewMove(text) if preview else methods.MakeMove(text, id, ply)
-    with connected(socket) as client:
-        perform(client, method, as_json)
+    if preview and id is not None:
+        raise BadInput("--preview is for the game on the board: `teled open ID` puts one there")
+    return methods.PreviewMove(text) if preview else methods.MakeMove(text, id, ply)
+
+
+@sends("teled open 3f2a")
+@click.argument("id")
+def open_command(id: str) -> Method:
+    """Put one of your games on the board. The start of its ID is enough."""
+    return methods.OpenGame(id.strip().lower())
 
 
 @click.command()
@@ -142,24 +145,17 @@ def moves(played: bool, socket: str | None, as_json: bool) -> None:
         show(*listed)
 
 
-@click.command()
+@sends("teled wait --timeout 60 && teled board")
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Fail after this.")
 @click.option("--after", metavar="ID", help="Ignore this finished game, and wait for the next.")
-@socket_option
-@json_option
-def wait(timeout: float | None, after: str | None, socket: str | None, as_json: bool) -> None:
+def wait(timeout: float | None, after: str | None) -> Method:
     """Wait until home can move or the game is over.
 
     It also waits for a game to start, and for the call that resumes a suspended one.
-
-    \b
-    Example:
-      teled wait --timeout 60 && teled board
     """
     if timeout is not None and math.isnan(timeout):
         raise BadInput("--timeout takes a number of seconds")
-    with connected(socket) as client:
-        perform(client, methods.WaitForTurn(timeout, after), as_json)
+    return methods.WaitForTurn(timeout, after)
 
 
 @click.command()
@@ -223,19 +219,18 @@ def _show_board(game: Game, diagram: str) -> None:
     )
 
 
-@click.command()
+@sends("teled resign")
 @id_option
-@socket_option
-@json_option
-def resign(id: str | None, socket: str | None, as_json: bool) -> None:
-    """Resign the game on the board.
+def resign(id: str | None) -> Method:
+    """Resign the game on the board."""
+    return methods.Resign(id)
 
-    \b
-    Example:
-      teled resign
-    """
-    with connected(socket) as client:
-        perform(client, methods.Resign(id), as_json)
+
+@sends("teled claim")
+@id_option
+def claim(id: str | None) -> Method:
+    """Take the win from an opponent who has left a rated game."""
+    return methods.Claim(id)
 
 
 @click.command()
@@ -251,51 +246,33 @@ def reset(socket: str | None) -> None:
         client.reset()
 
 
-@click.command()
+@sends("teled offer draw")
 @click.argument(
     "kind", metavar="draw|takeback", type=click.Choice(["draw", "takeback"], case_sensitive=False)
 )
-@socket_option
-@json_option
-def offer(kind: OfferKind, socket: str | None, as_json: bool) -> None:
+@id_option
+def offer(kind: OfferKind, id: str | None) -> Method:
     """Offer a draw, or ask to take back home's last move.
 
     The offer stands until the opponent answers or moves. `teled watch` shows the answer.
-
-    \b
-    Example:
-      teled offer draw
     """
-    with connected(socket) as client:
-        perform(client, methods.MakeOffer(kind), as_json)
+    return methods.MakeOffer(kind, id)
 
 
-@click.command()
-@socket_option
-@json_option
-def accept(socket: str | None, as_json: bool) -> None:
-    """Accept the opponent's offer of a draw, or grant a take-back.
-
-    \b
-    Example:
-      teled accept
-    """
-    with connected(socket) as client:
-        perform(client, methods.AcceptOffer(), as_json)
+@sends("teled accept", "teled accept Ann")
+@click.argument("name", required=False)
+@id_option
+def accept(name: str | None, id: str | None) -> Method:
+    """Accept the opponent's offer or the latest challenge, or NAME's challenge or seek."""
+    return methods.AcceptOffer(id) if name is None else methods.AcceptChallenge(name)
 
 
-@click.command()
-@socket_option
-@json_option
-def decline(socket: str | None, as_json: bool) -> None:
-    """Refuse the opponent's offer of a draw or request for a take-back.
-
-    \b
-    Example:
-      teled decline
-    """
-    with connected(socket) as client:
-        perform(client, methods.DeclineOffer(), as_json)
+@sends("teled decline")
+@click.argument("name", required=False)
+@id_option
+def decline(name: str | None, id: str | None) -> Method:
+    """Refuse the opponent's offer or the latest challenge, or NAME's challenge."""
+    return methods.DeclineOffer(id) if name is None else methods.DeclineChallenge(name)
 
 
 @click.command()
@@ -321,6 +298,8 @@ def hint(level: float, socket: str | None, as_json: bool) -> None:
         game = client.game()
         if game is None or game.result is not None:
             raise ApiError("no_game", "no game is being played")
+        if game.rated:
+            raise ApiError("wrong_state", "a rated game allows no hint")
         if game.turn != "home":
             raise ApiError("not_your_turn", "it is away's turn")
         move = choose_move(game, level, seed=0)

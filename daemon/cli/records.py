@@ -25,7 +25,7 @@ from teled.daemon.cli.connecting import (
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.stations import FoundStation, all_stations, state_dir_option
 from teled.daemon.client import ApiError, BlockingClient
-from teled.daemon.client.wording import describe_standing, printable, start_time
+from teled.daemon.client.wording import describe_standing, local_time, printable
 
 if TYPE_CHECKING:
     from teled.daemon.table.table import Table
@@ -59,14 +59,13 @@ def games(limit: int | None, socket: str | None, state_dir: Path | None, as_json
 
 
 def _row(game: Game) -> tuple[str, ...]:
-    started = start_time(game)
-    when = f"{started.astimezone():%Y-%m-%d %H:%M}" if started else "-"
     name = "/".join(filter(None, (game.game, str(game.options.get("variant", "")))))
     standing = describe_standing(game)
     if game.seated and game.turn == "home" and not (game.disputed or game.unreadable):
         standing += " (your move)"
     who = game.peer.name if game.seated else " against ".join(game.players)
-    return game.id, when, name, str(game.ply), standing, who
+    who += f" (level {game.level:g})" if game.level else ""
+    return game.id, local_time(game.started), name, str(game.ply), standing, who
 
 
 @click.command()

@@ -2,16 +2,17 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 from teled.daemon.api import methods, paths
-from teled.daemon.cli.connecting import failing
+from teled.daemon.cli.connecting import MethodMaker, failing, sends, show_reply
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.client import ApiError, BlockingClient, Disconnected
 from teled.daemon.client.discovery import running_sockets
@@ -38,6 +39,7 @@ class FoundStation:
 
     folder: Path | None
     client: BlockingClient | None = None
+    is_named: bool = False  # by an option or the environment
 
     @property
     def readable_folder(self) -> Path:
@@ -86,10 +88,10 @@ def all_stations(
         for path in [chosen] if chosen else running_sockets():
             with suppress(*(() if chosen and not state_dir else (Disconnected,))):
                 client = stack.enter_context(BlockingClient(path))
-                found.append(FoundStation(_folder_of(client), client))
+                found.append(FoundStation(_folder_of(client), client, bool(chosen or state_dir)))
         if state_dir is not None:
             found = [each for each in found if each.folder == state_dir.resolve()]
-            found = found or [FoundStation(state_dir)]
+            found = found or [FoundStation(state_dir, is_named=True)]
         elif not chosen:
             running = {each.folder for each in found}
             found += [FoundStation(each) for each in _own_folders() if each not in running]
@@ -116,6 +118,16 @@ def one_station(
             listed = ", ".join(str(each.folder or "one that is running") for each in found)
             raise CommandFailed(f"choose a station with --socket or --state-dir: {listed}")
         yield FoundStation(usual)
+
+
+def sends_to_a_station(*examples: str) -> Callable[[MethodMaker], click.Command]:
+    """As `sends`, for a method that needs no daemon."""
+
+    def send(method: methods.Method, as_json: bool, **places: Any) -> None:
+        with one_station(**places) as station:
+            show_reply(method, msgspec.to_builtins(station.ask(method)), as_json)
+
+    return lambda make: state_dir_option(sends(*examples, by=send)(make))
 
 
 def daemons_folder() -> Path:

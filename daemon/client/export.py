@@ -10,6 +10,7 @@ def to_pgn(game: Game) -> str:
     """Raises GameError if the game's rules are not installed."""
     names = (printable(game.name) or "home", printable(game.peer.name) or "away")
     winner = game.result.winner if game.result else None
+    abandoner = game.result and game.result.by
     return pgn.write(
         catalog.load(game.game, game.rules_version),
         game.moves,
@@ -21,6 +22,8 @@ def to_pgn(game: Game) -> str:
         reason=game.result.reason if game.result else None,
         clock=game.time_control,
         rated=game.rated,
+        level=game.level,
+        abandoned_by=Seat(abandoner != game.first) if abandoner else None,
         times=game.times,
         offers=_offer_notes(game),
     )

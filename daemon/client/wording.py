@@ -1,10 +1,14 @@
 """States, games and events as lines for people."""
 
+from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
-from teled.daemon.api import schema
-from teled.daemon.api.schema import AnyEvent, Game, Status
-from teled.daemon.screen.wording import WISHES, time_left
+from teled.daemon.api import methods, schema
+from teled.daemon.api.schema import AnyEvent, Game, Side, Status
+from teled.daemon.screen import listings
+from teled.daemon.screen.listings import time_left
+from teled.daemon.screen.wording import WISHES
 from teled.games.text import is_printable
 
 
@@ -14,6 +18,38 @@ def printable(line: str) -> str:
         return line
     spaced = line.replace("\t", " ")
     return "".join(each if is_printable(each) else "\N{REPLACEMENT CHARACTER}" for each in spaced)
+
+
+def describe_reply(method: methods.Method, result: Any) -> list[str]:
+    if isinstance(result, Status | Game):
+        return ["preview only: " * isinstance(method, methods.PreviewMove) + describe(result)]
+    match method:
+        case methods.ListPresent():
+            return list(map(_describe_person, result))
+        case methods.ListChallenges():
+            return list(map(describe_challenge, result)) or ["No challenge is open."]
+        case methods.ListMail():
+            return list(map(listings.letter, result)) or ["You have no letters."]
+        case methods.SetWelcome():
+            return list(filter(None, result.split("\n")))
+        case methods.AskForGame() | methods.Rematch():
+            return ["Asked. `teled wait` returns at your first turn."]
+        case methods.Kick(name):
+            return [f"Hung up on {name}."]
+        case methods.SetPassword(name):
+            return [f"{name} has a new password."]
+    return listings.reply(method, result, "")
+
+
+def _describe_person(person: schema.Person) -> str:
+    about = " (a guest)" * person.guest + (f" from {person.origin}" if person.origin else "")
+    return person.name + about + (f": {person.playing}, {person.game}" if person.game else "")
+
+
+def describe_challenge(challenge: schema.Challenge) -> str:
+    wish = f"challenges {challenge.against} to" if challenge.against else "seeks"
+    order = "first" if challenge.first == challenge.sender else "second"
+    return f"{challenge.sender} {wish} {listings.terms(challenge)}, moving {order}"
 
 
 def describe(result: Status | Game) -> str:
@@ -35,20 +71,28 @@ def describe_status(status: Status) -> str:
 def describe_standing(game: Game) -> str:
     """Whose turn it is, or how the game ended."""
     if game.result is not None:
-        return describe_result(game.result)
+        return describe_result(game, game.result)
     if game.unreadable is not None:
         return f"kept, but cannot be read for now: {game.unreadable}"
     if game.disputed is not None:
         return f"disputed: {game.disputed}"
-    return f"{'suspended, ' if game.suspended else ''}{game.turn} to move"
+    return f"{'suspended, ' if game.suspended else ''}{_player(game, game.turn)} to move"
 
 
-def describe_result(result: schema.Result) -> str:
+def _player(game: Game, side: Side | None) -> str:
+    """The side, or in a game that others play, their name."""
+    return str(side) if game.seated else game.name if side == "home" else game.peer.name
+
+
+def describe_result(game: Game, result: schema.Result) -> str:
     """Scripts search for these words, so they keep one form: "away won by resignation"."""
     reason = result.reason.replace("_", " ")
-    if result.winner is not None:
-        return f"{result.winner} won by {reason}"
-    return reason if reason == "abandoned" else f"drawn by {reason}"
+    if reason == "abandoned":
+        words = f"abandoned by {_player(game, result.by)}" if result.by else reason
+        return f"{words}: {_player(game, result.winner)} won" if result.winner else words
+    return (
+        f"{_player(game, result.winner)} won by {reason}" if result.winner else f"drawn by {reason}"
+    )
 
 
 def describe_rules(game: Game) -> str:
@@ -58,33 +102,38 @@ def describe_rules(game: Game) -> str:
         for name, value in sorted(game.options.items())
         if value is not False
     ]
-    return ", ".join([*chosen, f"clock {game.time_control}"] if game.time_control else chosen)
+    clock = game.time_control and f"clock {game.time_control}"
+    level = f"level {game.level:g}" if game.level else ""
+    return ", ".join(filter(None, [*chosen, clock, "rated" * game.rated, level]))
 
 
 def describe_offer(game: Game) -> str:
     if game.offer is None:
         return ""
-    return f"{game.offer.side} {WISHES[game.offer.kind]}"
+    return f"{_player(game, game.offer.side)} {WISHES[game.offer.kind]}"
 
 
 def describe_clock(game: Game) -> str:
     if game.clock is None:
         return ""
-    return f"home has {time_left(game.clock.home)}, away {time_left(game.clock.away)}"
+    home, away = _player(game, "home"), _player(game, "away")
+    return f"{home} has {time_left(game.clock.home)}, {away} {time_left(game.clock.away)}"
 
 
 def describe_last_move(game: Game) -> str:
     if game.last is None:
         return "no moves yet"
     removed = ", ".join(f"{gone.piece} on {gone.square}" for gone in game.last.removed)
-    return f"{game.last.side} played {game.last.move}" + (removed and f", removing {removed}")
+    mover = _player(game, game.last.side)
+    return f"{mover} played {game.last.move}" + (removed and f", removing {removed}")
 
 
 def describe_event(event: AnyEvent) -> str:
     match event:
         case schema.StatusChanged(status=status):
             why = (status.message or event.reason) if event.reason else None
-            return describe_status(status) + (f": {why}" if why else "")
+            line = f"line {status.line}: " * (status.line > 1)
+            return line + describe_status(status) + (f": {why}" if why else "")
         case schema.Ring():
             caller = " ".join(part for part in (event.number, event.name) if part)
             return f"ring {event.count}" + (caller and f" from {caller}")
@@ -98,6 +147,16 @@ def describe_event(event: AnyEvent) -> str:
             return f"move {event.ply} delivered"
         case schema.GameDisputed(game=game):
             return f"{game.game} disputed: {event.reason}"
+        case schema.Told():
+            return listings.told(event)
+        case schema.Challenged(challenge):
+            return f"challenge: {describe_challenge(challenge)}"
+        case schema.ChallengeEnded(challenge, reason):
+            return f"challenge {reason}: {describe_challenge(challenge)}"
+        case schema.Hinted():
+            return f"hint: {event.move}"
+        case schema.TurnCame(game):
+            return f"your move in {game.game} {game.id}, against {game.peer.name}"
         case _:
             return _describe_change(event, event.game)
 
@@ -114,7 +173,7 @@ def _describe_change(event: schema.Event, game: Game) -> str:
         case schema.GameOffered():
             return describe_offer(game)
         case schema.GameDeclined() if game.offers:
-            return f"{game.offers[-1].side}'s offer was declined"
+            return f"{_player(game, game.offers[-1].side)}'s offer was declined"
         case schema.GameTakenBack():
             return f"taken back to move {game.ply}, {standing}"
         case schema.GameEnded():
@@ -128,8 +187,15 @@ def _describe_change(event: schema.Event, game: Game) -> str:
 
 
 def start_time(game: Game) -> datetime | None:
-    """When a game began, if its journal gives a date."""
+    """When a game began, if that is known."""
     try:
         return datetime.fromisoformat(game.started or "")
     except ValueError:
         return None
+
+
+def local_time(date: str | None) -> str:
+    """An ISO 8601 date in this time zone, to the minute, or else a dash."""
+    with suppress(ValueError, OverflowError, OSError):
+        return f"{datetime.fromisoformat(date or '').astimezone():%Y-%m-%d %H:%M}"
+    return "-"

@@ -64,7 +64,8 @@ class Presence:
         state, names = after.state, [player.name for player in after.opening.players]
         if state.result and not before.state.result:
             won = state.result.winner
-            winner, loser = (None, None) if won is None else (names[won], names[1 - won])
+            lost = state.result.abandoned_by if won is None else 1 - won
+            winner, loser = (None if each is None else names[each] for each in (won, lost))
             how = results.describe(state.result.reason, winner, loser)
             self.notify(f"Your game with {names[1 - seat]} is over: {how}.")
         elif after.dispute and not before.dispute:

@@ -126,9 +126,9 @@ def played(game: Game) -> ShownGame:
     )
     result = ""
     if game.result:
-        winner, loser = {"home": (home, away), "away": (away, home), None: (None, None)}[
-            game.result.winner
-        ]
+        by_side: dict[object, str] = {"home": home, "away": away}
+        lost = {"home": "away", "away": "home", None: game.result.by}[game.result.winner]
+        winner, loser = by_side.get(game.result.winner), by_side.get(lost)
         result = wording.result(game.result.reason, winner, loser)
         result = f"{result[:-1]}, at level {game.level:g}." if game.level else result
     date = (game.started or "")[:10]

@@ -1,7 +1,7 @@
 """Copies a store to a file, and puts such a copy back. Each function raises StateError."""
 
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
@@ -32,6 +32,17 @@ def restore(folder: Path, file: Path) -> Path | None:
         kept = _keep(folder / STORE_FILE) if (folder / STORE_FILE).exists() else None
         _copy(backup, folder / STORE_FILE)
     return kept
+
+
+def folder_of(file: Path, candidates: list[Path]) -> Path | None:
+    """The folder whose station this is a backup of."""
+    with closing(_checked(file, "is not a sound backup", is_thorough=False)) as backup:
+        key = backup.setting("private_key")
+    for folder in candidates:
+        with suppress(StateError, StorageFailed), closing(folders.open_to_read(folder)) as store:
+            if store.setting("private_key") == key:
+                return folder
+    return None
 
 
 def _copy(store: Store, file: Path) -> None:

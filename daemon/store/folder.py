@@ -61,8 +61,8 @@ def open_to_write(folder: Path) -> Store:
     """For a command's short change, whether or not a daemon runs. Raises StateError."""
     with explained(folder):
         if not (folder / STORE_FILE).exists():
-            with locked(folder):
-                _create(folder, None)
+            with holding(folder):
+                pass
         return Store(str(folder / STORE_FILE))
 
 

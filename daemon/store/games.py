@@ -127,16 +127,17 @@ class GameStore:
     def open_copies(self, owner: str, referee: str) -> list[str]:
         """The owner's games that have not ended, and that this station referees."""
         return self._database.column(
-            "SELECT id, serial FROM games WHERE open AND first = ?1 AND referee = ?2 UNION ALL"
-            " SELECT id, serial FROM games WHERE open AND second = ?1 AND referee = ?2"
-            " ORDER BY serial",
+            "SELECT id FROM games INDEXED BY games_open_by_referee"
+            " WHERE open AND referee = ?2 AND ?1 IN (first, second) ORDER BY serial",
             *(owner, referee),
         )
 
     def latest_id(self, one: str, other: str) -> str | None:
         found: str | None = self._database.value(
-            "SELECT id FROM games WHERE (first = ?1 AND second = ?2)"
-            " OR (first = ?2 AND second = ?1) ORDER BY serial DESC LIMIT 1",
+            "SELECT id FROM games WHERE serial IN ("
+            " (SELECT max(serial) FROM games WHERE first = ?1 AND second = ?2),"
+            " (SELECT max(serial) FROM games WHERE first = ?2 AND second = ?1)"
+            ") ORDER BY serial DESC",
             *(one, other),
         )
         return found

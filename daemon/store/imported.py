@@ -1,5 +1,6 @@
 """Keeps the games of PGN files. Nobody here has a seat in them, so they are never played on."""
 
+from contextlib import suppress
 from hashlib import sha256
 
 from msgspec import json
@@ -11,6 +12,8 @@ from teled.daemon.table.clock import MAX_LEFT_MS, TimeControl, parse_time_contro
 from teled.daemon.table.facts import Fact, Opening, Player, Terms
 from teled.daemon.table.table import Table
 from teled.games import pgn
+from teled.games.players import parse_level
+from teled.games.protocol import GameError
 from teled.games.text import clean_line
 from teled.wire.kinds import FactKind
 
@@ -21,8 +24,14 @@ _LOSERS = {"1-0": 1, "0-1": 0}
 _LOSSES: dict[str | None, FactKind] = {"time": "time", "abandoned": "forfeit", "forfeit": "forfeit"}
 
 
-def add_game(store: Store, record: pgn.Record) -> bool:
-    """Keep a game that has no fault. Gives false if it was there already."""
+def add(store: Store, tables: list[Table]) -> int:
+    """Keep those that are not there already, and give their number."""
+    with store.transaction():
+        return len([store.games.add(each) for each in tables if not store.games.ids_from(each.id)])
+
+
+def table_of(record: pgn.Record) -> Table:
+    """The record has no fault. The same game always gets the same id."""
     assert record.game
     assert record.board
     options, position = dict(record.board.options), record.start or ""
@@ -33,13 +42,12 @@ def add_game(store: Store, record: pgn.Record) -> bool:
     started = f"{record.started.isoformat()}Z" if record.started else ""
     told_apart_by = terms, record.players, started, record.moves, record.result
     game_id = sha256(json.encode(told_apart_by, order="sorted")).hexdigest()[:ID_DIGITS]
-    if store.games.ids_from(game_id):
-        return False
     first, second = (Player(IMPORTED, clean_line(name)) for name in record.players)
     facts = _moves_and_offers(record, terms) + ([] if record.board.outcome else _ending(record))
+    with suppress(GameError):
+        facts.insert(0, Fact("level", None, str(parse_level(record.tags.get("computerlevel", "")))))
     state = states.load(Opening(game_id, terms, (first, second), started), facts)
-    store.games.add(Table(agreed=state, state=state, cleared=True))
-    return True
+    return Table(agreed=state, state=state, cleared=True)
 
 
 def _clock(record: pgn.Record) -> TimeControl | None:
@@ -73,7 +81,9 @@ def _ending(record: pgn.Record) -> list[Fact]:
             return [Fact("claim", 1 - loser)]
         return [Fact(_LOSSES.get(record.reason, "resign"), loser)]
     if record.result == "*":
-        return [Fact("abandon", None)] if record.reason == "abandoned" else []
+        by = record.tags.get("abandonedby")
+        seat = record.players.index(by) if by in record.players else None
+        return [Fact("abandon", seat)] if record.reason == "abandoned" else []
     if record.reason == "resignation":
         return [Fact("resign", None)]
     askers = [int(each.seat) for each in record.offers if each.answer == "accepted"]

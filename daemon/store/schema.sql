@@ -18,6 +18,17 @@ CREATE TABLE users (
 CREATE INDEX users_by_folded ON users (folded);
 CREATE INDEX users_by_shape ON users (shape);
 CREATE INDEX users_passing ON users (id) WHERE kind = 'passing' AND folded IS NOT NULL;
+CREATE INDEX users_owner ON users (id) WHERE kind = 'owner';
+
+-- The setting 'names' counts the users who hold a name.
+INSERT INTO settings VALUES ('names', 0);
+CREATE TRIGGER name_taken AFTER INSERT ON users WHEN new.folded IS NOT NULL BEGIN
+    UPDATE settings SET value = value + 1 WHERE name = 'names';
+END;
+CREATE TRIGGER name_changed AFTER UPDATE ON users
+WHEN (old.folded IS NULL) != (new.folded IS NULL) BEGIN
+    UPDATE settings SET value = value + iif(new.folded IS NULL, -1, 1) WHERE name = 'names';
+END;
 
 -- Which secrets each station has proved, by their fingerprints.
 CREATE TABLE proofs (user TEXT, secret BLOB, PRIMARY KEY (user, secret)) WITHOUT ROWID;
@@ -48,6 +59,7 @@ CREATE TABLE games (
 CREATE INDEX games_by_players ON games (first, second);
 CREATE INDEX games_open_by_first ON games (first) WHERE open;
 CREATE INDEX games_open_by_second ON games (second) WHERE open;
+CREATE INDEX games_open_by_referee ON games (referee) WHERE open;
 CREATE INDEX games_by_due ON games (due) WHERE due IS NOT NULL;
 
 CREATE TABLE facts (
@@ -71,11 +83,11 @@ CREATE TABLE results (
     ended REAL NOT NULL,
     PRIMARY KEY (user, opponent, serial)
 ) WITHOUT ROWID;
-CREATE INDEX results_by_end ON results (ended);
 CREATE INDEX results_by_serial ON results (serial);
 
 -- The sums of the results. The row whose game is '' covers all games, and has the latest rating.
 CREATE TABLE scores (
+    day INTEGER,                -- since 1970, or -1 for all time, whose rows have the ratings
     game TEXT,
     user TEXT,
     wins INTEGER NOT NULL,
@@ -85,8 +97,9 @@ CREATE TABLE scores (
     deviation REAL,
     volatility REAL,
     rated_at REAL,
-    PRIMARY KEY (game, user)
+    PRIMARY KEY (day, game, user)
 ) WITHOUT ROWID;
+CREATE INDEX scores_by_place ON scores (day, game, wins DESC, draws DESC, losses);
 
 CREATE TABLE challenges (
     sender TEXT,

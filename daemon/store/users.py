@@ -47,9 +47,12 @@ class UserStore:
         """Without `holds_name`, the name is only shown, and is free for another."""
         forms = (names.folded(user.name), names.shape(user.name)) if holds_name else (None, None)
         values = (*(getattr(user, field) for field in User.__struct_fields__), *forms)
-        marks = ", ".join("?" * len(values))
+        columns = f"{_COLUMNS}, folded, shape"
+        marks = ", ".join(f"?{place}" for place in range(1, len(values) + 1))
         self._database.run(
-            f"REPLACE INTO users ({_COLUMNS}, folded, shape) VALUES ({marks})", *values
+            f"INSERT INTO users ({columns}) VALUES ({marks})"
+            f" ON CONFLICT (id) DO UPDATE SET ({columns}) = ({marks})",
+            *values,
         )
 
     def get(self, user_id: str) -> User | None:
@@ -70,7 +73,7 @@ class UserStore:
         )
 
     def count_kept(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM users WHERE folded IS NOT NULL"))
+        return int(self._database.value("SELECT value FROM settings WHERE name = 'names'"))
 
     def passing(self) -> list[User]:
         """The guests with no password whose names are not yet free again."""

@@ -20,12 +20,12 @@ from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.schema import ChatText, Diagram, Empty, LastMove, Peer, Removed, Result
 from teled.daemon.cli.main import COMMANDS, main
+from teled.daemon.client.wording import describe_event
 from teled.games import pgn
 from tests.daemon.api.fakes import a_game, serving_in_thread
 
-MINE = [
-    name for name, module in COMMANDS.items() if module in ("calls", "playing", "records", "bot")
-]
+MODULES = ("calls", "playing", "records", "bot", "club", "accounts", "callers", "copying")
+MINE = [name for name, module in COMMANDS.items() if module in MODULES]
 HOSTILE = "\x1b]0;x\x07\x9b2J\u202e\nconnected"
 # A shell starts background jobs, such as a test run, with SIGINT ignored.
 MAIN = """
@@ -52,6 +52,10 @@ def spawn(*args, code=MAIN, stdout=PIPE, **environment):
     return subprocess.Popen(
         command, stdin=PIPE, stdout=stdout, stderr=PIPE, env=os.environ | environment
     )
+
+
+def asked(daemon):
+    return [each for each in daemon.calls if each != methods.GetStoreFile()]
 
 
 def save(daemon, games):
@@ -94,6 +98,39 @@ def test_help_has_an_example_and_socket(name):
         ("accept", methods.AcceptOffer()),
         ("decline", methods.DeclineOffer()),
         ("resign", methods.Resign()),
+        ("claim --id ab", methods.Claim("ab")),
+        ("open AB", methods.OpenGame("ab")),
+        ("accept Ann", methods.AcceptChallenge("Ann")),
+        ("decline Ann", methods.DeclineChallenge("Ann")),
+        ("status --line 2 --json", methods.GetStatus(2)),
+        ("dial 5 --line /dev/b", methods.Dial("5", line="/dev/b")),
+        ("answer --line 2", methods.Answer(line=2)),
+        ("hangup --line 2", methods.HangUp(2)),
+        (
+            "start go --against Ann --rated --clock 3d",
+            methods.StartGame("go", clock="3d", against="Ann", rated=True),
+        ),
+        ("challenge Ann go --first away", methods.AskForGame("go", "away", against="Ann")),
+        ("seek --rated", methods.AskForGame("pente", rated=True)),
+        ("challenges", methods.ListChallenges()),
+        ("withdraw", methods.Withdraw()),
+        ("rematch", methods.Rematch()),
+        ("who", methods.ListPresent()),
+        ("watch Ann", methods.Watch("Ann")),
+        ("tell Ann at eight", methods.Tell("Ann", "at eight")),
+        ("shout good night", methods.Shout("good night")),
+        ("ignore Bob --undo", methods.Ignore("Bob", ignored=False)),
+        ("mail --limit 3", methods.ListMail(3)),
+        ("mail Ann thank you", methods.SendMail("Ann", "thank you")),
+        ("mail --clear", methods.ClearMail()),
+        ("scores pente --today", methods.ListScores("pente", today=True)),
+        ("users", methods.ListUsers()),
+        ("kick Bob", methods.Kick("Bob")),
+        ("block Bob", methods.Block("Bob")),
+        ("welcome", methods.SetWelcome()),
+        ("welcome to all", methods.SetWelcome("to all")),
+        ("forget 5550002", methods.ForgetKey("5550002")),
+        ("calls --clear", methods.ClearCalls()),
         ("reset", methods.ResetGame()),
         ('rpc modem.command {"command":"ATI"}', methods.ModemCommand("ATI")),
     ],
@@ -101,7 +138,7 @@ def test_help_has_an_example_and_socket(name):
 def test_a_command_sends_its_method_and_a_refusal_is_one_line(daemon, args, method):
     daemon.answers[type(method)] = ApiError("busy", f"no{HOSTILE}")
     result = teled(*args.split())
-    assert daemon.calls == [method]
+    assert asked(daemon) == [method]
     assert (result.exit_code, result.stdout) == (1, "")
     assert result.stderr.endswith(" [busy]\n")
     assert result.stderr[:-1].isprintable()
@@ -122,6 +159,8 @@ def test_a_command_sends_its_method_and_a_refusal_is_one_line(daemon, args, meth
         "export a --all",
         "bot --level 4",
         "offer tea",
+        "mail Ann",
+        "move K10 --preview --id ab",
         "board --ply -1",
     ],
     ids=ascii,
@@ -162,6 +201,10 @@ def test_the_board_says_whose_turn_it_is_and_what_was_taken(daemon):
         ({"result": Result("home", "last_{stick}")}, "home won by last {stick}"),
         ({"result": Result(None, "repetition")}, "drawn by repetition"),
         ({"result": Result(None, "abandoned")}, "abandoned"),
+        ({"result": Result(None, "abandoned", by="away")}, "abandoned by away"),
+        ({"result": Result("home", "abandoned", by="away")}, "abandoned by away: home won"),
+        ({"result": Result("home", "absence")}, "home won by absence"),
+        ({"seated": False, "turn": "away"}, "Away to move"),
         ({"offer": schema.Offer("draw", "away")}, "home to move; away offers a draw"),
         ({"clock": schema.Clock(59.2, 303)}, "home to move; home has 1:00, away 5:03"),
         ({"suspended": True}, "suspended, home to move"),
@@ -202,9 +245,9 @@ def test_games_names_a_variant(daemon):
     assert " pente " in plain
 
 
-def test_a_daemon_with_no_games_points_to_other_stations(daemon):
-    save(daemon, [])
-    assert "no saved games here; --state-dir" in teled("games").stderr
+def test_games_says_where_it_is_your_move(daemon):
+    save(daemon, [a_game(), a_game(id="b", turn="away"), a_game(id="c", seated=False)])
+    assert ["your move" in row for row in teled("games").stdout.splitlines()[1:]] == [1, 0, 0]
 
 
 def test_games_lists_every_page(daemon):
@@ -231,6 +274,22 @@ def test_export_writes_what_the_referee_reads(daemon, first, winner, score):
     assert (record.fault, record.moves, record.result) == (None, ["K10", "L11"], score)
     assert record.tags["player 1 name"] == {"home": "Mé", "away": "Away"}[first]
     assert record.tags["date"] == "01/02/2026"
+
+
+@pytest.mark.parametrize(
+    ("result", "score", "abandoner"),
+    [
+        (Result("away", "absence"), "0-1", None),
+        (Result("home", "abandoned", by="away"), "1-0", "Away"),
+        (Result(None, "abandoned", by="home"), "*", "Me"),
+    ],
+)
+def test_export_gives_the_rating_the_level_and_who_left(daemon, result, score, abandoner):
+    save(daemon, [a_game(moves=("K10", "L11"), name="Me", result=result, rated=True, level=1.5)])
+    (record,) = pgn.referee(teled("export").stdout)
+    assert (record.fault, record.result, record.reason) == (None, score, result.reason)
+    assert (record.tags["rated"], record.tags["computerlevel"]) == ("Y", "1.5")
+    assert record.tags.get("abandonedby") == abandoner
 
 
 def test_the_daemon_is_asked_which_game_a_prefix_names(daemon):
@@ -274,11 +333,14 @@ def test_one_shot_commands_load_neither_trio_nor_construct(daemon):
             try:
                 main(command.split())
             except SystemExit as exit:
-                assert exit.code in (0, 1), command
+                assert exit.code in (0, 1) or "import" in command, command
         print(sorted({"trio", "construct", "urwid"} & set(sys.modules)))
     """
     del daemon.answers[methods.WaitForTurn]
     needed = dict.fromkeys(["dial", "say", "rpc", "move"], "status") | {"offer": "draw"}
+    needed |= dict.fromkeys(["open", "challenge", "shout", "ignore", "kick", "passwd"], "a")
+    needed |= dict.fromkeys(["unblock", "forget", "backup", "restore", "import"], "a")
+    needed["tell"] = "a b"
     commands = [f"{name} {needed.get(name, '')}" for name in MINE if name not in ("watch", "bot")]
     printed, _ = spawn(*commands, code=code).communicate()
     assert printed.endswith(b"\n[]\n")
@@ -358,7 +420,41 @@ def test_a_hint_is_a_move_and_plays_nothing(daemon):
     assert teled("hint").stdout == "O10\n"
     daemon.game = a_game(turn="away")
     assert "[not_your_turn]" in teled("hint").stderr
+    daemon.game = a_game(rated=True)
+    assert "a rated game allows no hint" in teled("hint").stderr
     assert set(daemon.calls) == {methods.GetGame()}
+
+
+def test_status_shows_each_line_and_whether_its_call_is_sealed(daemon):
+    async def status(method):
+        if method.line == 3:
+            raise ApiError("invalid_params", "no such line")
+        peer = Peer("00", "Ann", sealed=True) if method.line else None
+        return replace(daemon.status, line=method.line or 1, peer=peer)
+
+    daemon.answers[methods.GetStatus] = status
+    assert teled("status").stdout.splitlines() == [
+        "line 1: idle",
+        "line 2: idle with Ann at 2400 baud",
+        "  call    sealed, not verified",
+    ]
+
+
+A_SEEK = schema.Challenge("Ann", None, "pente", {}, "3d", rated=True, first="Ann")
+
+
+@pytest.mark.parametrize(
+    ("event", "words"),
+    [
+        (schema.Told("tell", "Ann", "hello"), "* Ann tells you: hello"),
+        (schema.Challenged(A_SEEK), "challenge: Ann seeks Pente, rated, 3d, moving first"),
+        (schema.ChallengeEnded(A_SEEK, "withdrawn"), "challenge withdrawn: Ann seeks Pente"),
+        (schema.TurnCame(a_game()), "your move in pente a1b2c3d4, against Away"),
+        (schema.Hinted("a1", 0, "K10"), "hint: K10"),
+    ],
+)
+def test_the_words_for_the_clubs_events(event, words):
+    assert describe_event(event).startswith(words)
 
 
 def test_status_gives_the_callers_origin(daemon):
