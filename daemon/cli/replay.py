@@ -40,13 +40,13 @@ Examples:
   teled replay games.pgn"""
 )
 @click.argument("paths", metavar="FILE_OR_DIR...", nargs=-1, required=True, type=Path)
-@click.option("--exact", is_flag=True, help="Feed a whole station, and compare all that it does.")
+@click.option("--exact", is_flag=True, help="Feed the line again, and compare all that it does.")
 @click.option("--junit", metavar="FILE", type=Path, help="Write a JUnit XML report as well.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each file.")
 def replay(paths: tuple[Path, ...], exact: bool, junit: Path | None, as_json: bool) -> None:
     """Check recorded calls, and referee PGN files.
 
-    A folder stands for the *.jsonl and *.pgn files in it, at any depth. The exit status is 1 if
+    A folder stands for the recordings and PGN files in it, at any depth. The exit status is 1 if
     a file differs from its replay, and 2 if one cannot be read.
     """
     from teled.daemon.replay import files, report
@@ -102,10 +102,10 @@ def dump(path: Path, as_json: bool) -> None:
     from teled.daemon.replay.recording import reader
     from teled.daemon.replay.verify.findings import printable
 
-    analyser = Analyser()
     try:
         with path.open("rb") as file:
             header, lines = reader.read(file)
+            analyser = Analyser(header)
             if not as_json:
                 click.echo(heading(header))
             for row in (row for line in lines for row in analyser.rows(line)):

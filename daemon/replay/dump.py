@@ -4,13 +4,14 @@ import codecs
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, structs
 
-from teled.daemon.replay.recording.format import Header, spell, unspell
-from teled.daemon.replay.recording.reader import RecordedLine
+from teled.daemon.replay.recording import older_messages
+from teled.daemon.replay.recording.format import FIRST_SEALED, Header, RecordedEvent, spell, unspell
+from teled.daemon.replay.recording.reader import RecordedLine, RecordingError
 from teled.daemon.replay.verify.findings import counted, printable, show
 from teled.games import catalog
 from teled.games.protocol import GameError
@@ -26,7 +27,7 @@ _Entry: TypeAlias = tuple[str, str]  # a row's `what` and `text`
 _PIECES = re.compile(rb"[^~\r]*[~\r]|[^~\r]+")  # no frame holds a raw flag or CR
 _TEXT = re.compile(rb"[\t\n -~]*")
 _BACK = {"in": "out", "out": "in"}
-_WORDS = {"parting": messages.Parting, "objection": messages.Objection}
+_UNSHOWN = ("tick", "news", "asked", "seat", "state")
 _EVENT_FIELDS = ("state", "message", "game", "ply", "result", "disputed")
 
 
@@ -61,7 +62,7 @@ class _DirectionState:
     quality: Quality = field(default_factory=Quality)
     pending: bytes = b""  # since the last flag or CR
     had_text: bool = False  # AT dialogue since the last flag, which does not count as damage
-    proposed: str = ""  # the name in the latest start
+    game_id: str = ""  # the latest that a message has named
     decoder: codecs.IncrementalDecoder = field(
         default_factory=lambda: codecs.getincrementaldecoder("utf-8")(errors="replace")
     )
@@ -70,10 +71,11 @@ class _DirectionState:
 class Analyser:
     """Takes a recording's lines in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, header: Header) -> None:
+        self._is_sealed = header.version >= FIRST_SEALED
         self._tap = Tap(("in", "out"))
         self._ways = {"in": _DirectionState(), "out": _DirectionState()}
-        self._game = ""  # the name of the one in play
+        self._games: dict[str, str] = {}  # names by id, and under "" that of the latest game
         self._guest = False  # the port's bytes are then a terminal's, and hold no frames
         self._framed = 0  # bytes that came in frames, damaged or not
         self._mended = 0  # bytes of those that a frame's own parity put right
@@ -81,22 +83,40 @@ class Analyser:
         self._seconds = 0.0
 
     def rows(self, line: RecordedLine) -> Iterator[Row]:
+        """Raises RecordingError."""
         self._seconds = time = round(line.elapsed, 6)
-        if line.kind in self._ways and self._guest:
-            self._ways[line.kind].quality.bytes += len(unspell(line.value))
-            yield Row(line.number, time, line.kind, "terminal", printable(line.value))
-        elif line.kind in self._ways:
-            for what, text in self._port(line.kind, unspell(line.value)):
-                yield Row(line.number, time, line.kind, what, printable(text))
-        elif line.kind not in ("tick", "asked"):
-            if line.kind == "saved":
-                self._game = self._game or line.value.game
-            if line.kind == "event" and isinstance(status := line.raw.get("status"), dict):
-                peer = status.get("peer")
+        try:
+            for way, what, text in self._entries(line):
+                yield Row(line.number, time, way, printable(what), printable(text))
+        except ValidationError as error:
+            raise RecordingError(f"line {line.number} is damaged: {error}") from error
+
+    def _entries(self, line: RecordedLine) -> Iterator[tuple[str | None, str, str]]:
+        match line.kind, line.value:
+            case "in" | "out" as way, text if self._guest:
+                self._ways[way].quality.bytes += len(unspell(text))
+                yield way, "terminal", text
+            case "in" | "out" as way, text:
+                yield from ((way, *entry) for entry in self._port(way, unspell(text)))
+            case "state", state:
+                self._guest = state.guest
+                for way, text in (("out", state.sent), ("in", state.heard)):
+                    yield from ((way, *entry) for entry in self._port(way, unspell(text)))
+            case "seat", asked if plain := asked.plain_text():
+                yield plain[0], *self._plain_text(*plain)
+            case "call", "ended":
+                for name, each in self._ways.items():
+                    yield from ((name, *entry) for entry in _dialogue(each))
+            case "event", event if event.status:
+                peer = event.status.get("peer")
                 self._guest = isinstance(peer, dict) and bool(peer.get("guest"))
-            if line.kind == "call" and line.value == "ended":
-                yield from self._leftovers(line.number, time)
-            yield Row(line.number, time, None, printable(line.kind), printable(_words(line)))
+            case ("event", RecordedEvent(game={"id": str(game_id), "game": str(name)})) | (
+                "saved",
+                {"id": str(game_id), "game": str(name)},
+            ):
+                self._games[game_id] = self._games[""] = name
+        if line.kind not in (*self._ways, *_UNSHOWN):
+            yield None, line.kind, _words(line)
 
     def summary(self) -> dict[str, Any]:
         """The line's quality. Only damage to what came in can be seen from this end."""
@@ -108,10 +128,6 @@ class Analyser:
             rate = (math.log(trials / read) * trials + self._mended) / (8 * self._framed)
         qualities = {name: way.quality for name, way in self._ways.items()}
         return {"seconds": self._seconds, **qualities, "bit_error_rate": rate}
-
-    def _leftovers(self, number: int, time: float) -> Iterator[Row]:
-        for name, way in self._ways.items():
-            yield from (Row(number, time, name, *entry) for entry in _dialogue(way))
 
     def _port(self, name: str, data: bytes) -> Iterator[_Entry]:
         way = self._ways[name]
@@ -145,14 +161,12 @@ class Analyser:
             case Damaged(data):
                 quality.damaged += 1
                 yield "damaged", f"{counted(len(data), 'byte')}: {show(spell(data))}"
-            case events.Message(data):
-                quality.messages += 1
-                yield "message", self._message(name, data)
-            case events.Stream(data):
-                quality.chat += len(data)
-                yield "chat", show(way.decoder.decode(data))
+            case events.Message(data) if not self._is_sealed:
+                yield self._plain_text(name, "message", data)
+            case events.Stream(data) if not self._is_sealed:
+                yield self._plain_text(name, "chat", data)
             case events.Aborted(reason):
-                yield "link", f"aborted: {messages.Parting(reason).name.lower()}"
+                yield "link", f"aborted, with reason {reason}"
             case events.Violation(why):
                 yield "link", f"broke the protocol: {why}"
 
@@ -163,29 +177,38 @@ class Analyser:
         means = "the frame's own parity" if frame.size else "the REPAIR before it"
         return f"{counted(frame.mended, 'byte')}, by {means}"
 
-    def _message(self, name: str, data: bytes) -> str:
+    def _plain_text(self, name: str, what: str, data: bytes) -> _Entry:
+        way = self._ways[name]
+        if what == "chat":
+            way.quality.chat += len(data)
+            return what, show(way.decoder.decode(data))
+        way.quality.messages += 1
         try:
-            message = messages.decode(data)
+            kind, fields = (_decode if self._is_sealed else older_messages.decode)(data)
         except messages.BadMessage as error:
-            return f"{error}: {data.hex()}"
-        match message:
-            case messages.TimedMove(check, move, left_ms):
-                return f"Move {self._move(move)} check={check:#06x} left_ms={left_ms}"
-            case messages.Move(check, move):
-                return f"Move {self._move(move)} check={check:#06x}"
-            case messages.Start():
-                self._ways[name].proposed = message.name
-            case messages.Agree():
-                self._game = self._ways[_BACK[name]].proposed
-        values = (_value(f.name, getattr(message, f.name)) for f in fields(message))
-        return " ".join([type(message).__name__, *filter(None, values)])
+            return what, f"{error}: {data.hex()}"
+        if kind in ("Opened", "Fact") and fields["game"]:
+            way.game_id = fields["game"].hex()
+        move = self._move(way, fields.pop("move")) if "move" in fields else ""
+        values = (_value(*pair) for pair in fields.items())
+        return what, " ".join(filter(None, [kind, move, *values]))
 
-    def _move(self, data: bytes) -> str:
+    def _move(self, way: _DirectionState, data: bytes) -> str:
         try:
-            rules = catalog.load(self._game)
+            rules = catalog.load(self._games.get(way.game_id, ""))
             return rules.format(rules.decode(data))
         except GameError:
             return f"0x{data.hex()}"
+
+
+def _decode(data: bytes) -> tuple[str, dict[str, Any]]:
+    message = messages.decode(data)
+    fields = structs.asdict(message)
+    if isinstance(message, messages.BareMove) or fields.get("kind") == "move":
+        fields["move"] = fields.pop("data")
+    if "parting" in fields:
+        fields["parting"] = messages.Parting(fields["parting"]).name.lower()
+    return type(message).__name__, fields
 
 
 def _dialogue(way: _DirectionState) -> Iterator[_Entry]:
@@ -212,13 +235,15 @@ def _frame(frame: Seen) -> str:
 
 
 def _value(name: str, value: Any) -> str:
-    if value in (b"", "", ()):
+    if value in (b"", "", (), {}, None):
         return ""
-    if name in _WORDS:
-        return f"{name}={_WORDS[name](value).name.lower()}"
-    if name == "check":
-        return f"{name}={value:#010x}"
-    return f"{name}={value.hex() if isinstance(value, bytes) else show(value)}"
+    if name in ("parting", "objection"):
+        return f"{name}={value}"
+    if name in ("json", "data"):
+        return f"{name}={value[:MAX_TEXT].decode(errors='replace')}"
+    if isinstance(value, bytes):
+        return f"{name}={value.hex()}"
+    return f"{name}={value:#06x}" if name == "check" else f"{name}={show(value)}"
 
 
 def _words(line: RecordedLine) -> str:

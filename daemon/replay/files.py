@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from io import BufferedReader
@@ -10,11 +11,18 @@ from typing import Literal, TypeAlias, TypeVar
 
 from teled.daemon.replay import pgn_files
 from teled.daemon.replay.recording import reader
-from teled.daemon.replay.recording.format import SUFFIX, Header
+from teled.daemon.replay.recording.format import SUFFIX, VERSION, Header
 from teled.daemon.replay.recording.reader import RecordingError
 from teled.daemon.replay.verify import exact as exact_replay
 from teled.daemon.replay.verify import ordinary
-from teled.daemon.replay.verify.findings import Difference, Tally, Verdict, counted, printable
+from teled.daemon.replay.verify.findings import (
+    Difference,
+    Mismatch,
+    Tally,
+    Verdict,
+    counted,
+    printable,
+)
 from teled.games import pgn
 
 MAX_FAULTS = 1000  # that are named for one PGN file; the rest are counted
@@ -80,23 +88,28 @@ def _replay(
 ) -> Mode:
     header, lines = reader.read(file)
     lines = _watched(lines, file, progress)
-    if exact and (obstacle := _obstacle(header)):
+    obstacle = _obstacle(header) if exact else None
+    check = ordinary.call_check(header.version, tally)
+    lines = check.checked(lines)
+    try:
+        if exact and not obstacle and not exact_replay.replay(header, lines):
+            obstacle = "it has no starting state"
+        deque(lines, maxlen=0)
+    except Mismatch as mismatch:
+        board = check.games.board
+        tally.differences.append(mismatch.difference(board.diagram() if board else None))
+    if obstacle:
         notes.append(f"{obstacle}, so this was the ordinary replay")
-        exact = False
-    if exact:
-        exact_replay.replay(header, lines, tally)
-    else:
-        ordinary.replay(lines, tally)
     if not (tally.whole or tally.differences):
         notes.append("the file stops before the call's end")
-    return "exact" if exact else "ordinary"
+    return "exact" if exact and not obstacle else "ordinary"
 
 
 def _obstacle(header: Header) -> str | None:
     """What rules out an exact replay."""
     if header.release != (release := version("teled")):
         return f"teled {header.release} made it, and this is {release}"
-    return None if header.inexact is None else f"it has no starting state: {header.inexact}"
+    return None if header.version == VERSION else f"its format is version {header.version}"
 
 
 def _check_pgn(

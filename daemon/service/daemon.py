@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from teled.daemon.service.lines import Lines
 from teled.daemon.service.ports import PortHeld
 from teled.daemon.service.runner import Runner
 from teled.daemon.service.syncing import Syncer
+from teled.daemon.station.connection import Recorder
 from teled.daemon.station.station import Station
 from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.folder import STORE_FILE, FolderInUse, StateError, holding
@@ -115,7 +116,10 @@ class Daemon:
             for pair in zip(config.line, secrets, strict=True)
         ]
         hall = HallSettings(**{key: getattr(config, key) for key in HallSettings.__struct_fields__})
-        self.station = Station(store, hall, lines, os.urandom, time.time(), contains_bugs=True)
+        recorder = _recorder(Path(config.record), stack) if config.record else None
+        self.station = Station(
+            store, hall, lines, os.urandom, time.time(), contains_bugs=True, recorder=recorder
+        )
         self.runner = Runner(self.station, syncer)
         self.runner.listen(_log_state)
         self.lines = Lines(self.runner)
@@ -172,6 +176,15 @@ class Daemon:
                     await self.runner.syncer.saved()
         finally:
             self._scope.cancel()
+
+
+def _recorder(folder: Path, stack: ExitStack) -> Recorder:
+    from teled.daemon.replay.recording import recorder
+
+    try:
+        return stack.enter_context(closing(recorder.Recorder(folder)))
+    except OSError as error:
+        raise ConfigError(f"cannot record in {folder}: {error.strerror}") from error
 
 
 def _line_settings(config: Config, line: LineConfig, secret: bytes | None) -> LineSettings:

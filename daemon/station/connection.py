@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 from teled.daemon.hall.hall import Hall
 from teled.daemon.hall.presence import Presence
@@ -14,6 +15,22 @@ from teled.daemon.seats.guest.seat import GuestSeat
 from teled.daemon.seats.peer.seat import PeerSeat
 from teled.daemon.seats.secret import Secret
 from teled.wire.seal import Seal
+
+
+class Recording(Protocol):
+    """Stands between a connection and its call."""
+
+    def wrap(self, context: Context) -> Context: ...
+
+    def feed(self, call: Call, item: Input, now: float) -> None: ...
+
+
+class Recorder(Protocol):
+    """The shell gives a station one of these, to have its calls recorded."""
+
+    def follow(self, hall: Hall) -> None: ...
+
+    def for_connection(self, connection: "Connection") -> Recording: ...
 
 
 class Connection:
@@ -30,6 +47,7 @@ class Connection:
         keys: tuple[bytes, bytes | None],
         queue: Callable[["Connection", Input], None],
         emit: Callable[["Connection", Output], None],
+        recorder: Recorder | None,
     ) -> None:
         self.line = line  # its number, from 1
         self.settings = settings
@@ -42,6 +60,9 @@ class Connection:
         self._context = Context(
             settings, partial(emit, self), self.peer_seat, self.guest_seat, seal
         )
+        self._recording = recorder.for_connection(self) if recorder else None
+        if self._recording:
+            self._context = self._recording.wrap(self._context)
         self.start_afresh()
 
         # What is known of the present call, for the log.
@@ -54,7 +75,10 @@ class Connection:
         self.call = Call(self.settings, partial(begin, context), context.emit, SavedCall())
 
     def feed(self, item: Input, now: float) -> None:
-        self.call.feed(item, now)
+        if self._recording:
+            self._recording.feed(self.call, item, now)
+        else:
+            self.call.feed(item, now)
         self.was_entered |= self.presence is not None
 
     @property

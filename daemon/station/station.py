@@ -25,7 +25,7 @@ from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.settings import LineSettings
 from teled.daemon.line.states import CallState
-from teled.daemon.station.connection import Connection
+from teled.daemon.station.connection import Connection, Recorder
 from teled.daemon.station.statuses import Statuses
 from teled.daemon.store.store import Store
 from teled.daemon.store.users import User
@@ -62,6 +62,7 @@ class Station:
         epoch: float,
         *,
         contains_bugs: bool = False,
+        recorder: Recorder | None = None,
     ) -> None:
         self._epoch, self._now = epoch, 0.0
         self._line_settings = lines
@@ -76,6 +77,9 @@ class Station:
         owner.on_new_partner = lambda: None
         self.hall = Hall(store, settings, owner, entropy, epoch)
         self.hall.tables.followers.append(self._stop_redialling)
+        self._recorder = recorder
+        if recorder:
+            recorder.follow(self.hall)
         self._queued: deque[tuple[Connection, io.Input]] = deque()
         self._has_news: set[Connection] = set()
         self._deadlines: list[tuple[float, int, Connection]] = []  # a heap; some are out of date
@@ -95,7 +99,9 @@ class Station:
         """Add a connection to a line. Each line begins with one, so only a listener needs this."""
         settings, secret = self._line_settings[line - 1]
         keys = self._private_key, secret
-        connection = Connection(self.hall, line, settings, keys, self._queue, self._carry_out)
+        connection = Connection(
+            self.hall, line, settings, keys, self._queue, self._carry_out, self._recorder
+        )
         self.lines[line - 1][connection] = None
         return connection
 

@@ -1,22 +1,33 @@
 """The frozen part of the recording format: all that the ordinary replay and the dump read.
 
-Nothing here may name a struct of the core or the API, since those change between releases.
+Nothing here may name a struct of the line or the API, since those change between releases.
 """
 
 import re
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from msgspec import Meta, Struct
+from msgspec import Struct, convert
 
-VERSION = 2  # it added kinds of line and fields, and the link's second format
+VERSION = 3
+FIRST_SEALED = 3  # in earlier versions the frames hold plain text
 SUFFIX = ".jsonl"
 
 Side: TypeAlias = Literal["home", "away"]
-Options: TypeAlias = dict[str, bool | int | str]
+Fields: TypeAlias = dict[str, Any]
 
-# A line of one of these kinds is an input. It begins a step, which lasts until the next.
-INPUTS = frozenset({"in", "dcd", "port", "tick", "command", "stop", "evict"})
+OTHER: dict[str, Side] = {"home": "away", "away": "home"}
+
+# Each fact that ends a game off the board: the reason that is shown, and whether its side wins.
+ENDINGS: dict[str, tuple[str, bool | None]] = {
+    "resign": ("resignation", False),
+    "time": ("time", False),
+    "forfeit": ("abandoned", False),
+    "claim": ("absence", True),
+    "abandon": ("abandoned", None),
+    "accept": ("agreement", None),
+    "offer": ("agreement", None),  # two offers of a draw crossed
+}
 
 _LEGIBLE = bytes(range(0x20, 0x7F)).translate(None, b'%"\\') + b"\r\n"
 _PIECES = re.compile(r"(?s).{1,4096}[^%]{0,2}")  # a piece never ends inside an escape
@@ -33,7 +44,20 @@ def unspell(text: str) -> bytes:
     return b"".join(unquote_to_bytes(piece[0]) for piece in _PIECES.finditer(text))
 
 
-class Header(Struct, frozen=True, kw_only=True, omit_defaults=True):
+def changed_game(before: Fields, changes: Fields) -> Fields:
+    """A game is written whole if it has an `id`, and otherwise as its changes from the last."""
+    if "id" in changes:
+        return changes
+    grown = {}
+    match changes.get("last"), before | changes:
+        case {"move": move, "side": str(side)}, {"moves": [*moves]} as game:
+            grown["moves"] = [*moves, move]
+            if isinstance(clock := game.get("clock"), dict) and isinstance(game.get("times"), list):
+                grown["times"] = [*game["times"], clock.get(side)]
+    return before | grown | changes
+
+
+class Header(Struct, frozen=True, kw_only=True):
     """The first line."""
 
     teled: Literal["recording"]
@@ -44,87 +68,67 @@ class Header(Struct, frozen=True, kw_only=True, omit_defaults=True):
     port: str
     baud: int
     direct: bool
-    station: Any = None  # for the exact replay of the same release alone
-    inexact: str | None = None  # why there is no `station`
+    station: Any = None  # the line's settings, for the exact replay of the same release alone
 
 
-class Saved(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A game that an earlier call left with this peer."""
+class State(Struct, frozen=True, omit_defaults=True):
+    """The exact replay starts here, from `call` and `start`, which are not frozen."""
 
-    id: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
-    game: str
-    rules: int | None = None  # if absent, the version in home's greeting
-    options: Options
-    start: str
-    first: Side
-    moves: tuple[str, ...] = ()
-    proposal: bool = False  # home never heard whether the peer agreed to play it
-    resigned: tuple[Side, ...] = ()
-    accepted: bool = False  # the peer took home's resignation as the result
-    abandoned: bool = False
-    cleared: bool = False
-    # A game that has had a clock or an offer has these in place of `moves` and all that follows.
-    clock: Any = None  # as in the journal's opening
-    entries: tuple[Any, ...] = ()  # as in the journal
+    call: Any
+    start: Any = None
+    guest: bool = False  # the port's bytes are a terminal's from here on
+    heard: str = ""  # the frames that crossed before the caller was known to be a teled
+    sent: str = ""
 
 
-class SavedChat(Struct, frozen=True):
-    """What an earlier call left of the chat with this peer."""
+class Asked(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """A session called a method of a seat or of its seal. Bytes are in base 64."""
 
-    unsent: str  # home's, which is sent again
-    stream: str  # away's, in hexadecimal
-    count: int  # the bytes of that stream that home has read
+    method: str
+    arguments: list[Any]
+    result: Any = None
+    error: tuple[str, str] | None = None  # its name and its message
+
+    def plain_text(self) -> tuple[Literal["in", "out"], Literal["message", "chat"], bytes] | None:
+        """What was sealed or opened, unless it was a receipt. Raises ValidationError."""
+        if self.method not in ("seal.encrypt", "seal.decrypt") or self.result is None:
+            return None
+        is_stream, given, header, _ = convert(self.arguments, tuple[int, bytes, bytes, int])
+        if header and header[0] % 2:
+            return None
+        kind: Literal["message", "chat"] = "chat" if is_stream else "message"
+        if self.method == "seal.encrypt":
+            return "out", kind, given
+        return "in", kind, convert(self.result, bytes)
+
+
+class RecordedEvent(Struct, frozen=True):
+    type: str
+    game: Fields | None = None
+    fact: tuple[str, Side | None] | None = None  # one of ENDINGS, and whose it was
+    side: Side = "home"
+    text: str = ""
+    status: Fields | None = None  # `state`, and what else has changed
 
 
 class RecordedCommand(Struct, frozen=True):
-    """A client's request, with those of its parameters that reach the line."""
+    """A client's request or, before version 3, a guest's."""
 
     ticket: int
     do: str
     text: str = ""
-    move: str = ""
-    id: str | None = None
-    game: str = ""
-    first: Side = "home"
-    position: str | None = None
-    options: Options | None = None
-    clock: str | None = None
-    kind: Literal["draw", "takeback"] = "draw"
 
 
 class RecordedReply(Struct, frozen=True):
-    """A request succeeded."""
-
     ticket: int
-    game: dict[str, Any] | None = None
+    game: Fields | None = None  # before version 3
 
 
-class RecordedRefusal(Struct, frozen=True):
-    """A request failed."""
+class SavedChat(Struct, frozen=True):
+    """Before version 3: how many bytes of which of the peer's streams earlier calls had read."""
 
-    ticket: int
-    name: str
-    message: str
-
-
-class RecordedStatus(Struct, frozen=True):
-    """A status event always has `state`, and has `peer` when that changes."""
-
-    state: str
-    peer: dict[str, Any] | None = None
-
-
-class RecordedEvent(Struct, frozen=True):
-    """An event. A game is whole if it has an `id`, and otherwise just what has changed."""
-
-    type: str
-    game: dict[str, Any] | None = None
-    side: Side = "home"
-    text: str = ""
-    id: str = ""
-    ply: int = 0
-    status: RecordedStatus | None = None
-    reason: str | None = None
+    stream: str  # hexadecimal
+    count: int
 
 
 # What each kind of line holds. A line of any other kind is passed on unchecked.
@@ -132,11 +136,13 @@ KINDS: dict[str, Any] = {
     "in": str,
     "out": str,
     "call": Literal["began", "ended"],
-    "saved": Saved,
-    "saved_chat": SavedChat,
     "command": RecordedCommand,
-    "guest": RecordedCommand,
     "reply": RecordedReply,
-    "refusal": RecordedRefusal,
+    "refusal": RecordedReply,
     "event": RecordedEvent,
+    "state": State,
+    "seat": Asked,
+    "guest": RecordedCommand,
+    "saved": Fields,
+    "saved_chat": SavedChat,
 }

@@ -71,7 +71,7 @@ def _header(text: str) -> Header:
                 f"a later teled made it: its format is version {version},"
                 f" and this one reads up to {VERSION}"
             )
-        case {"teled": "recording", "version": 1 | 2}:
+        case {"teled": "recording", "version": 1 | 2 | 3}:
             try:
                 return convert(fields, Header)
             except MsgspecError as error:

@@ -1,243 +1,261 @@
-"""Writes one recording a call, as a station is fed."""
+"""Records each connection's calls, one to a file.
 
-import os
-import re
-from collections import deque
-from collections.abc import Iterable
-from contextlib import suppress
-from datetime import UTC, datetime
-from errno import EACCES, EFBIG
-from importlib.metadata import version
+A step that may have held a password is left out whole, and so are all after it until the call can
+again be saved as a `State`. Only the log, the games and the call's two ends are written meanwhile.
+"""
+
+import codecs
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from io import BufferedWriter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from msgspec import Struct, json, msgpack
+from msgspec import json
 
-from teled.daemon.core.effects import Effect, Perform, ResultT
-from teled.daemon.core.station import IdleState, Station
-from teled.daemon.line.io import CallBegan, CallEnded, Concealed, Input, Log, Output, Received
-from teled.daemon.line.settings import Settings
-from teled.daemon.replay.recording.encoder import Encoder, Note, note_answer, note_input
-from teled.daemon.replay.recording.format import SUFFIX, VERSION, Header
-
-MAX_LEAD_IN = 256 * 1024  # bytes held in memory, of what may prove to be the start of a call
-MAX_FILE = 1024**3  # bytes; a caller that never stops must not fill the disk by itself
-
-_NO_CARRIER = re.compile(rb"\s*NO CARRIER[ \d:.()]*\r\n")
-
-NOT_IDLE = "the call began before the station was idle"
-LONG_LEAD_IN = (
-    f"more than {MAX_LEAD_IN // 1024} KiB passed between the last idle moment and the call"
+from teled.daemon.api import schema
+from teled.daemon.api.errors import ApiError
+from teled.daemon.hall.hall import Hall
+from teled.daemon.line import io
+from teled.daemon.line.call import Call, SavedCall
+from teled.daemon.replay.recording.encoder import (
+    GameEncoder,
+    OutputEncoder,
+    as_json,
+    note_event,
+    note_input,
 )
+from teled.daemon.replay.recording.format import ENDINGS, OTHER, Asked, Side, State, spell
+from teled.daemon.replay.recording.writer import Folder
+from teled.daemon.seats.context import Context
+from teled.daemon.seats.peer.session import WireStart
+from teled.daemon.station.connection import Connection
+from teled.daemon.table.table import Table
+from teled.daemon.table.view import changes, view
+from teled.wire.link import Link
 
-_RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")  # JSON allows them; a terminal obeys them
+MAX_UNWRITTEN = 8 << 20  # bytes of a line's steps that may yet prove to be private, or no call
 
-
-class Origin(Struct, frozen=True):
-    """What the exact replay makes its station from."""
-
-    settings: Settings
-    idle: IdleState
-
-
-class _Step(Struct, frozen=True):
-    now: float
-    item: Input | None
-    answers: list[tuple[Effect[Any], Any]]
-    outputs: list[Output]
-
-
-class _Censor:
-    """Takes a guest's password out of the steps, as the station's `Concealed` outputs direct."""
-
-    def __init__(self) -> None:
-        self._is_concealing = False
-        self._unjudged = b""  # received, and still held by the modem's driver
-        self._checking_call = False  # the driver holds all that has come since a NO CARRIER
-        self._public = b""  # to be recorded with the next bytes that are received
-
-    def clean(self, step: _Step) -> _Step | None:
-        """None if nothing is left, since the count of steps would give a password's length away."""
-        verdicts = [output for output in step.outputs if isinstance(output, Concealed)]
-        if not (verdicts or self._is_concealing or self._public):
-            return step
-        item = step.item
-        outputs: list[Output] = [o for o in step.outputs if not isinstance(o, Concealed)]
-        is_in_doubt = self._is_concealing or any(verdict.received for verdict in verdicts)
-        if isinstance(item, Received) and is_in_doubt:
-            self._unjudged += item.data
-        elif isinstance(item, Received):
-            self._public += item.data
-        for verdict in verdicts:
-            self._obey(verdict)
-        if message := _NO_CARRIER.match(self._unjudged):
-            self._public += message[0]
-            self._unjudged, self._checking_call = self._unjudged[message.end() :], True
-        if not self._is_concealing:
-            rest = self._unjudged if isinstance(item, Received) and not self._checking_call else b""
-            self._public, self._unjudged, self._checking_call = self._public + rest, b"", False
-        if isinstance(item, Received):
-            item, self._public = Received(self._public), b""
-            if not (item.data or step.answers or outputs):
-                return None
-        return _Step(step.now, item, step.answers, outputs)
-
-    def _obey(self, verdict: Concealed) -> None:
-        self._is_concealing = verdict.more
-        if not verdict.received:
-            return
-        self._checking_call = False
-        before, found, self._unjudged = self._unjudged.partition(verdict.received)
-        if found:
-            self._public += before + verdict.public
-        elif verdict.public == verdict.received:
-            self._public += before
-        else:  # its first bytes were recorded while the driver held them
-            self._public += verdict.public[max(0, len(verdict.received) - len(before)) :]
+log = logging.getLogger(__name__)
 
 
 class Recorder:
-    """Stands between a shell and its station. Raises OSError if the folder is of no use."""
+    """For one station. Raises OSError if the folder is of no use."""
 
-    def __init__(self, folder: Path, settings: Settings) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not os.access(folder, os.W_OK | os.X_OK):
-            raise PermissionError(EACCES, os.strerror(EACCES), str(folder))
-        self._folder = folder
-        self._settings = settings
-        self._release = version("teled")
-        self._answers: list[tuple[Effect[Any], Any]] = []
-        self._censor = _Censor()
-        self._in_call = False
-        self._file: _RecordingFile | None = None  # in a call, unless its recording has failed
-        self._idle: IdleState | str = (
-            NOT_IDLE  # where the lead-in starts from, or why that is unknown
-        )
-        self._lead_in: deque[tuple[_Step, int]] = deque()
-        self._lead_in_size = 0
+    def __init__(self, folder: Path) -> None:
+        self.folder = Folder(folder)
+        self.by_caller: defaultdict[str, list[ConnectionRecorder]] = defaultdict(list)
 
-    def listen(self, perform: Perform) -> Perform:
-        """An `Perform` that answers as this one does, and has its answers recorded."""
+    def follow(self, hall: Hall) -> None:
+        self.room = hall.room
+        hall.tables.followers.append(self._note_game)
 
-        def recorded(effect: Effect[ResultT], /) -> ResultT:
-            answer = perform(effect)
-            self._answers.append((effect, answer))
-            return answer
-
-        return recorded
-
-    def feed(self, station: Station, item: Input, now: float) -> list[Output]:
-        """`station.feed`, recorded. If recording fails, a warning joins the outputs."""
-        if not self._in_call and (idle := station.idle_state()):
-            self._restart(idle)
-        self._answers = []
-        try:
-            outputs = station.feed(item, now)
-        except Exception:
-            may_be_password = self._settings.guests and station.state != "connected"
-            if not (may_be_password and isinstance(item, Received)):
-                self._keep(_Step(now, item, self._answers, []))  # so that a replay crashes alike
-            raise
-        step = self._censor.clean(_Step(now, item, self._answers, outputs))
-        return outputs + (self._keep(step) if step else [])
+    def for_connection(self, connection: Connection) -> "ConnectionRecorder":
+        return ConnectionRecorder(self, connection)
 
     def close(self) -> None:
-        """Stop recording the present call, if there is one."""
-        if file := self._file:
-            self._file = None
-            file.close()
+        self.folder.close_all()
 
-    def _keep(self, step: _Step) -> list[Log]:
-        end = next((n for n, o in enumerate(step.outputs, 1) if isinstance(o, CallEnded)), None)
-        if end is None:
-            return self._add(step)
-        warnings = self._add(_Step(step.now, step.item, step.answers, step.outputs[:end]))
-        self.close()
-        self._in_call = False
-        self._restart(NOT_IDLE)
-        # The input may hold the last call's chat, so the next recording goes without it.
-        return warnings + self._keep(_Step(step.now, None, [], step.outputs[end:]))
+    def _note_game(self, before: Table, after: Table) -> None:
+        for user in {*(player.id for player in after.opening.players), after.referee or ""}:
+            for recorder in self.by_caller.get(user, ()):
+                recorder.note_game(before, after)
 
-    def _add(self, step: _Step) -> list[Log]:
+
+class _Line(NamedTuple):
+    text: bytes
+    is_public: bool  # it is written even for a private step
+    output: io.Output | None = None
+
+
+class _Noting:
+    """Stands for a seat or a seal, and has each call of a method noted."""
+
+    def __init__(self, name: str, target: object, note: Callable[..., None]) -> None:
+        self._name, self._target, self._note = name, target, note
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def call(*args: Any, **named: Any) -> Any:
+            asked = f"{self._name}.{method}", [*args, *named.values()]
+            try:
+                result = getattr(self._target, method)(*args, **named)
+            except ApiError as error:
+                self._note(*asked, None, (error.name, error.message))
+                raise
+            self._note(*asked, result, None)
+            return result
+
+        return call
+
+
+class ConnectionRecorder:
+    def __init__(self, recorder: Recorder, connection: Connection) -> None:
+        self._recorder, self._connection = recorder, connection
+        self._step: list[_Line] = []
+        self._unwritten: list[_Line] = []
+        self._unwritten_size = 0
+        self._file: BufferedWriter | None = None  # in a call, unless its recording has failed
+        self._is_in_call = self._is_in_step = self._is_private = self._has_state = False
+        self._now = self._epoch = 0.0  # the hall's time is their sum
+        self._caller: str | None = None
+        self._forget_call()
+
+    def _forget_call(self) -> None:
+        self._set_caller(None)
+        self._outputs, self._results, self._games = OutputEncoder(), GameEncoder(), GameEncoder()
+        decoder = codecs.getincrementaldecoder("utf-8")
+        self._decoders = {side: decoder(errors="replace") for side in OTHER}
+
+    def _set_caller(self, caller: str | None) -> None:
+        by_caller = self._recorder.by_caller
+        if self._caller:
+            by_caller[self._caller].remove(self)
+            if not by_caller[self._caller]:
+                del by_caller[self._caller]
+        if caller:
+            by_caller[caller].append(self)
+        self._caller = caller
+
+    def wrap(self, context: Context) -> Context:
+        def emit(output: io.Output) -> None:
+            is_public = isinstance(output, io.Log | io.CallBegan | io.CallEnded)
+            self._note(*self._outputs.note(output), is_public=is_public, output=output)
+            if isinstance(output, io.CallEnded):
+                self._forget_call()
+            context.emit(output)
+
+        proxies: dict[str, Any] = {
+            name: _Noting(name, getattr(context, name), self._note_asked)
+            for name in ("peer", "guest", "seal")
+        }
+        return replace(context, emit=emit, **proxies)
+
+    def feed(self, call: Call, item: io.Input, now: float) -> None:
+        self._now, self._epoch = now, self._recorder.room.now - now
+        may_be_idle = not (self._is_in_call or call.successor)
+        if (may_be_idle or not self._has_state) and (saved := call.saved()):
+            self._note_state(saved, call.successor)
+        self._note(*note_input(item))
+        self._is_in_step = True
         try:
-            if self._file:
-                self._file.write([step])
-            elif not self._in_call and CallBegan() in step.outputs:
-                self._in_call = True
-                self._begin(step)
-            elif not self._in_call:
-                self._hold(step)
-        except (OSError, UnicodeError) as error:
-            self.close()
-            why = getattr(error, "strerror", None) or error
-            return [Log("warning", f"stopped recording this call in {self._folder}: {why}")]
-        return []
-
-    def _restart(self, idle: IdleState | str) -> None:
-        self._idle = idle
-        self._lead_in.clear()
-        self._lead_in_size = 0
-
-    def _hold(self, step: _Step) -> None:
-        size = len(msgpack.encode(step))
-        self._lead_in.append((step, size))
-        self._lead_in_size += size
-        while self._lead_in_size > MAX_LEAD_IN:
-            self._lead_in_size -= self._lead_in.popleft()[1]
-            self._idle = LONG_LEAD_IN
-
-    def _begin(self, step: _Step) -> None:
-        settings, idle, started = self._settings, self._idle, datetime.now(UTC)
-        header = Header(
-            teled="recording",
-            version=VERSION,
-            release=self._release,
-            started=f"{started:%Y-%m-%dT%H:%M:%SZ}",
-            name=settings.name,
-            port=settings.port,
-            baud=settings.baud,
-            direct=settings.direct,
-            station=Origin(settings, idle) if isinstance(idle, IdleState) else None,
-            inexact=None if isinstance(idle, IdleState) else idle,
-        )
-        name = [f"{started:%Y%m%d-%H%M%S-%f}", *re.findall("[A-Za-z0-9]+", settings.name[:32])]
-        self._file = _RecordingFile(self._folder / ("-".join(name) + SUFFIX), header)
-        self._file.write([*(held for held, _ in self._lead_in), step])
-
-
-class _RecordingFile:
-    """One file. It is unbuffered, so a killed daemon loses nothing that it had acted on."""
-
-    def __init__(self, path: Path, header: Header) -> None:
-        first_line = json.encode(header) + b"\n"
-        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        self._encoder = Encoder()
-        self._size = 0
-        try:
-            self._append(first_line)
-        except OSError:
-            self.close()
-            path.unlink()  # it would fail every replay of the folder
+            call.feed(item, now)
+        except Exception:  # the input is kept, so that a replay crashes alike
+            is_a_guest = call.session is not None and not call.session.speaks_wire
+            self._end_step(is_private=call.was_private or is_a_guest, may_write=True)
+            self._end_call()
+            self._forget_call()
             raise
+        self._end_step(is_private=call.was_private, may_write=not call.has_unread_keys)
 
-    def write(self, steps: Iterable[_Step]) -> None:
-        lines = [{"t": s.now, kind: value} for s in steps for kind, value in self._notes(s)]
-        self._append(json.Encoder().encode_lines(lines))
+    # Noting
 
-    def close(self) -> None:
-        with suppress(OSError):
-            os.close(self._descriptor)
+    def _note(
+        self, kind: str, value: object, *, is_public: bool = False, output: io.Output | None = None
+    ) -> None:
+        if is_public or not self._is_private:
+            text = json.encode({"t": self._now, kind: value}) + b"\n"
+            self._step.append(_Line(text, is_public, output))
 
-    def _notes(self, step: _Step) -> list[Note]:
-        notes = [] if step.item is None else [note_input(step.item)]
-        for effect, answer in step.answers:
-            notes += note_answer(effect, answer)
-        return notes + [self._encoder.note(output) for output in step.outputs]
+    def _note_state(self, saved: SavedCall, start: object) -> None:
+        if not self._is_in_call:
+            self._unwritten, self._unwritten_size = [], 0
+        self._is_private, self._has_state = False, True
+        self._outputs, self._results = OutputEncoder(), GameEncoder()
+        if isinstance(start, WireStart):
+            has_greeted = not all(data for _, data in start.so_far)
+            hello = Link(start.nonce, start.carrier.baud, 0).transmit(0) if has_greeted else b""
+            heard = b"".join(data for _, data in start.so_far)
+            self._note("state", State(saved, start, heard=spell(heard), sent=spell(hello)))
+        else:
+            self._note("state", State(saved, start, guest=start is not None))
 
-    def _append(self, lines: bytes) -> None:
-        lines = _RAW_CONTROLS.sub(lambda found: b"\\u%04x" % found[0][-1], lines)
-        self._size += len(lines)
-        if self._size > MAX_FILE:
-            raise OSError(EFBIG, os.strerror(EFBIG))
-        while lines:
-            lines = lines[os.write(self._descriptor, lines) :]
+    def _note_asked(
+        self, method: str, arguments: list[Any], result: Any, error: tuple[str, str] | None
+    ) -> None:
+        if (presence := self._connection.presence) and presence.id != self._caller:
+            self._set_caller(presence.id)
+        if self._is_private:
+            return
+        asked = Asked(method, as_json(arguments), self._results.shorten_all(as_json(result)), error)
+        self._note("seat", asked)
+        match method, asked.plain_text():
+            case "seal.encrypt", ("out", "chat", data):
+                self._note_chat("home", data)
+            case "peer.read_chat", _:
+                self._note_chat("away", arguments[0])
+            case "guest.news", _:
+                for event in result or ():
+                    if isinstance(event, schema.ChatText | schema.ChatCleared):
+                        self._note("event", note_event(event) | {"side": OTHER[event.side]})
+
+    def _note_chat(self, side: Side, data: bytes) -> None:
+        if text := self._decoders[side].decode(data):
+            self._note("event", note_event(schema.ChatText(side, text)))
+
+    def note_game(self, before: Table, after: Table) -> None:
+        """A game that the caller plays or referees has changed."""
+        room, state = self._recorder.room, after.state
+        away = after.seat_of(self._caller or "")
+        home = after.seat_of(room.owner.id) if away is None else 1 - away
+        if not self._is_in_step:
+            self._now = round(room.now - self._epoch, 6)
+        for kind in changes(before, after):
+            game = self._games.shorten(as_json(view(after, home, room.now)))
+            is_new = kind is schema.GameResumed and "id" in game and not state.turns
+            event = {"type": (schema.GameStarted if is_new else kind).__struct_config__.tag}
+            fields: dict[str, Any] = event | {"game": game}
+            if game.get("result") and (ends := [f for f in state.facts if f.kind in ENDINGS]):
+                seat = ends[-1].seat
+                side = None if seat is None else "home" if seat == (home or 0) else "away"
+                fields["fact"] = ends[-1].kind, side
+            self._note("event", fields, is_public=True)
+        if not self._is_in_step:
+            self._end_step(is_private=False, may_write=not self._unwritten)
+
+    # Writing
+
+    def _end_step(self, *, is_private: bool, may_write: bool) -> None:
+        step, self._step, self._is_in_step = self._step, [], False
+        if (is_private and not self._is_private) or self._unwritten_size > MAX_UNWRITTEN:
+            # Before a call, the earlier steps were its lead-in. In one, they held unread keys.
+            is_lead_in = (
+                is_private and not self._is_in_call and self._unwritten_size < MAX_UNWRITTEN
+            )
+            self._unwritten = [each for each in self._unwritten if each.is_public or is_lead_in]
+            self._unwritten_size = 0
+            self._note("private", None)
+            step, self._step = [*self._step, *(each for each in step if each.is_public)], []
+            self._is_private, self._has_state = True, False
+        for line in step:
+            self._unwritten.append(line)
+            self._unwritten_size += len(line.text)
+            if isinstance(line.output, io.CallBegan):
+                self._write(is_first=True)
+            elif isinstance(line.output, io.CallEnded):
+                self._write()
+                self._end_call()
+        if self._is_in_call and (may_write or self._is_private):
+            self._write()
+
+    def _write(self, *, is_first: bool = False) -> None:
+        folder, lines = self._recorder.folder, b"".join(line.text for line in self._unwritten)
+        self._unwritten, self._unwritten_size, self._is_in_call = [], 0, True
+        try:
+            if is_first:
+                self._file = folder.begin(self._connection.settings)
+            if self._file and lines:
+                folder.append(self._file, lines)
+        except OSError as error:
+            self._close()
+            log.warning("stopped recording this call in %s: %s", folder.path, error.strerror)
+
+    def _end_call(self) -> None:
+        self._close()
+        self._is_in_call = self._has_state = False
+
+    def _close(self) -> None:
+        if self._file:
+            self._recorder.folder.close(self._file)
+        self._file = None

@@ -1,206 +1,176 @@
-"""The exact replay: a recording's inputs fed to a whole station, and all its outputs compared."""
+"""The exact replay: a recording's inputs fed to a line, and all that the line does compared.
 
-from collections import deque
-from collections.abc import Iterator
-from typing import Any, get_args
+The file stands in for the line's seats and its seal, so there is no hall, store or key.
+"""
 
-from msgspec import MsgspecError, Struct, convert, json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any, get_type_hints
 
-from teled.daemon.api import schema
-from teled.daemon.core.effects import Effect, ResultT
-from teled.daemon.core.station import Station
-from teled.daemon.line.io import CallEnded, Concealed, Output
-from teled.daemon.replay.recording.encoder import Encoder, read_input
-from teled.daemon.replay.recording.format import INPUTS, Header, spell, unspell
+from msgspec import MsgspecError, convert
+
+from teled.daemon.api import methods
+from teled.daemon.api.errors import ApiError
+from teled.daemon.line import io
+from teled.daemon.line.call import Call, SavedCall
+from teled.daemon.line.settings import LineSettings
+from teled.daemon.replay.recording.encoder import (
+    INPUTS,
+    GameEncoder,
+    OutputEncoder,
+    as_json,
+    read_input,
+)
+from teled.daemon.replay.recording.format import Header, spell, unspell
 from teled.daemon.replay.recording.reader import RecordedLine, RecordingError
-from teled.daemon.replay.recording.recorder import Origin
-from teled.daemon.replay.verify.findings import Mismatch, Tally, alike, show
-from teled.games.protocol import GameError, UnknownGame
+from teled.daemon.replay.verify.findings import Mismatch, show
+from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.incoming import Start, begin
 
-MAX_LEAD = 100_000  # outputs by which the recording and the station may be out of step
-
-_FOR_THE_PORT = ("out", "dtr", "baud", "network")
-_COPIES = ("saved", "saved_chat")  # of an effect's result, for the ordinary replay
+_SEATS = get_type_hints(Context)
 
 
-def replay(header: Header, lines: Iterator[RecordedLine], tally: Tally) -> None:
-    """Go through the lines as far as the first difference."""
-    _Rerun(header, lines, tally).run()
+def replay(header: Header, lines: Iterator[RecordedLine]) -> bool:
+    """Give whether the file has a state to start from. Raises Mismatch."""
+    try:
+        rerun = _Rerun(convert(header.station, LineSettings), lines)
+    except MsgspecError as error:
+        raise RecordingError(f"its header is damaged: {error}") from error
+    with suppress(_Over):
+        rerun.run()
+    return rerun.has_started
 
 
-class _CutShort(Exception):
-    """The file ends in the middle of a step."""
+class _Over(Exception):
+    """The call has ended, or the file has."""
 
 
-class _Item(Struct):
-    """An output. Bytes and chat are a `run`, which may be cut anywhere, under a `label`."""
+class _Answering:
+    """Stands for a seat or a seal."""
 
-    label: tuple[str, Any]
-    run: Any
-    line: RecordedLine  # its own if it was recorded, and otherwise that of the input that caused it
+    def __init__(self, name: str, answer: Callable[..., Any]) -> None:
+        self._name, self._answer = name, answer
 
-    @classmethod
-    def of(cls, kind: str, value: Any, line: RecordedLine) -> "_Item":
-        if kind == "out":
-            return cls((kind, None), unspell(value), line)
-        if kind == "event" and value["type"] == "chat.text":
-            return cls((kind, value | {"text": ""}), value.get("text", ""), line)
-        return cls((kind, value), None, line)
-
-    def __str__(self) -> str:
-        kind, value = self.label
-        if self.run is None:
-            return f"{kind} {show(value)}"
-        return (
-            f"out {show(spell(self.run))}"
-            if kind == "out"
-            else f"{value.get('side')}'s chat {show(self.run)}"
-        )
-
-
-class _Stream:
-    """Two sequences that must be alike, of which either may be ahead."""
-
-    def __init__(self) -> None:
-        self.expected: deque[_Item] = deque()
-        self.came: deque[_Item] = deque()
-
-    def compare(self) -> None:
-        while self.expected and self.came:
-            expected, came = self.expected[0], self.came[0]
-            if expected.label != came.label:
-                raise _mismatch(expected, came)
-            if expected.run != came.run:
-                same = alike(expected.run, came.run)
-                if same < min(len(expected.run), len(came.run)):
-                    raise _mismatch(expected, came)
-                expected.run, came.run = expected.run[same:], came.run[same:]
-                (self.came if expected.run else self.expected).popleft()
-            else:
-                self.expected.popleft()
-                self.came.popleft()
-        if len(self.expected) + len(self.came) > MAX_LEAD:
-            self.finish(whole=True)
-
-    def finish(self, *, whole: bool) -> None:
-        if self.expected:
-            raise Mismatch(str(self.expected[0]), "nothing", self.expected[0].line)
-        if self.came and whole:
-            raise Mismatch("nothing more", str(self.came[0]), self.came[0].line)
-
-
-def _mismatch(expected: _Item, came: _Item) -> Mismatch:
-    """Names the one field at fault, where two outputs are otherwise of a kind."""
-    (kind, one), (other_kind, other) = expected.label, came.label
-    path = ""
-    while kind == other_kind and one != other and isinstance(one, dict) and isinstance(other, dict):
-        name = next(key for key in (*one, *other) if one.get(key, ...) != other.get(key, ...))
-        if name == "type":
-            break
-        path, one, other = f"{path}.{name}", one.get(name), other.get(name)
-    if path:
-        return Mismatch(f"{kind}{path} {show(one)}", f"{kind}{path} {show(other)}", expected.line)
-    return Mismatch(str(expected), str(came), expected.line)
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return partial(self._answer, self._name, method)
 
 
 class _Rerun:
-    """Plays the shell's part, from the file."""
-
-    _step: RecordedLine  # the input being fed
-    _line: RecordedLine  # the last one read
-
-    def __init__(self, header: Header, lines: Iterator[RecordedLine], tally: Tally) -> None:
-        try:
-            origin = convert(header.station, Origin)
-            self._station = Station(origin.settings, self._perform, origin.idle)
-        except (MsgspecError, GameError) as error:
-            raise RecordingError(f"no station can be made from its header: {error}") from error
-        self._lines = lines
-        self._tally = tally
-        self._encoder = Encoder()
-        self._port, self._reports = _Stream(), _Stream()
+    def __init__(self, settings: LineSettings, lines: Iterator[RecordedLine]) -> None:
+        self._settings = settings
+        self._lines = (line for line in lines if not _is_the_halls(line))
+        seats: Any = {name: _Answering(name, self._answer) for name in ("peer", "guest", "seal")}
+        self._context = Context(settings, self._emit, **seats)
+        self._unsent: tuple[bytes, RecordedLine] | None = None  # the rest of an `out` line
+        self.has_started = False
 
     def run(self) -> None:
-        try:
-            for line in self._lines:
-                self._line = line
-                if line.kind in INPUTS:
-                    self._feed(line)
-                else:
-                    self._expect(line)
-            for stream in (self._port, self._reports):
-                stream.finish(whole=self._tally.whole)
-        except _CutShort:
-            pass
-        except Mismatch as mismatch:
-            state = self._station.game.state
-            if state and state.unreadable:
-                raise RecordingError(f"it cannot be replayed here: {state.unreadable}") from None
-            board = state.board.diagram() if state else None
-            self._tally.differences.append(mismatch.difference(self._line, board))
-
-    def _feed(self, line: RecordedLine) -> None:
-        self._step = line
-        try:
-            item = read_input(line.kind, line.raw)
-        except MsgspecError as error:
-            raise RecordingError(f"line {line.number} is damaged: {error}") from error
-        try:
-            outputs = self._station.feed(item, line.time)
-        except (Mismatch, RecordingError, _CutShort):
-            raise
-        except UnknownGame as error:
-            raise RecordingError(f"it cannot be replayed here: {error}") from error
-        except Exception as error:  # this may be the very fault that the file was kept for
-            raise Mismatch("that the station takes this input", repr(error), line) from error
-        for output in outputs:
-            if isinstance(output, Concealed):
-                continue
-            self._count(output)
-            self._got(*self._encoder.note(output))
-            if isinstance(output, CallEnded):
-                break  # the rest of the step belongs to no call
-
-    def _count(self, output: Output) -> None:
-        self._tally.games += isinstance(output, schema.GameStarted | schema.GameResumed)
-        self._tally.moves += isinstance(output, schema.GameMoved)
-        self._tally.chat += len(output.text) if isinstance(output, schema.ChatText) else 0
-
-    def _perform(self, effect: Effect[ResultT], /) -> ResultT:
-        line = self._next_answer()
-        recorded = line.raw if line.kind == "asked" and isinstance(line.raw, dict) else {}
-        if recorded.get("question") != _as_json(effect):
-            expected = f"{line.kind} {show(recorded.get('question', line.raw))}"
-            raise Mismatch(expected, f"asked {show(effect)}")
-        (answer_type,) = get_args(type(effect).__orig_bases__[0])  # type: ignore[attr-defined]
-        try:
-            answer: ResultT = convert(recorded.get("answer"), answer_type)
-        except MsgspecError as error:
-            raise RecordingError(f"line {line.number} is damaged: {error}") from error
-        return answer
-
-    def _next_answer(self) -> RecordedLine:
+        call: Call | None = None  # while the file has every step
+        state: RecordedLine | None = None  # until the input that follows it
         for line in self._lines:
-            self._line = line
-            if line.kind not in _COPIES:
-                return line
-        raise _CutShort
+            if line.kind in ("state", "private"):
+                call, state = None, line if line.kind == "state" else None
+            elif line.kind in INPUTS and (call or state):
+                call, state = self._feed(call, state, line), None
+            elif call:
+                raise Mismatch(f"{line.kind} {show(line.raw)}", "nothing", line)
 
-    def _got(self, kind: str, value: Any) -> None:
-        stream = self._port if kind in _FOR_THE_PORT else self._reports
-        stream.came.append(_Item.of(kind, _as_json(value), self._step))
-        stream.compare()
+    def _feed(self, call: Call | None, state: RecordedLine | None, line: RecordedLine) -> Call:
+        item = _typed(line, partial(read_input, line.kind, line.raw))
+        try:
+            if state:
+                call = self._restore(state, line.time)
+            assert call
+            call.feed(item, line.time)
+        except (Mismatch, RecordingError, _Over):
+            raise
+        except Exception as error:  # this may be the very fault that the file was kept for
+            raise Mismatch("that the line takes this input", repr(error), line) from error
+        self._require_all_sent()
+        return call
 
-    def _expect(self, line: RecordedLine) -> None:
-        if line.kind in _COPIES:
+    def _restore(self, state: RecordedLine, now: float) -> Call:
+        saved = _typed(state, partial(convert, state.value.call, SavedCall))
+        start = _typed(state, partial(convert, state.value.start, Start | None))
+        self._outputs, self._results, self.has_started = OutputEncoder(), GameEncoder(), True
+        call = Call(self._settings, partial(begin, self._context), self._emit, saved)
+        if start:
+            call.replace_reception(start, now)
+        return call
+
+    def _next(self) -> RecordedLine:
+        self._require_all_sent()
+        for line in self._lines:
+            return line
+        raise _Over
+
+    def _require_all_sent(self) -> None:
+        if self._unsent:
+            data, line = self._unsent
+            raise Mismatch(f"out {show(spell(data))}", "nothing", line)
+
+    def _emit(self, output: io.Output) -> None:
+        if isinstance(output, io.Write):
+            self._write(output.data)
             return
-        if line.kind == "asked":
-            raise Mismatch(f"asked {show(line.raw)}", "no such effect")
-        self._tally.whole |= (line.kind, line.value) == ("call", "ended")
-        stream = self._port if line.kind in _FOR_THE_PORT else self._reports
-        stream.expected.append(_Item.of(line.kind, line.raw, line))
-        stream.compare()
+        kind, value = self._outputs.note(output)
+        line = self._next()
+        _compare(line, line.raw, kind, as_json(value))
+        if isinstance(output, io.CallEnded):
+            raise _Over  # the rest of the step belongs to no call
+
+    def _write(self, data: bytes) -> None:
+        """The two may cut a step's bytes in different places."""
+        while data:
+            if self._unsent is None:
+                line = self._next()
+                if line.kind != "out":
+                    _compare(line, line.raw, "out", spell(data))
+                self._unsent = unspell(line.value), line
+            expected, line = self._unsent
+            if not (data.startswith(expected) or expected.startswith(data)):
+                _compare(line, spell(expected), "out", spell(data))
+            data, expected = data[len(expected) :], expected[len(data) :]
+            self._unsent = (expected, line) if expected else None
+
+    def _answer(self, seat: str, method: str, /, *args: Any, **named: Any) -> Any:
+        line = self._next()
+        recorded = line.raw[:2] if line.kind == "seat" else line.raw
+        _compare(line, recorded, "seat", as_json([f"{seat}.{method}", [*args, *named.values()]]))
+        if line.value.error:
+            raise ApiError(*line.value.error)
+        kind: Any = methods.RESULTS[type(args[0])] if method == "do" else _result_type(seat, method)
+        result = self._results.restore_all(line.value.result)
+        is_waiting = method == "do" and result is None
+        return None if is_waiting else _typed(line, partial(convert, result, kind))
 
 
-def _as_json(value: object) -> Any:
-    return json.decode(json.encode(value))
+@cache
+def _result_type(seat: str, method: str) -> Any:
+    return get_type_hints(getattr(_SEATS[seat], method))["return"]
+
+
+def _is_the_halls(line: RecordedLine) -> bool:
+    """Games and chat are for the ordinary replay: the line itself gives out no such event."""
+    return line.kind == "event" and line.value.type.startswith(("game.", "chat."))
+
+
+def _typed(line: RecordedLine, read: Callable[[], Any]) -> Any:
+    try:
+        return read()
+    except MsgspecError as error:
+        raise RecordingError(f"line {line.number} is damaged: {error}") from error
+
+
+def _compare(line: RecordedLine, recorded: Any, kind: str, own: Any) -> None:
+    """Names the one field at fault, where the two are otherwise of a kind."""
+    if (line.kind, recorded) == (kind, own):
+        return
+    path = ""
+    while line.kind == kind and isinstance(recorded, dict) and isinstance(own, dict):
+        names = (key for key in (*recorded, *own) if recorded.get(key, ...) != own.get(key, ...))
+        if (name := next(names)) == "type":
+            break
+        path, recorded, own = f"{path}.{name}", recorded.get(name), own.get(name)
+    raise Mismatch(f"{line.kind}{path} {show(recorded)}", f"{kind}{path} {show(own)}", line)

@@ -12,7 +12,7 @@ MAX_SHOWN = 400  # characters of a value
 
 
 class Mismatch(Exception):
-    """The recording and the replay part, at `line` or else at the line being read."""
+    """The recording and the replay part, at `line`. Whoever reads the lines fills that in."""
 
     def __init__(self, expected: str, came: str, line: RecordedLine | None = None) -> None:
         super().__init__(expected, came)
@@ -20,8 +20,9 @@ class Mismatch(Exception):
         self.came = came
         self.line = line
 
-    def difference(self, line: RecordedLine, board: str | None) -> "Difference":
-        line = self.line or line
+    def difference(self, board: str | None) -> "Difference":
+        line = self.line
+        assert line
         expected, came = printable(self.expected), printable(self.came)
         return Difference(line.number, round(line.elapsed, 6), expected, came, board)
 
