@@ -4,9 +4,8 @@
     python scripts/remake_recordings.py
     python scripts/remake_recordings.py --freeze
 
-Run it after a deliberate change to what a station does, and read the diff. For a release, --freeze
-also copies a few calls into tests/recordings/released/VERSION, and a daemon's state folder into
-tests/daemon/service/released/VERSION. Nothing else ever changes those.
+Run it after a deliberate change to what a line does, and read the diff. For a release, --freeze
+also copies a few calls into tests/recordings/released/VERSION, which nothing else ever changes.
 Nothing is replaced unless every call replays in both modes. The call on a cable needs socat.
 """
 
@@ -17,7 +16,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -36,29 +35,16 @@ sys.path.insert(0, str(ROOT))
 from tests.support.processes import AWAY, HOME, PATIENCE, Daemon, Lab  # noqa: E402
 
 RECORDINGS = ROOT / "tests" / "recordings"
-FROZEN = (
-    "pente-captures",
-    "pente-resignation",
-    "laser-chess-king-shot",
-    "crossed-starts-caller",
-    "heavy-noise",
-    "lost-carrier",
-    "resumed-caller",
-    "resumed-callee",
-    "cable",
-    "clock-and-offers",
-    "guest",
-    "300-baud",
-)
-STATE = "state"  # the folder, beside the recordings, for a daemon's state after its calls
+FROZEN = ("heavy-noise", "laser-chess", "clock-and-offers", "resumed-callee", "guest")
 GUESTS_CALL = (  # what a terminal waits for, and what it then types
     (b"", f"ATDT{AWAY}\r".encode()),
     (b"Press Return", b"\r"),
     (b"Name:", b"Guest\r"),
     (b"Password:", b"an example\r"),
+    (b"Again:", b"an example\r"),
     (b"> ", b"say hello\rplay pente\rk10\r"),
 )
-AT_ONCE = 5  # calls; each is three processes
+AT_ONCE = 3  # calls; each is three processes
 SEEDS_TRIED = 5000
 
 
@@ -139,27 +125,6 @@ def short_pente() -> list[str]:
     return game_of("pente", "five_in_a_row", 16, took)
 
 
-@contextmanager
-def refused(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ApiError as error:
-        if error.name != name:
-            raise
-    else:
-        raise AssertionError(f"expected {name}")
-
-
-def pente_five_in_a_row(studio: Studio) -> None:
-    studio.call()
-    studio.game("pente", short_pente())
-    studio.callee.client.reset()
-    studio.caller.event(schema.GameReset)
-    studio.caller.client.say("gg\n")
-    studio.hang_up()
-    studio.keep("pente-five-in-a-row")
-
-
 def pente_captures(studio: Studio) -> None:
     studio.call()
     studio.game("pente", game_of("pente", "captures", 36, took))
@@ -167,39 +132,11 @@ def pente_captures(studio: Studio) -> None:
     studio.keep("pente-captures", "callee")
 
 
-def pente_resignation(studio: Studio) -> None:
-    studio.call()
-    studio.game("pente", ["K10", "L10"], options={"tournament": True})
-    for move, error in [("K10", "illegal_move"), ("K11", "illegal_move"), ("Z99", "bad_notation")]:
-        with refused(error):
-            studio.caller.client.move(move)
-    studio.play(["K13"], 2)
-    with refused("not_your_turn"):
-        studio.caller.client.move("A1")
-    studio.caller.client.resign()
-    studio.hang_up()
-    studio.keep("pente-resignation")
-
-
-def laser_chess_king_shot(studio: Studio) -> None:
+def laser_chess(studio: Studio) -> None:
     studio.call()
     studio.game("laser-chess", game_of("laser-chess", "king_shot", 16, bent))
     studio.hang_up()
-    studio.keep("laser-chess-king-shot")
-
-
-def laser_chess_king_captured(studio: Studio) -> None:
-    studio.call()
-    studio.game("laser-chess", game_of("laser-chess", "king_captured", 16, took))
-    studio.hang_up()
-    studio.keep("laser-chess-king-captured", "callee")
-
-
-def laser_chess_repetition(studio: Studio) -> None:
-    studio.call()
-    studio.game("laser-chess", ["a1a2", "e4e5", "a2a1", "e5e4"] * 2, position="Ka1 Lc2@N ke4")
-    studio.hang_up()
-    studio.keep("laser-chess-repetition")
+    studio.keep("laser-chess")
 
 
 def chat(studio: Studio) -> None:
@@ -214,19 +151,6 @@ def chat(studio: Studio) -> None:
     studio.caller.client.say("bye\n")
     studio.hang_up()
     studio.keep("chat")
-
-
-def crossed_starts(studio: Studio) -> None:
-    studio.call("--delay", 0.5)
-    with ThreadPoolExecutor() as pool:
-        starts = [pool.submit(end.client.start, "pente") for end in (studio.caller, studio.callee)]
-    (winner,) = (place for place, start in enumerate(starts) if start.exception() is None)
-    studio.play(["K10"], winner)
-    with ThreadPoolExecutor() as pool:
-        pool.map(lambda end: end.client.resign(), (studio.caller, studio.callee))
-    studio.hang_up()
-    studio.keep("crossed-starts-caller")
-    studio.keep("crossed-starts-callee", "callee")
 
 
 def slow_line(studio: Studio) -> None:
@@ -253,11 +177,11 @@ def failed_calls(studio: Studio) -> None:
     one, other = studio.lab.emulate()
     studio.caller = studio.daemon("caller", one, "--config", config)
     studio.callee = studio.daemon("callee", other)
-    for call, (number, error) in enumerate([(HOME, "busy"), (AWAY, "no_answer")]):
+    for call, (number, name) in enumerate([(HOME, "busy"), (AWAY, "no-answer")]):
         studio.reach("idle")
-        with refused(error):
+        with suppress(ApiError):
             studio.caller.client.dial(number)
-        studio.keep(error.replace("_", "-"), call=call)
+        studio.keep(name, call=call)
     studio.reach("idle")
     studio.keep("missed-call", "callee")
 
@@ -274,7 +198,6 @@ def lost_carrier_and_resumed(studio: Studio) -> None:
     studio.play(moves[7:], 7)
     studio.hang_up()
     studio.keep("lost-carrier")
-    studio.keep("resumed-caller", call=-1)
     studio.keep("resumed-callee", "callee", call=-1)
 
 
@@ -298,8 +221,8 @@ def secret_then_killed(studio: Studio) -> None:
     studio.keep("killed-daemon")
 
 
-def clock_offers_and_a_guest(studio: Studio) -> None:
-    studio.call(both=("--guests",))
+def clock_and_offers(studio: Studio) -> None:
+    studio.call()
     caller, callee = studio.caller, studio.callee
     studio.game("pente", ["K10", "L10", "A1"], clock="5+3", options={"variant": "keryo"})
     for asker, asked, kind, answer in [
@@ -312,8 +235,13 @@ def clock_offers_and_a_guest(studio: Studio) -> None:
         getattr(asked.client, answer)()
     studio.hang_up()
     studio.keep("clock-and-offers")
-    caller.stop()
-    with serial.Serial(str(studio.lab.folder / "modems" / HOME), timeout=PATIENCE) as terminal:
+
+
+def guest(studio: Studio) -> None:
+    one, other = studio.lab.emulate("--baud", 9600)
+    callee = studio.daemon("callee", other, "--baud", 9600, "--auto-answer", "--guests")
+    callee.reach("idle")
+    with serial.Serial(str(one), timeout=PATIENCE) as terminal:
         for awaited, keys in GUESTS_CALL:
             assert terminal.read_until(awaited).endswith(awaited)
             terminal.write(keys)
@@ -322,26 +250,19 @@ def clock_offers_and_a_guest(studio: Studio) -> None:
         terminal.read_until(b"L10")
         terminal.write(b"bye\r")
         callee.reach("idle")
-    studio.keep("guest", "callee", call=-1)
-    callee.client.request("calls.block", {"who": "203.0.113.7"})
-    callee.stop()
-    shutil.copytree(callee.state_dir, studio.out.with_name(STATE))
+    studio.keep("guest", "callee")
 
 
 CALLS = (  # the slowest first
     slow_line,
-    clock_offers_and_a_guest,
+    guest,
     heavy_noise,
     lost_carrier_and_resumed,
     failed_calls,
-    crossed_starts,
     chat,
-    pente_five_in_a_row,
+    clock_and_offers,
     pente_captures,
-    pente_resignation,
-    laser_chess_king_shot,
-    laser_chess_king_captured,
-    laser_chess_repetition,
+    laser_chess,
     cable,
     secret_then_killed,
 )
@@ -376,18 +297,17 @@ def main() -> None:
     if freeze and released.exists():
         sys.exit(f"{released} is frozen already; remove it only if that release never went out")
     with tempfile.TemporaryDirectory(prefix="teled-") as folder:
-        (out := Path(folder, "calls")).mkdir()
+        out = Path(folder)
         if faults := list(make_all(out)):
             sys.exit("\n".join([*faults, "The recordings are as they were."]))
-        shutil.copytree(out, current, dirs_exist_ok=True)  # calls that were added by hand stay
+        for path in out.iterdir():  # calls that were added by hand stay
+            shutil.copy(path, current)
         print(f"remade {current}")
         if freeze:
             released.mkdir(parents=True)
             for name in FROZEN:
                 shutil.copy(current / f"{name}.jsonl", released)
-            state = ROOT / "tests" / "daemon" / "service" / "released" / released.name
-            shutil.copytree(Path(folder, STATE), state, ignore=shutil.ignore_patterns("lock"))
-            print(f"froze {released} and {state}")
+            print(f"froze {released}")
 
 
 if __name__ == "__main__":

@@ -316,8 +316,8 @@ class Call:
                 case Data(data):
                     if self._reception:
                         self._has_traffic = True
-                        self._reception.receive(data, now)
                         self._note_privacy()
+                        self._reception.receive(data, now)
                         self._follow_session(now)
                 case Trigger():
                     self._fire(event)

@@ -184,7 +184,7 @@ def _recorder(folder: Path, stack: ExitStack) -> Recorder:
     try:
         return stack.enter_context(closing(recorder.Recorder(folder)))
     except OSError as error:
-        raise ConfigError(f"cannot record in {folder}: {error.strerror}") from error
+        raise StateError(f"cannot record in {folder}: {error.strerror}") from error
 
 
 def _line_settings(config: Config, line: LineConfig, secret: bytes | None) -> LineSettings:

@@ -142,8 +142,7 @@ class ConnectionRecorder:
         try:
             call.feed(item, now)
         except Exception:  # the input is kept, so that a replay crashes alike
-            is_a_guest = call.session is not None and not call.session.speaks_wire
-            self._end_step(is_private=call.was_private or is_a_guest, may_write=True)
+            self._end_step(is_private=call.was_private or call.has_unread_keys, may_write=True)
             self._end_call()
             self._forget_call()
             raise

@@ -250,6 +250,7 @@ class SessionChooser:
             guest.drop(endings.RESTARTED)
             if guest.peer:  # or on a cable, a teled has taken the terminal's place
                 return
+            frames = b""  # they may hold what was typed at a prompt, and the teled will greet again
         self._is_teled = self._wire.speaks_wire = True
         self._guest = self._return = None
         carrier = replace(self._carrier, stage=Stage.SEEKING)

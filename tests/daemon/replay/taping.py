@@ -1,11 +1,12 @@
 """Stations on virtual time that record their calls."""
 
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from unittest import mock
 
 from teled.daemon.api import methods
-from teled.daemon.core.station import Station
+from teled.daemon.replay import files, report
 from teled.daemon.replay.recording.recorder import Recorder
+from teled.daemon.station.station import Station
 from teled.games import catalog
 from tests.simulation import world
 
@@ -14,20 +15,21 @@ from tests.simulation import world
 def taping(folder):
     """Within this, each simulated host records into a folder of its own name."""
 
-    class Taped:
-        def __init__(self, settings, perform, idle):
-            self._recorder = Recorder(folder / settings.name, settings)
-            self._station = Station(settings, self._recorder.listen(perform), idle)
-            stack.callback(self._recorder.close)
+    def station(store, settings, *others, **options):
+        recorder = stack.enter_context(closing(Recorder(folder / settings.name)))
+        return Station(store, settings, *others, **options, recorder=recorder)
 
-        def feed(self, item, now):
-            return self._recorder.feed(self._station, item, now)
-
-        def __getattr__(self, name):
-            return getattr(self._station, name)
-
-    with ExitStack() as stack, mock.patch.object(world, "Station", Taped):
+    with ExitStack() as stack, mock.patch.object(world, "Station", station):
         yield
+
+
+def replayed(folder):
+    """The exact verdict on each file, all of which must pass in both modes."""
+    verdicts = [files.replay(p, exact=exact) for p in files.find(folder) for exact in (False, True)]
+    assert verdicts
+    faults = [report.describe(verdict) for verdict in verdicts if verdict.outcome != "ok"]
+    assert not faults, "\n".join(faults)
+    return verdicts[1::2]
 
 
 def connected(**line):
