@@ -5,7 +5,8 @@
     python scripts/remake_recordings.py --freeze
 
 Run it after a deliberate change to what a line does, and read the diff. For a release, --freeze
-also copies a few calls into tests/recordings/released/VERSION, which nothing else ever changes.
+also copies a few calls into tests/recordings/released/VERSION, and a daemon's state folder into
+tests/daemon/service/released/VERSION. Nothing else ever changes those.
 Nothing is replaced unless every call replays in both modes. The call on a cable needs socat.
 """
 
@@ -36,6 +37,7 @@ from tests.support.processes import AWAY, HOME, PATIENCE, Daemon, Lab  # noqa: E
 
 RECORDINGS = ROOT / "tests" / "recordings"
 FROZEN = ("heavy-noise", "laser-chess", "clock-and-offers", "resumed-callee", "guest")
+STATE = "state"  # the folder, beside the recordings, for a daemon's state after its call
 GUESTS_CALL = (  # what a terminal waits for, and what it then types
     (b"", f"ATDT{AWAY}\r".encode()),
     (b"Press Return", b"\r"),
@@ -251,6 +253,8 @@ def guest(studio: Studio) -> None:
         terminal.write(b"bye\r")
         callee.reach("idle")
     studio.keep("guest", "callee")
+    callee.stop()
+    shutil.copytree(callee.state_dir, studio.out.with_name(STATE))
 
 
 CALLS = (  # the slowest first
@@ -297,7 +301,7 @@ def main() -> None:
     if freeze and released.exists():
         sys.exit(f"{released} is frozen already; remove it only if that release never went out")
     with tempfile.TemporaryDirectory(prefix="teled-") as folder:
-        out = Path(folder)
+        (out := Path(folder, "calls")).mkdir()
         if faults := list(make_all(out)):
             sys.exit("\n".join([*faults, "The recordings are as they were."]))
         for path in out.iterdir():  # calls that were added by hand stay
@@ -307,7 +311,9 @@ def main() -> None:
             released.mkdir(parents=True)
             for name in FROZEN:
                 shutil.copy(current / f"{name}.jsonl", released)
-            print(f"froze {released}")
+            state = ROOT / "tests" / "daemon" / "service" / "released" / released.name
+            shutil.copytree(Path(folder, STATE), state, ignore=shutil.ignore_patterns("lock"))
+            print(f"froze {released} and {state}")
 
 
 if __name__ == "__main__":
