@@ -177,10 +177,11 @@ class Accounts:
     # Guests with no password
 
     def note_departure(self, user: User) -> None:
-        """One who has a game to come back to keeps the name for a while."""
+        """One who has a game or chat to come back to keeps the name for a while."""
+        store = self._room.store
         if user.kind == "passing":
-            has_game = bool(self._room.store.games.open_ids(user.id))
-            self._expire_at(user.id, self._room.now + RETURN_S * has_game)
+            is_awaited = bool(store.games.open_ids(user.id) or store.mail.chat(user.id).unsent)
+            self._expire_at(user.id, self._room.now + RETURN_S * is_awaited)
 
     def _expire_at(self, user_id: str, due: float) -> None:
         self._room.set_timer(("expire", user_id), due, partial(self._expire, user_id))

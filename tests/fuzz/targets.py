@@ -288,7 +288,6 @@ TARGETS = {
     "emulator": (emulator_input, lambda: EMULATOR_INPUT),
     "callers": (callers, lambda: CALLERS),
     "guest": (fuzzing.guest_input, lambda: fuzzing.GUEST_INPUT),
-    "guest_file": (fuzzing.guest_file, lambda: fuzzing.GUEST_FILES),
     "pgn": (pgn_file, lambda: [PGN]),
     "journal": (journal, lambda: list(_journals())),
     "recording": (recording, _recordings),

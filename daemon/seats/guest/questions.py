@@ -21,7 +21,7 @@ from teled.games.text import clean_line
 MAX_TRIES = 3  # wrong secrets and passwords in one call
 ANOTHER_NAME = "new"  # typed at a kept name's password, this goes back to the name
 
-_USE_OF_A_CODE = "It is your password for ten minutes after a break."
+_USE_OF_A_CODE = "As a password, it gets you back to your game for ten minutes after a break."
 
 
 class Prompt(Enum):

@@ -34,6 +34,8 @@ def sign_in_and_play(window, home, echo):
     window.see("Password:")
     assert window.text.count("Caller") == 1
     window.type(PASSWORD + "\r")
+    window.see("Again:")
+    window.type(PASSWORD + "\r")
     window.see("home is ")
     assert PASSWORD.encode() not in window.output
 
@@ -92,6 +94,8 @@ def test_a_program_that_echoes_by_itself_is_told_not_to(lab, program, tcp_port, 
             window.type(answer + "\r")
         window.see("Password:")
         assert window.text.count("Caller") == 1
+        window.type(PASSWORD + "\r")
+        window.see("Again:")
         window.type(PASSWORD + "\r")
         window.see("SYSTEM MESSAGE")
         assert b"sesame" not in window.output

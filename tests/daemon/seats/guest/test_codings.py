@@ -84,7 +84,7 @@ def chat(home):
 def test_a_home_computer_logs_in_and_chats_with_nothing_set_up(medium, kind, keys):
     home, guest = called(kind, medium=medium, baud=1200)
     guest.log_in(bytes.fromhex(keys))
-    assert home.station.status().peer.name == "Ada"
+    assert home.status.peer.name == "Ada"
     assert ": Ada\n" in guest.text
     guest.command("say Hello There")
     assert chat(home) == "Hello There\n"
@@ -135,10 +135,13 @@ def test_a_commodore_that_shows_itself_late_loses_nothing():
 
 
 def typed_line(data):
-    terminal = GuestTerminal("cable", 9600, 0.0, None)
+    terminal = GuestTerminal(9600, 0.0, None)
     terminal.probe_after(0x0D, 0.0)
     printer = Printer(terminal)
-    keys = [key for byte in data for key in terminal.read(byte, 0.0)] + terminal.due_keys(0.0)
+    terminal.receive(data, 0.0)
+    keys = []
+    while terminal.has_unread:
+        keys += terminal.take_keys(0.0)
     return [printer.press(key) for key in keys][-1], terminal.guess.for_output
 
 

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import pytest
 
-from teled.daemon.api.methods import Dial, HangUp
-from teled.daemon.line.io import Disconnect, PortOpened, Received, Write
+from teled.daemon.api.methods import Block, Dial, HangUp
+from teled.daemon.line.io import PortOpened, Received, Write
 from teled.daemon.line.modem import Driver, ModemSettings
+from teled.daemon.line.session import Carrier
 from teled.daemon.seats.guest import incoming
-from teled.daemon.seats.guest.incoming import SessionChooser
-from tests.daemon.steps import reason
 from tests.daemon.seats.guest.callers import add_terminal, called, visiting
+from tests.daemon.steps import reason
 from tests.simulation.world import World
 
 MEDIA = ("modem", "cable", "listen")
 
 
 def are_two_teleds(*hosts):
-    return not any(host.station.status().peer.guest for host in hosts)
+    return not any(host.status.peer.guest for host in hosts)
 
 
 @pytest.mark.parametrize("medium", MEDIA)
@@ -25,24 +25,30 @@ def test_a_terminal_is_welcomed_in_plain_ascii_and_becomes_a_guest(medium):
     home, guest = called(medium=medium)
     guest.expect("Press Return")
     assert guest.received.replace(b"\r", b"").replace(b"\n", b"").decode("ascii").isprintable()
-    assert not home.station.engaged or medium == "modem"
     guest.sign_in("Some  One ", welcomed=True)
-    peer = home.station.status().peer
+    peer = home.status.peer
     assert (home.state, peer.name, peer.guest) == ("connected", "Some One", True)
 
 
-@pytest.mark.parametrize("medium", ["modem", "listen"])
-def test_without_guests_a_terminal_is_told_in_one_line(medium):
-    home, guest = called(medium=medium, station={"guests": False})
+@pytest.mark.parametrize(
+    ("medium", "ssh", "advice"),
+    [
+        ("modem", False, "guests are not let in."),
+        ("listen", False, "use teled join HOST:6400"),
+        ("listen", True, "use teled join HOST:6400 or ssh -p 6400 HOST"),
+    ],
+)
+def test_without_guests_a_terminal_is_told_in_one_line(medium, ssh, advice):
+    home, guest = called(medium=medium, station={"guests": False, "ssh": ssh})
     guest.settle()
     guest.world.run(5)
     guest.line("")
     guest.world.run(5)
-    assert guest.received.endswith(incoming.NO_GUESTS)
+    assert guest.text.endswith(advice + "\r\n")
     assert guest.received.count(b"teled, ") == 1
     assert b"~" not in guest.received
     guest.world.run(15)
-    assert "--guests" in home.station.status().message
+    assert "--guests" in home.status.message
 
 
 def test_without_guests_a_terminal_on_a_cable_is_told_when_it_presses_return():
@@ -61,11 +67,12 @@ def test_a_teled_caller_is_not_kept_waiting(monkeypatch):
         assert are_two_teleds(caller, callee)
         return world.now
 
-    def greet_at_once(context, carrier, now):
-        return SessionChooser(context, replace(carrier, incoming=False), now)
+    def greet_at_once(context, start, now):
+        start = replace(start, incoming=False) if isinstance(start, Carrier) else start
+        return incoming.begin(context, start, now)
 
     listening_first = greeting_s()
-    monkeypatch.setattr("teled.daemon.line.call.SessionChooser", greet_at_once)
+    monkeypatch.setattr("teled.daemon.station.connection.begin", greet_at_once)
     assert listening_first - greeting_s() < 0.1
 
 
@@ -76,7 +83,7 @@ def test_a_teled_gets_the_wire_after_the_welcome_and_after_noise(junk, late):
     home, away = world.add("Home", guests=True), world.add("Away")
     away.unplug()
     world.run(late)
-    home.feed(Received(junk))
+    home.feed(home.ports[0].connection, Received(junk))
     world.run(3)
     away.plug()
     world.reach("connected")
@@ -120,18 +127,16 @@ def test_after_a_goodbye_on_a_cable_return_begins_another_visit():
 
 @pytest.mark.parametrize(("typed", "seconds"), [("", 30), ("\r", 60), ("\rGuest\r", 60)])
 def test_a_caller_who_gives_no_name_is_dropped_however_much_it_types(typed, seconds):
-    home, guest = called(medium="listen")
-    outputs = []
-    home.watchers.append(lambda _, output: outputs.append(output))
+    _, guest = called(medium="listen")
     guest.type(typed)
-    while Disconnect() not in outputs:
+    while not guest.port.is_closed:
         guest.type("x")
         guest.world.run(1)
     assert seconds <= guest.world.now <= seconds + 2
 
 
 def test_a_teled_that_greets_while_a_guest_is_being_sent_away_does_not_take_over():
-    home, guest = called(medium="listen", baud=115200)
+    home, guest = called(medium="cable", baud=115200)
     world = home.world
     guest.expect("Press Return")
     guest.line("")
@@ -139,7 +144,8 @@ def test_a_teled_that_greets_while_a_guest_is_being_sent_away_does_not_take_over
     assert world.run(70, lambda: home.state == "hanging_up")
     world.hosts.remove(guest)
     guest.port.read()
-    world.add("friend", url="socket://127.0.0.1:6400")
+    world._devices -= 1
+    world.add("friend")
     assert world.run(10, lambda: home.state != "hanging_up")
 
 
@@ -150,23 +156,23 @@ def test_a_teled_that_forgot_direct_does_not_sign_in_with_its_modem_commands():
     for _ in range(250):
         terminal.type(b"".join(each.data for each in outputs if isinstance(each, Write)))
         world.run(0.1)
-        assert not home.station.engaged
+        assert "Name" not in terminal.text
         outputs = driver.tick(world.now)
-    assert "needs --direct" in home.station.status().message
+    assert "needs --direct" in home.status.message
 
 
 @pytest.mark.parametrize(("medium", "speaks_of_baud"), [("listen", False), ("modem", True)])
 def test_a_silent_caller_on_a_network_is_not_blamed_on_the_speed(medium, speaks_of_baud):
     home, _ = called(medium=medium)
     home.world.run(31)
-    assert ("--baud" in home.station.status().message) == speaks_of_baud
+    assert ("--baud" in home.status.message) == speaks_of_baud
 
 
 @pytest.mark.parametrize("guests", [True, False])
 def test_a_blocked_caller_who_presses_nothing_is_told_and_not_welcomed(guests):
     home, guest = called(medium="listen", station={"guests": guests})
-    home.kept_out.add("192.0.2.1")
-    guest.expect("It is blocked. Goodbye.", seconds=2)
+    home.do(Block("192.0.2.1"))
+    guest.expect("does not take your calls", seconds=2)
     assert "This is teled" not in guest.text
-    assert home.world.run(2, lambda: home.state == "idle")
+    assert home.world.run(2, lambda: guest.port.is_closed)
     assert reason(home) == "blocked"

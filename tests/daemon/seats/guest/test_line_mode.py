@@ -4,9 +4,9 @@ import pytest
 
 from teled.daemon.api import methods, schema
 from teled.daemon.seats.guest.terminal.codings import EVEN, MARK, ODD
-from tests.daemon.steps import reason, refused
 from tests.daemon.seats.guest.callers import AnsiTerminal, called, visiting
 from tests.daemon.seats.guest.figures import pente_moves
+from tests.daemon.steps import reason, refused
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ from random import Random
 
 import pytest
 
-from teled.daemon.seats.guest.terminal.device import Description, GuestTerminal
+from teled.daemon.line.io import KnownTerminal
+from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.daemon.seats.guest.terminal.keys import CursorReport, KeyDecoder
 from teled.daemon.seats.guest.terminal.telnet import TelnetServer
 from tests.daemon.seats.guest import fuzzing
@@ -124,20 +125,20 @@ def test_a_key_that_comes_in_pieces_is_read_whole(pieces, pause, keys):
 
 
 @pytest.mark.parametrize(
-    ("description", "suits", "size"),
+    ("known", "suits", "size"),
     [
-        (Description(ansi=True, rows=25), True, (80, 25)),
-        (Description(ansi=True, columns=0, rows=0), True, (80, 24)),
-        (Description(ansi=True, columns=9999, rows=9999), True, (104, 32)),
-        (Description(ansi=True, rows=23), False, (80, 23)),
-        (Description(ansi=False), False, (80, 24)),
+        ({"size": (80, 25)}, True, (80, 25)),
+        ({"size": (0, 0)}, True, (80, 24)),
+        ({"size": (9999, 9999)}, True, (104, 32)),
+        ({"size": (0, 23)}, False, (80, 23)),
+        ({"speaks_ansi": False}, False, (80, 24)),
     ],
 )
-def test_a_terminal_that_is_described_is_asked_nothing(description, suits, size):
-    terminal = GuestTerminal("listen", 0, 0.0, None)
-    terminal.describe(description)
+def test_a_terminal_that_is_described_is_asked_nothing(known, suits, size):
+    terminal = GuestTerminal.described(KnownTerminal(charset="cp437", **known), 0.0)
     terminal.ask_more()
     terminal.write("─")
     assert terminal.transmit(0.0) == b"\xc4"
-    assert [key for byte in b"\x82\x14" for key in terminal.read(byte, 0.0)] == ["é", "ctrl t"]
+    terminal.receive(b"\x82\x14", 0.0)
+    assert terminal.take_keys(0.0) == ["é", "ctrl t"]
     assert (terminal.suits_full_screen, terminal.screen_size) == (suits, size)
