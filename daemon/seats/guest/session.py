@@ -21,7 +21,6 @@ from teled.daemon.seats.guest.terminal.device import GuestTerminal
 
 FAREWELL_S = 3.0  # with less time than this left, a screen is not finished before the farewell
 XOFF_GRACE_S = 5.0  # once XOFF has held up a move for this long, any byte starts the guest's clock
-LINES_A_STEP = 8  # that are obeyed before other callers have their turn
 
 GUEST_LEFT = Ending("peer_hangup", "the guest hung up")
 TOO_MUCH = "That was too much at once, so the end of it was dropped."
@@ -69,10 +68,8 @@ class GuestSession(Conversation):
             return
         if self._mode is None:
             self._begin(now)
-        for _ in range(LINES_A_STEP):
-            self._pass_on_news(now)
-            if not (self._mode and self.ending is None and (keys := self.terminal.take_keys(now))):
-                break
+        self._pass_on_news(now)
+        while self._mode and self.ending is None and (keys := self.terminal.take_keys(now)):
             self._press(self._mode, keys, now)
         if self._mode and self.ending is None:
             if self.terminal.take_overflow():

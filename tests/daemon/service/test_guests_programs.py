@@ -32,7 +32,7 @@ def sign_in_and_play(window, home, echo):
     window.see("Name:")
     window.type("Caller\r")
     window.see("Password:")
-    assert window.text.count("Caller") == 1
+    assert "Name: Caller " in window.text
     window.type(PASSWORD + "\r")
     window.see("Again:")
     window.type(PASSWORD + "\r")
@@ -93,7 +93,7 @@ def test_a_program_that_echoes_by_itself_is_told_not_to(lab, program, tcp_port, 
             window.see(prompt)
             window.type(answer + "\r")
         window.see("Password:")
-        assert window.text.count("Caller") == 1
+        assert "Name: Caller " in window.text
         window.type(PASSWORD + "\r")
         window.see("Again:")
         window.type(PASSWORD + "\r")

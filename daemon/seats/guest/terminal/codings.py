@@ -77,7 +77,7 @@ ATASCII = Coding(
     to_ascii=_keys(
         _INVERSE + b"\x03\x11\x13\x7d\x7e\x9b\x9c", _PRINTABLE[:-4] + b"\x03\x11\x13\0\b\r\x15"
     ),
-    from_ascii=bytes.maketrans(b"{}~`", b"()-'"),
+    from_ascii=bytes.maketrans(b"{}~`\a", b"()-'\xfd"),
     controls={ERASE.encode(): b"\x7e", b"\r": b"", b"\n": b"\x9b"},
     may_speak_ansi=False,
 )

@@ -28,7 +28,9 @@ ANSWER_S = 1.0  # with ANSWER_BYTES, how long the probe's first answer is waited
 ANSWER_BYTES = 16
 MAX_UNREAD = 64 << 10  # bytes; the rest of a larger paste is dropped
 PASTE_ENDS_S = 0.5  # a pause after which input is taken again
-BYTES_AT_ONCE = 256  # that are read before other callers have their turn
+TURN_S = 0.01  # so that a paste delays nobody else, only TURN_BYTES are read in this time
+TURN_BYTES = 256
+LINE_BYTES = 32  # what obeying a line counts as
 
 
 class GuestTerminal:
@@ -47,6 +49,7 @@ class GuestTerminal:
         self._telnet, self._through_modem = telnet, through_modem
         self._reported_size: tuple[int, int] | None = None
         self._unread: deque[int] = deque()
+        self._turn_ends_at, self._turn_bytes = now, 0
         self._dropping_until: float | None = None  # the rest of a paste that is too large
         self._has_overflowed = False
         self._must_erase = False  # the line that is being typed was cut
@@ -188,7 +191,7 @@ class GuestTerminal:
     def deadline(self) -> float | None:
         """When to call `take_keys`."""
         if self._unread:
-            return 0.0
+            return self._turn_ends_at if self._turn_bytes >= TURN_BYTES else 0.0
         return earliest((self._enter_at, self._pause_at, self.decoder.deadline))
 
     def take_keys(self, now: float) -> list[str]:
@@ -197,19 +200,28 @@ class GuestTerminal:
         if self._must_erase and not self.decoder.doorway:
             keys.append("ctrl u")
         self._must_erase = False
-        for _ in range(min(len(self._unread), BYTES_AT_ONCE)):
-            if self._enter_at is not None and not self._belongs_to_return(self._unread[0]):
+        if self._unread and now >= self._turn_ends_at:
+            self._turn_ends_at, self._turn_bytes = now + TURN_S, 0
+        while self._unread and self._turn_bytes < TURN_BYTES:
+            if self._enter_at is not None and self._begins_next_line:
                 break
             keys += self._read(self._unread.popleft(), now)
+            self._turn_bytes += 1
         if self._pause_at is not None and now >= self._pause_at:
             self._pause_at, self._seems_to_send_lines = None, False
-        if self._enter_at is not None and (self._unread or now >= self._enter_at):
+        if self._enter_at is not None and (now >= self._enter_at or self._begins_next_line):
             self._enter_at = None
+            self._turn_bytes += LINE_BYTES
             keys.append("enter")
         return keys
 
-    def _belongs_to_return(self, raw: int) -> bool:
-        return self._previous == CR and self.guess.for_input.to_ascii[raw] in (LF, NUL)
+    @property
+    def _begins_next_line(self) -> bool:
+        """Whether, after a Return, a byte has come that is no part of it."""
+        if not self._unread:
+            return False
+        byte = self.guess.for_input.to_ascii[self._unread[0]]
+        return self._previous != CR or byte not in (LF, NUL)
 
     def _read(self, raw: int, now: float) -> list[str]:
         """The keys that this byte completes, but for Return."""

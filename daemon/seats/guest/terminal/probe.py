@@ -20,7 +20,7 @@ _CHARSETS = {3: UTF8, 6: CP437}  # by the cursor's column after the sample
 # looks at bytes before it has whole characters. minicom does that, and so garbles each UTF-8
 # character that reaches it in two pieces.
 _EIGHT_BIT_CONTROL = b"\x9bm"
-_TO_THE_CORNER = b"\x1b[s\x1b[255B\x1b[255C"
+_TO_THE_CORNER = b"\x1b[K\x1b[s\x1b[255B\x1b[255C"
 _BACK_AND_ERASE = b"\x1b[u\r\x1b[K"
 _NARROWEST = 20  # a terminal that reports fewer columns did not go to its corner
 

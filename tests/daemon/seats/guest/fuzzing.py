@@ -23,13 +23,8 @@ ANSWERS = b"\x1b[2;3R\x1b[2;3R\x1b[24;80R"  # as from a terminal of 80x24 in UTF
 GUEST_INPUT = [
     CUT.join(pieces)
     for pieces in (
-        (
-            b"\0",
-            b"\7\rGuest\rpw\rpw\r",
-            b"\x17play pente 5+3\rk10\r",
-            b"\x12board\rundo\r",
-            b"\4password\rpw\ra\ra\rbye\r",
-        ),
+        (b"\0", b"\7\rG\rp\rp\r", b"\x17play pente 5+3\rk10\r", b"\x12board\rundo\r", b"\4bye\r"),
+        (b"\0", b"\7\r\xc1DA\r\r", b"\x10PASSWORD\rA\rA\r", b"\x12\xd3AY\x14\r"),
         (b"\0", b"\7\r", b"\7\x1b[2;1R", b"\7" + ANSWERS + b"G\r\r", b"\x10\x1bOPhi\x12\x12"),
         (b"\1", b"\7\xff\xfd\x01\r\0G\r\r", b"\x11screen cp437\r", b"\x16w \r\0H\x02\x07l\x1a\x1a"),
     )

@@ -70,7 +70,7 @@ class Atari(HomeComputer):
     RETURN, ERASE, WELCOME = b"\x9b", b"\x7e", "Press Return"
 
     def sign(self, byte):
-        return chr(byte) if 0x20 <= byte < 0x7B and byte != 0x60 else "?"
+        return chr(byte) if 0x20 <= byte < 0x7B and byte != 0x60 else "?" * (byte != 0xFD)
 
 
 def chat(home):

@@ -1,7 +1,5 @@
 """Telling a teled from a terminal."""
 
-from dataclasses import replace
-
 import pytest
 
 from teled.daemon.api.methods import Block, Dial, HangUp
@@ -9,6 +7,7 @@ from teled.daemon.line.io import PortOpened, Received, Write
 from teled.daemon.line.modem import Driver, ModemSettings
 from teled.daemon.line.session import Carrier
 from teled.daemon.seats.guest import incoming
+from teled.daemon.seats.peer.session import WireStart
 from tests.daemon.seats.guest.callers import add_terminal, called, visiting
 from tests.daemon.steps import reason
 from tests.simulation.world import World
@@ -68,7 +67,8 @@ def test_a_teled_caller_is_not_kept_waiting(monkeypatch):
         return world.now
 
     def greet_at_once(context, start, now):
-        start = replace(start, incoming=False) if isinstance(start, Carrier) else start
+        if isinstance(start, Carrier):
+            start = WireStart(start, context.peer.nonce())
         return incoming.begin(context, start, now)
 
     listening_first = greeting_s()

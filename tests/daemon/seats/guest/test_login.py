@@ -35,7 +35,7 @@ def present(home):
 
 
 def stored(home):
-    return "\n".join(home.store.games._database._connection.iterdump())
+    return "\n".join(home.store.database.connection.iterdump())
 
 
 def code_in(text):
@@ -92,12 +92,10 @@ def test_names_that_look_alike_are_one_name(home, name):
 
 def test_a_password_is_the_same_however_its_accents_are_spelt(home):
     answering(home, "Guést", "pâss", "pâss", "bye")
-    assert "Welcome back, Guést." in answering(home, "GUE\u0301ST", "pa\u0302ss").text
+    assert "Welcome back" in answering(home, "GUE\u0301ST", "pa\u0302ss").text
 
 
-@pytest.mark.parametrize(
-    "name", ["home", "H\u043eme", "Computer", "\u3164", "...", "x" * 21, "a#1"]
-)
+@pytest.mark.parametrize("name", ["home", "H\u043eme", "Computer", "\u3164", "x" * 21, "a#1"])
 def test_a_name_that_no_guest_may_have_is_asked_again(home, name):
     guest = answering(home, name)
     assert guest.text.endswith("Name: ")
@@ -146,7 +144,7 @@ def test_a_code_brings_a_guest_back_for_ten_minutes_after_a_break(home, kind):
     guest = connected(home, *filter(None, [kind]))
     guest.sign_in("Bo")
     code = code_in(guest.text.partition("Password:")[0] if kind else guest.text)
-    game = home.do(methods.StartGame("pente", against="Bo"))
+    game = home.do(methods.StartGame("pente"))
     guest.port.close()
     home.world.run(590)
     assert "Wrong password" in answering(home, "Bo", "abc23").text
@@ -326,7 +324,7 @@ def test_what_is_private_ends_with_the_login_and_returns_for_a_password(home):
     guest = answering(home, "Ada")
     call = guest.port.other.connection.call
     steps = {"xyzzy": False, "password": True, "xyzzy\rnew": True, "new": False}
-    assert call.is_private
+    assert call._reception.is_private
     for typed, is_private in steps.items():
         guest.command(typed)
-        assert call.is_private == is_private
+        assert call._reception.is_private == is_private

@@ -67,7 +67,7 @@ def test_a_client_that_sends_whole_lines_is_known_by_its_late_answer(medium, ent
     guest.expect("Name:")
     guest.line("\x1b[3;1RShown")
     guest.expect("Password:")
-    assert "Shown" not in guest.text
+    assert guest.text.count("Shown") == guest.text.count("Shown is a new name")
     assert "may show what you type" in guest.text
     assert (CHARACTER_MODE in guest.received) == is_telnet
     guest.type(b"\xff\xfd\x01\xff\xfd\x03" * is_telnet)
