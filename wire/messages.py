@@ -271,48 +271,63 @@ class _Deflated(Adapter):  # type: ignore[type-arg]
         return text
 
 
-_ID = Bytes(GAME_ID_SIZE)
-_CHECK = Bytes(CHECK_SIZE)
 _SHORT_TEXT = PascalString(Int8ub, "utf8")
-_TEXT = GreedyString("utf8")
-_JSON = _Deflated(GreedyBytes)
-_KIND = Mapping(Int8ub, {kind: number for number, kind in enumerate(get_args(FactKind))})
 _OPTION_VALUE: Any = FocusedSeq(
     "value",
     "type" / Rebuild(Int8ub, lambda fields: (bool, int, str).index(type(fields.value))),
     "value" / Switch(this.type, {0: Flag, 1: Int64sb, 2: _SHORT_TEXT}, default=Error),
 )
 _OPTIONS = PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, _OPTION_VALUE))
-_TERMS = Sequence(Int8ub, _OPTIONS, PascalString(VarInt, "utf8"), _SHORT_TEXT, Flag)
-_PLAYERS = PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, _SHORT_TEXT, Flag))
+
+# The forms that a field can have, by their names in docs/wire.md.
+FORMS: dict[str, Any] = {
+    "u8": Int8ub,
+    "u16": Int16ub,
+    "u32": Int32ub,
+    "var": VarInt,
+    "flag": Flag,
+    "b4": Bytes(CHECK_SIZE),
+    "b8": Bytes(GAME_ID_SIZE),
+    "bytes": Prefixed(Int8ub, GreedyBytes),
+    "text": _SHORT_TEXT,
+    "rest": GreedyBytes,
+    "words": GreedyString("utf8"),
+    "json": _Deflated(GreedyBytes),
+    "kind": Mapping(Int8ub, {kind: number for number, kind in enumerate(get_args(FactKind))}),
+    "rules": PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, Int8ub)),
+    "terms": Sequence(Int8ub, _OPTIONS, PascalString(VarInt, "utf8"), _SHORT_TEXT, Flag),
+    "players": PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, _SHORT_TEXT, Flag)),
+}
 
 # Each message's fields, in the order of its class. The tags count up from FIRST_TAG.
-LAYOUTS: dict[type[Any], tuple[Any, ...]] = {
-    Greeting: (Int8ub, _CHECK, Int8ub, _TEXT),
-    Rules: (PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, Int8ub)),),
-    Holds: (_ID, Int16ub, _CHECK, Int32ub),
-    ResumeChat: (Bytes(8), VarInt, Int32ub),
+LAYOUTS: dict[type[Any], tuple[str, ...]] = {
+    Greeting: ("u8", "b4", "u8", "words"),
+    Rules: ("rules",),
+    Holds: ("b8", "u16", "b4", "u32"),
+    ResumeChat: ("b8", "var", "u32"),
     Synced: (),
-    Start: (Int8ub, Flag, _TERMS),
-    Opened: (_ID, Int8ub, Int8ub, Flag, VarInt, _TERMS, _PLAYERS, _TEXT),
-    Fact: (Prefixed(Int8ub, GreedyBytes), _KIND, Int8ub, VarInt, VarInt, GreedyBytes),
+    Start: ("u8", "flag", "terms"),
+    Opened: ("b8", "u8", "u8", "flag", "var", "terms", "players", "words"),
+    Fact: ("bytes", "kind", "u8", "var", "var", "rest"),
     Done: (),
-    Refused: (Int8ub, _SHORT_TEXT, _TEXT),
-    Attendance: (_ID, Flag, Int32ub),
-    Dispute: (_ID, _TEXT),
-    Want: (_ID,),
-    Board: (_ID,),
-    Reset: (_ID,),
-    Request: (Int8ub, _JSON),
-    Response: (Int8ub, _JSON),
-    Notice: (_JSON,),
-    Post: (Int8ub, _JSON),
-    Leaving: (Int8ub,),
-    Goodbye: (Int8ub,),
+    Refused: ("u8", "text", "words"),
+    Attendance: ("b8", "flag", "u32"),
+    Dispute: ("b8", "words"),
+    Want: ("b8",),
+    Board: ("b8",),
+    Reset: ("b8",),
+    Request: ("u8", "json"),
+    Response: ("u8", "json"),
+    Notice: ("json",),
+    Post: ("u8", "json"),
+    Leaving: ("u8",),
+    Goodbye: ("u8",),
 }
 TAGS = {kind: tag for tag, kind in enumerate(LAYOUTS, FIRST_TAG)}
 _KINDS = {tag: kind for kind, tag in TAGS.items()}
-_BODIES = {kind: Sequence(*fields, Terminated) for kind, fields in LAYOUTS.items()}
+_BODIES = {
+    kind: Sequence(*(FORMS[form] for form in forms), Terminated) for kind, forms in LAYOUTS.items()
+}
 
 
 def encode(message: Message) -> bytes:
