@@ -89,8 +89,8 @@ TABLES: dict[str, Callable[[], Iterator[Iterable[str]]]] = {
 
 def table(name: str) -> str:
     heading, *rows = (list(row) for row in TABLES[name]())
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "".join(f"|{'|'.join(line)}|\n" for line in lines)
+    first, *rest = (f"| {' | '.join(row)} |\n" for row in (heading, *rows))
+    return "".join((first, "|---" * len(heading) + "|\n", *rest))
 
 
 def up_to_date(page: str) -> str:

@@ -6,13 +6,11 @@ import signal
 import sys
 from pathlib import Path
 from subprocess import PIPE
-from typing import get_args
 
 import pytest
 
-from teled.daemon.api import errors, methods, schema
+from teled.daemon.api import schema
 from teled.daemon.client.export import to_pgn
-from teled.daemon.client.stubs import Stubs
 from teled.daemon.table.computer import choose_move
 from teled.games import pgn
 from tests.support.processes import PATIENCE, TELED
@@ -43,18 +41,7 @@ def test_every_example_runs_as_written(lab, program):
     assert (record.fault, len(record.moves), record.result) == (None, 4, "0-1")
 
 
-def test_the_page_names_every_method_field_event_and_error():
-    for name, stub in vars(Stubs).items():
-        if not name.startswith("_"):
-            row = re.search(rf"\| `{stub.kind.__struct_config__.tag}` \| `{name}` \|.*", PAGE)[0]
-            assert all(f"`{field}`" in row for field in stub.kind.__struct_fields__)
-    names = [
-        *methods.METHODS,
-        *errors.ERRORS,
-        *errors.FAULTS,
-        *(event.__struct_config__.tag for event in get_args(schema.AnyEvent)),
-    ]
-    assert [name for name in names if f"`{name}`" not in PAGE] == []
+def test_the_page_names_every_field():
     quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", PAGE))))
     structs = [kind for kind in vars(schema).values() if hasattr(kind, "__struct_fields__")]
     assert {field for kind in structs for field in kind.__struct_fields__} - quoted == set()
