@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from teled.daemon.api import schema
+from teled.daemon.api.errors import ApiError
 from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
@@ -12,6 +13,7 @@ from teled.daemon.seats.context import Context
 from teled.daemon.seats.guest.start import GuestStart
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.daemon.seats.guest.terminal.printer import Printer
+from teled.daemon.table.actions import told_to_caller
 from teled.games import catalog
 
 LEAVING_S = 45.0  # the longest that last words may take
@@ -75,15 +77,19 @@ class Conversation(ABC):
 
     def advance(self, now: float) -> bytes:
         terminal, output = self.terminal, self.terminal.output
-        if self.ending is None:
-            self._proceed(now)
-        elif self._give_up_at is not None and now >= self._give_up_at:
+        if self.ending and self._give_up_at is not None and now >= self._give_up_at:
             self.drop(self.ending)
         if self.over:
             return b""
-        data = terminal.transmit(now)
-        while output.is_idle(now) and self._write_more(now):
+        data = b""
+        try:
+            if self.ending is None:
+                self._proceed(now)
             data += terminal.transmit(now)
+            while output.is_idle(now) and self._write_more(now):
+                data += terminal.transmit(now)
+        except ApiError as error:
+            self._fail(error, now)
         self._bytes_sent += len(data)
         if self.ending and self._has_said_goodbye and now >= output.clear_at + LAST_BYTE_S:
             self.drop(self.ending)
@@ -132,6 +138,16 @@ class Conversation(ABC):
     @property
     def _has_said_goodbye(self) -> bool:
         return bool(self.ending) and self._farewell is None and not self.terminal.output.waiting
+
+    def _fail(self, error: ApiError, now: float) -> None:
+        """The hall turns the guest away, or cannot serve the call."""
+        if self.ending:
+            self.drop(self.ending)
+        elif error.name == "not_authorized":
+            self._end(endings.kept_out(error.message), now)
+        else:
+            ending = Ending(error.name, f"ended a guest's call: {error.message}")
+            self._end(ending, now, sentence(told_to_caller(error).message))
 
     def _end(self, ending: Ending, now: float, words: str = "") -> None:
         if self.ending:

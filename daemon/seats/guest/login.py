@@ -14,6 +14,7 @@ from teled.daemon.seats.guest.conversation import Conversation
 from teled.daemon.seats.guest.questions import Dialogue, Prompt, Questions, TooManyTries
 from teled.daemon.seats.guest.start import GuestStart
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
+from teled.daemon.table.actions import told_to_caller
 
 LOGIN_S = 60.0  # for all the questions
 
@@ -73,7 +74,7 @@ class Login(Conversation):
         try:
             is_set = yield from self._questions.change_password(before.peer.name)
         except ApiError as error:
-            why = f"{sentence(error.message)} "
+            why = f"{sentence(told_to_caller(error).message)} "
         notice = why + ("Your password is set." if is_set else "Nothing was changed.")
         self._printer.say(notice)
         return replace(before, is_kept=before.is_kept or is_set, stage=Stage.OPEN, notice=notice)
@@ -130,8 +131,6 @@ class Login(Conversation):
         except TooManyTries as error:
             ending = Ending("not_authorized", f"refused a guest: too many tries at {error}")
             self._end(ending, now, "That is wrong too.")
-        except ApiError as error:
-            self._end(endings.kept_out(error.message), now)
         else:
             if prompt:
                 self._ask(prompt)

@@ -65,11 +65,11 @@ class GuestPresence(Presence):
         self._waiting.append(then)
         self._tell_line(News())
 
-    def note_shown(self) -> None:
-        """All the events that were taken have been written to the line."""
+    def note_shown(self, *, is_written: bool) -> None:
+        """`is_written` says that all the events that were taken have been written to the line."""
         if self._events:
             return
-        if size := len(self._unsent) - sum(size for _, size in self._shown):
+        if is_written and (size := len(self._unsent) - sum(size for _, size in self._shown)):
             self._shown.append((self._room.now, size))
             self._room.set_timer(self, self._shown[0][0] + SURELY_SEEN_S, self._forget_older_chat)
         self._settle(is_delivered=True)

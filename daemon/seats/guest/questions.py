@@ -16,6 +16,7 @@ from teled.daemon.seats.guest.seat import GuestSeat, SignedIn
 from teled.daemon.seats.guest.terminal.codings import PETSCII
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.daemon.seats.guest.terminal.printer import Printer
+from teled.daemon.table.actions import told_to_caller
 from teled.games.text import clean_line
 
 MAX_TRIES = 3  # wrong secrets and passwords in one call
@@ -67,7 +68,7 @@ class Questions:
             except ApiError as error:
                 if error.message == TOO_MANY_GUESSES:
                     raise
-                self._say(sentence(error.message))
+                self._say(sentence(told_to_caller(error).message))
 
     def change_password(self, name: str) -> Dialogue[bool]:
         """Gives whether there is a new one. Raises ApiError."""

@@ -205,10 +205,10 @@ class GuestSeat:
             return bool(self._room.store.games.open_ids(self._here.id))
         return False
 
-    def note_shown(self) -> None:
-        """The guest has been shown all the news so far, so the guest's clock may run."""
+    def note_shown(self, is_written: bool) -> None:
+        """The guest's clock may run. With `is_written`, all the news so far has left too."""
         if self.presence:
-            self.presence.note_shown()
+            self.presence.note_shown(is_written=is_written)
 
     def stop_play(self, ending: Ending) -> None:
         if self.presence:

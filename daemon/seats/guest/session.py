@@ -1,10 +1,11 @@
 """A session with a guest who has signed in: it joins the terminal, a mode and the guest's seat."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import Log
@@ -39,6 +40,7 @@ class GuestSession(Conversation):
         self._choice = start.choice  # of that mode
         self._suited = start.choice and self._suitable()  # what the terminal last called for
         self._is_shown = False  # the seat knows that all the news has been shown
+        self._idle_at = now  # when the terminal was last seen to have taken everything
         self._paused_when_shown = 0.0  # the output's `paused_for` at that time
 
     def following(self, now: float) -> Conversation:
@@ -52,16 +54,15 @@ class GuestSession(Conversation):
     def receive(self, data: bytes, now: float) -> None:
         super().receive(data, now)
         if self.terminal.output.paused_for(now) - self._paused_when_shown > XOFF_GRACE_S:
-            self._note_shown(now)  # or a guest could stop the clock with XOFF
+            self._note_shown(now, is_written=False)  # or XOFF could stop the guest's clock
 
     @property
     def _own_deadline(self) -> float | None:
         if self._mode is None:
             return 0.0
-        due, output = self._mode.deadline, self.terminal.output
-        return earliest(
-            (None if due is None else max(due, output.ready_at), self.terminal.deadline)
-        )
+        ready_at = self.terminal.output.ready_at
+        due = self._mode.deadline if self._idle_at >= ready_at else ready_at
+        return earliest((None if due is None else max(due, ready_at), self.terminal.deadline))
 
     def _proceed(self, now: float) -> None:
         if self.stage is not Stage.OPEN or self.is_private:
@@ -79,7 +80,7 @@ class GuestSession(Conversation):
 
     def _press(self, mode: Mode, keys: list[str], now: float) -> None:
         self.active_at = now
-        self._note_shown(now)  # or a guest could stop the clock by keeping the line busy
+        self._note_shown(now, is_written=False)  # or a busy line could stop the guest's clock
         mode.press(keys, now)
         if mode.has_hung_up:
             self._end(GUEST_LEFT, now)
@@ -94,11 +95,7 @@ class GuestSession(Conversation):
     def _begin(self, now: float) -> None:
         """A mode starts from a snapshot, so it is shown only the news that a snapshot lacks."""
         if self._start.stage is Stage.READY:
-            try:
-                self._seat.open()
-            except ApiError as error:
-                self._end(endings.kept_out(error.message), now)
-                return
+            self._seat.open()
         news = self._seat.news()
         if self._choice:
             self._switch(self._choice, now)
@@ -161,6 +158,7 @@ class GuestSession(Conversation):
 
     def _write_more(self, now: float) -> bool:
         mode, output = self._mode, self.terminal.output
+        self._idle_at = now
         must_finish = self._give_up_at is not None and now >= self._give_up_at - FAREWELL_S
         if mode and not (self.ending and (mode.is_up_to_date or must_finish)):
             mode.write(now)
@@ -169,16 +167,16 @@ class GuestSession(Conversation):
         if output.waiting:
             return True
         if self._mode and self._mode.is_up_to_date:
-            self._note_shown(now)
+            self._note_shown(now, is_written=True)
         if self.ending:
             self._close_mode(now)
         return super()._write_more(now)
 
-    def _note_shown(self, now: float) -> None:
+    def _note_shown(self, now: float, *, is_written: bool) -> None:
         self._paused_when_shown = self.terminal.output.paused_for(now)
         if not self._is_shown:
-            self._is_shown = True
-            self._seat.note_shown()
+            self._is_shown = is_written
+            self._seat.note_shown(is_written)
 
     # Ending
 
@@ -189,7 +187,8 @@ class GuestSession(Conversation):
         super().drop(ending)
 
     def _end(self, ending: Ending, now: float, words: str = "") -> None:
-        self._pass_on_news(now)
+        with suppress(ApiError):
+            self._pass_on_news(now)
         if self.ending is None and ending.reason != "blocked" and self._seat.has_open_game():
             how_long = "your next call" if self._start.is_kept else "ten minutes"
             words = f"Your game is kept for {how_long}."

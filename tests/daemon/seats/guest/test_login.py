@@ -8,6 +8,7 @@ import pytest
 from teled.daemon.api import methods
 from teled.daemon.line.io import KnownTerminal, Received, Resized
 from teled.daemon.seats.guest.terminal.codings import ODD
+from teled.daemon.store.database import StorageFailed
 from tests.daemon.seats.guest.callers import AnsiTerminal, called, connected, visiting
 from tests.daemon.steps import read, reason
 
@@ -328,3 +329,35 @@ def test_what_is_private_ends_with_the_login_and_returns_for_a_password(home):
     for typed, is_private in steps.items():
         guest.command(typed)
         assert call._reception.is_private == is_private
+
+
+def test_a_guests_clock_starts_once_the_move_is_shown_with_no_key_pressed():
+    home, guest = visiting(baud=300)
+    guest.command("play pente 0.5+0\rk10")
+    home.do(methods.MakeMove("L10"))
+    guest.world.run(45)
+    assert (home.game.result.winner, home.game.result.reason) == ("home", "time")
+
+
+def test_chat_that_has_not_left_is_kept_although_the_guest_types():
+    home, guest = visiting(password="pw", baud=1200)
+    home.do(methods.SendChat("a line of chat\n" * 100 + "last words\n"))
+    guest.line("say hello")
+    guest.world.run(2)
+    guest.port.drop_carrier()
+    assert "last words" not in guest.expect("NO CARRIER")
+    guest.dial(home).sign_in(password="pw")
+    assert "last words" in guest.text
+
+
+def test_a_store_that_cannot_be_read_ends_only_that_call(home, monkeypatch):
+    def fail(*_):
+        raise StorageFailed("/some/path is damaged")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(home.hall.play, "shown", lambda who: fail() if who.user.is_guest else None)
+        guest = answering(home, "Ada", "xyzzy")
+    assert guest.port.is_closed
+    assert "Goodbye" in guest.text
+    assert "/some/path" not in guest.text
+    assert "K10" in answering(home, "Ada", "xyzzy").command("moves")
