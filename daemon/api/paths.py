@@ -36,6 +36,11 @@ def named_socket(name: str) -> Path:
     return (_from_environment("RUNTIME_DIRECTORY") or _user_folder(make=True)) / f"{name}.sock"
 
 
+def door_socket(socket: Path) -> Path:
+    """Where the daemon with this socket takes the callers that `teled door` brings."""
+    return socket.with_name(socket.name.removesuffix(".sock") + ".door")
+
+
 def default_state_dir() -> Path:
     """The folder of the daemon's store. It is the same whatever the ports are."""
     return state_root() / "daemon"

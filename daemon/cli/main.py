@@ -29,7 +29,7 @@ GROUPS = {
     "Saved games": {"review": "review", "analyse": "analyse"}
     | dict.fromkeys(("games", "export", "abandon"), "records")
     | dict.fromkeys(("import", "backup", "restore"), "copying"),
-    "Run a line": {"check": "check", "unit": "unit"}
+    "Run a line": {"check": "check", "unit": "unit", "door": "door"}
     | dict.fromkeys(("calls", "block", "unblock", "forget"), "callers")
     | dict.fromkeys(("users", "kick", "passwd", "welcome"), "accounts"),
     "Bots and scripts": {"bot": "bot", "match": "match.command", "watch": "calls", "rpc": "calls"},

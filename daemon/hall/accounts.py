@@ -64,8 +64,9 @@ class Accounts:
         return room.save_user(known or User(user_id, kind, name), kind=kind, name=name)
 
     def door_user(self, name: str) -> User:
-        user_id = sha256(f"teled door {names.folded(name)}".encode()).digest()[:ID_BYTES].hex()
-        return self.vouched(user_id, "door", _checked_name(name), None)
+        """Names that a board tells apart are different users here, however alike or long."""
+        user_id = sha256(f"teled door {name.lower()}".encode()).digest()[:ID_BYTES].hex()
+        return self.vouched(user_id, "door", clean_line(name)[:MAX_NAME], None)
 
     def _free_name(self, name: str, user_id: str) -> str:
         forms = (name, *(f"{name}{SUFFIX}{user_id[:digits]}" for digits in (4, 8)))

@@ -164,7 +164,8 @@ class Hall:
     ) -> Method:
         """With no offer to answer, a yes or a no is for a challenge."""
         table = self.seating.board(presence)
-        has_offer = table and table.state.offer and not table.state.result
+        offer = table.state.offer if table and not table.state.result else None
+        has_offer = table and offer and table.seat_of(presence.id) == 1 - offer.seat
         if (
             has_offer
             or method.id

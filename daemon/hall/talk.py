@@ -53,6 +53,7 @@ class Talk:
             self._calls.note_chat(presence, text)
         is_heard = partner and presence.id in (partner.partner, seating.partner(partner))
         if partner and is_heard and (partner is room.owner or not seating.is_watching(partner)):
+            seating.set_partner(partner, presence.id)  # or it would pass for one who has left
             partner.take_chat(text)
             partner = None
         for event in Transcript.events("home", text):

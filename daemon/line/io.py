@@ -14,7 +14,7 @@ class KnownTerminal(Struct, frozen=True, kw_only=True):
     name: str = ""  # offered at the login
     is_vouched_for: bool = False  # a door has proved that name, so there is no login
     is_sealed: bool = False
-    speaks_ansi: bool = True
+    speaks_ansi: bool | None = True  # None asks the terminal
     sends_lines: bool = False  # and shows them by itself, as ssh does with no terminal
     charset: Literal["utf-8", "cp437", "ascii"] | None = None  # None asks the terminal
     size: tuple[int, int] = (0, 0)  # columns and rows, with 0 for what is not known

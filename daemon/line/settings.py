@@ -6,6 +6,8 @@ from msgspec import Struct, field
 
 from teled.daemon.line.modem import ModemSettings
 
+DOOR_PORT = "door://"  # of the line on which a BBS's callers come
+
 
 class LineSettings(Struct, frozen=True, kw_only=True):
     name: str  # the station's
@@ -28,5 +30,7 @@ class LineSettings(Struct, frozen=True, kw_only=True):
         """What carries a call. The last two are direct connections over a network."""
         if not self.direct:
             return "modem"
+        if self.port == DOOR_PORT:
+            return "listen"
         scheme = self.port.lower().partition("://")[0] if "://" in self.port else ""
         return "listen" if scheme == "listen" else "socket" if scheme == "socket" else "cable"

@@ -18,6 +18,7 @@ from teled.daemon.line.settings import LineSettings
 from teled.daemon.service import systemd
 from teled.daemon.service.backend import StationBackend
 from teled.daemon.service.config import Config, ConfigError, LineConfig, read_secret
+from teled.daemon.service.doors import Doors
 from teled.daemon.service.lines import Lines
 from teled.daemon.service.ports import PortHeld
 from teled.daemon.service.runner import Runner
@@ -147,6 +148,14 @@ class Daemon:
         server = Server(self.backend, run=os.urandom(8).hex())
         self.backend.listeners.append(server.publish)
         self._tasks.append(partial(server.serve, listener))
+        if not self._ports:
+            return
+        try:
+            listener = stack.enter_context(listening(paths.door_socket(path), config.socket_group))
+        except SocketError as error:  # its path can be five bytes longer
+            log.warning("`teled door` will not work: %s", error)
+        else:
+            self._tasks.append(partial(Doors(self.station, self.lines).serve, listener))
 
     async def run(self, task_status: trio.TaskStatus[None]) -> None:
         """Once started, only `stop` ends this, so that a cancellation leaves time for a goodbye."""

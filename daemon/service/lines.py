@@ -55,12 +55,12 @@ class Lines:
                 has_started = True
                 task_status.started()
             await trio.sleep(0 if listeners else LAST_RETRY_S)
-        acceptor = Acceptor(partial(self._serve_tcp, first.line, name), self._has_room)
+        acceptor = Acceptor(partial(self._serve_tcp, first.line, name), self.has_room)
         async with trio.open_nursery() as nursery:
             for listener in listeners:
                 nursery.start_soon(acceptor.run, listener)
 
-    def _has_room(self, address: str) -> bool:
+    def has_room(self, address: str) -> bool:
         """Those who have not yet said who they are crowd out only others from the same place."""
         room, source = self._station.hall.room, origins.source(address)
         most = room.settings.max_callers

@@ -65,7 +65,7 @@ class Station:
         recorder: Recorder | None = None,
     ) -> None:
         self._epoch, self._now = epoch, 0.0
-        self._line_settings = lines
+        self._line_settings = list(lines)
         self._contains_bugs = contains_bugs
         self.listeners: list[Callable[[schema.AnyEvent], None]] = []
         self._private_key: bytes = store.setting("private_key")
@@ -94,6 +94,12 @@ class Station:
             self.connect(number)
 
     # Connections
+
+    def add_line(self, settings: LineSettings) -> int:
+        """Add a listener that has no secret, and give its number. Connect to it at once."""
+        self._line_settings.append((settings, None))
+        self.lines.append({})
+        return len(self.lines)
 
     def connect(self, line: int) -> Connection:
         """Add a connection to a line. Each line begins with one, so only a listener needs this."""

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.hall.hall import Hall
+from teled.daemon.line.settings import DOOR_PORT
 from teled.daemon.line.states import CallState
 from teled.daemon.station.connection import Connection
 from teled.games import catalog
@@ -27,6 +28,7 @@ class Statuses:
         self._lines = lines
         self._publish = publish
         self._published: dict[int, object] = {}  # by line: what its last event showed
+        self._current_line = 1  # of the last event whose status was current
         self._shown: dict[int, Connection] = {}  # by line
 
     def chosen(self, name: methods.LineName) -> Connection:
@@ -51,12 +53,12 @@ class Statuses:
 
     def completed(self, connection: Connection, status: schema.Status) -> schema.Status:
         """A call's status, with what only the station knows."""
-        partners = self._partners()
+        partners, is_door = self._partners(), connection.settings.port == DOOR_PORT
         return replace(
             status,
             games=status.games if status.peer else catalog.names(),
             line=connection.line,
-            current=partners is None or partners.line == connection.line,
+            current=partners.line == connection.line if partners else not is_door,
             callers=len(self._room.present) - 1,
         )
 
@@ -117,6 +119,13 @@ class Statuses:
         self._shown[connection.line] = connection
         self._published[connection.line] = _essentials(event.status)
         self._publish(event)
+        if event.status.current:
+            self._current_line = connection.line
+        elif self._current_line == connection.line and self._partners() is None:
+            self._current_line = (
+                1  # a door's caller has left, and an idle door is not worth showing
+            )
+            self._publish(schema.StatusChanged(self.of_line(None)))
 
 
 def _progress(connection: Connection) -> tuple[bool, bool, bool]:

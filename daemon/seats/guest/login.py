@@ -105,7 +105,8 @@ class Login(Conversation):
         if self.peer is None and (why := self._seat.refusal(self._carrier.origin)):
             self._end(endings.kept_out(why), now)
             return
-        keys = terminal.take_keys(now)
+        is_vouched_for = self._carrier.terminal and self._carrier.terminal.is_vouched_for
+        keys = [] if is_vouched_for else terminal.take_keys(now)  # which are for the session
         has_answered = terminal.probe.speaks_ansi and not terminal.sends_lines
         if keys or has_answered or now >= terminal.awaited_until:
             self._has_begun = True

@@ -60,10 +60,11 @@ class Acceptor:
         async with listener, trio.open_nursery() as nursery:
             while True:
                 try:
-                    sock, (address, *_) = await listener.socket.accept()
+                    sock, peer = await listener.socket.accept()
                 except OSError:  # out of descriptors
                     await trio.sleep(ACCEPT_RETRY_S)
                 else:
+                    address = peer[0] if isinstance(peer, tuple) else ""  # a Unix socket has none
                     nursery.start_soon(self._take, trio.SocketStream(sock), address)
 
     async def _take(self, stream: trio.SocketStream, address: str) -> None:

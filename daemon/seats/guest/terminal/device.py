@@ -64,7 +64,10 @@ class GuestTerminal:
     def described(cls, known: KnownTerminal, now: float) -> Self:
         terminal = cls(known.baud or NETWORK_BAUD, now, None)
         unanswered = () if known.charset else None
-        terminal.probe = Probe(known.speaks_ansi, charset=known.charset, unanswered=unanswered)
+        terminal.probe = Probe(bool(known.speaks_ansi), None, known.charset, unanswered)
+        if known.speaks_ansi is None:  # an answer will change the mode
+            terminal._put(QUESTION)
+            terminal.awaited_until = now
         terminal.set_charset(known.charset or charsets.ASCII)
         terminal.guess.settle(PLAIN)
         terminal.resize(*known.size)
