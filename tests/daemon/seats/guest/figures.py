@@ -32,12 +32,17 @@ def pente_moves(seed=0):
     return moves
 
 
-def first_screen_s(guest):
-    """From the Return behind the password until the last byte of the screen."""
+def answer_the_login(guest, *, is_new=False):
     guest.expect("Press Return")
-    for prompt, answer in (("", ""), ("Name:", "Guest"), ("Password:", "pw")):
+    answers = {"": "", "Name:": "Guest", "Password:": "pw"} | ({"Again:": "pw"} if is_new else {})
+    for prompt, answer in answers.items():
         guest.expect(prompt)
         guest.line(answer)
+
+
+def first_screen_s(guest, *, is_new=False):
+    """From the Return behind the password until the last byte of the screen."""
+    answer_the_login(guest, is_new=is_new)
     began = guest.world.now
     guest.settle()
     return guest.received_at - began
@@ -45,7 +50,7 @@ def first_screen_s(guest):
 
 def measure(charset, baud=2400, seed=0):
     home, guest = called(AnsiTerminal, charset=charset, baud=baud)
-    first = first_screen_s(guest)
+    first = first_screen_s(guest, is_new=True)
     guest.press("f3")
     move_bytes = []
     for ply, move in enumerate(pente_moves(seed)[:-1]):

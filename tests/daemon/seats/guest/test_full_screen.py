@@ -5,7 +5,6 @@ from random import Random
 import pytest
 
 from teled.daemon.api import methods, schema
-from teled.daemon.line.io import Stop
 from teled.daemon.screen.chat import CARET
 from teled.daemon.screen.rows import fit
 from teled.daemon.seats.guest.terminal.charsets import nearest
@@ -15,7 +14,7 @@ from teled.daemon.seats.guest.terminal.pens import Palette, pen_of
 from teled.games.pente.view import PenteView
 from teled.games.view import Hue, Span
 from tests.daemon.seats.guest.callers import AnsiTerminal, Screen, visiting
-from tests.daemon.seats.guest.figures import measure
+from tests.daemon.seats.guest.figures import answer_the_login, measure
 
 COLUMNS, ROWS = 80, 24
 CHARSETS = ("utf-8", "cp437", "ascii")
@@ -118,6 +117,8 @@ def test_the_guest_can_switch_modes_and_draw_the_screen_again(game):
 def test_a_clock_runs_on_the_screen():
     home, guest = visiting(AnsiTerminal, baud=115200)
     home.do(methods.StartGame("pente", "away", clock="1+0"))
+    guest.press("f1")
+    home.do(methods.MakeMove("L10"))
     guest.world.run(10.5)
     assert "0:50" in guest.shown
 
@@ -167,11 +168,24 @@ def test_a_view_with_a_bug_leaves_the_guest_in_line_mode(member, monkeypatch):
     assert home.game.moves == ("K10",)
 
 
-def test_the_clock_on_the_screen_waits_for_the_board_as_the_real_one_does():
-    home, guest = visiting(AnsiTerminal)
+def back_at_a_running_clock():
+    """The guest has called again and is to move, and the board has yet to be drawn."""
+    home, guest = visiting(AnsiTerminal, password="pw")
     home.do(methods.StartGame("laser-chess", "away", clock="0.5+0"))
+    guest.press("\x1b")
+    guest.press("y")
+    home.do(methods.MakeMove("pass"))
+    guest.port.drop_carrier()
+    guest.expect("NO CARRIER")
+    answer_the_login(guest.dial(home))
+    guest.world.reach("connected", home)
+    return home, guest
+
+
+def test_the_clock_on_the_screen_waits_for_the_board_as_the_real_one_does():
+    home, guest = back_at_a_running_clock()
     guest.world.run(20)
-    left = home.station.game.view(guest.world.now).clock.away
+    left = home.game.clock.away
     assert 12 < left < 25
     assert any(f"0:{seconds} " in guest.shown for seconds in range(int(left), int(left) + 3))
 
@@ -181,20 +195,19 @@ def test_a_daemon_that_stops_says_goodbye_instead_of_drawing(drawn_s):
     home, guest = visiting(AnsiTerminal, password="pw")
     guest.type_keys("f3")
     guest.world.run(drawn_s)
-    home.feed(Stop())
+    home.station.stop(home.now)
     said = " ".join(guest.expect("NO CARRIER").split())
     assert "closing down. Your game is kept for your next call. Goodbye." in said
     assert "waits" not in said
 
 
 def test_flow_control_does_not_start_the_clock_before_the_board_is_drawn():
-    home, guest = visiting(AnsiTerminal)
-    home.do(methods.StartGame("laser-chess", "away", clock="0.5+0"))
+    home, guest = back_at_a_running_clock()
     for key in "\x13\x11":
         guest.world.run(0.5)
         guest.type(key)
     guest.world.run(19)
-    assert home.station.game.view(guest.world.now).clock.away > 17
+    assert home.game.clock.away > 17
 
 
 def test_the_screen_follows_the_size_that_telnet_reports():

@@ -1,5 +1,7 @@
 """A guest at a teletype."""
 
+import re
+
 import pytest
 
 from teled.daemon.api import methods, schema
@@ -45,7 +47,7 @@ def test_a_whole_game_in_capitals_with_parity_at_300_baud(parity):
 @pytest.mark.parametrize("name", ["pente", "laser-chess"])
 def test_everything_fits_forty_columns(name):
     _, guest = visiting(baud=115200)
-    for line in ("help", f"play {name}", "board", "nonsense", "play", "bye"):
+    for line in ("help", "help club", f"play {name}", "board", "rules", "?!", "play", "bye"):
         guest.command(line)
     assert max(map(len, guest.text.replace("\n", "\r").split("\r"))) < 40
 
@@ -111,7 +113,9 @@ def test_either_side_can_resign_and_start_another(game):
 def test_a_guest_loses_on_time_with_no_grace():
     home, guest = visiting()
     guest.command("play pente 0.1+0")
-    guest.expect("Guest ran out of time", seconds=6)
+    guest.command("k10")
+    home.do(methods.MakeMove("L10"))
+    guest.expect("Guest ran out of time", seconds=7)
     assert home.game.result.winner == "home"
 
 
@@ -162,16 +166,13 @@ def test_an_ansi_terminal_that_is_small_or_slow_gets_line_mode(terminal):
     assert guest.text.endswith("> ")
 
 
-def test_chat_that_a_broken_call_drops_is_counted_in_the_log():
+def test_chat_that_a_broken_call_drops_is_counted_in_the_log(caplog):
     home, guest = visiting()
-    logged = []
-    home.watchers.append(lambda _, output: logged.append(getattr(output, "text", "")))
     home.do(methods.SendChat("a line of chat\n" * 300))
     guest.port.drop_carrier()
     guest.world.reach("idle", home)
-    queued = home.station.status().link.queued
-    assert queued > 4500
-    assert f"{queued} bytes of text had not reached the guest: they are dropped" in logged
+    [dropped] = re.findall(r"(\d+) bytes of text did not reach the guest", caplog.text)
+    assert int(dropped) > 4500
 
 
 @pytest.mark.parametrize("keys", ["\x13", "\x11\x13"])
