@@ -188,8 +188,9 @@ class Computer:
     def _say(self, presence: Presence, text: str) -> None:
         """It speaks to a caller whose chat is for it. The owner sees that as home's chat."""
         room, partner = self._room, self._seating.partner(presence)
-        if presence is room.owner or not room.is_computer(partner or ""):
+        if presence is room.owner or partner is None or not room.is_computer(partner):
             return
+        self._seating.set_partner(presence, partner)  # or it would pass for one who has left
         with suppress(ApiError):  # its queue of chat may be full
             presence.take_chat(text, is_kept=False)
             if partner == room.owner.id and room.owner.partner == presence.id:

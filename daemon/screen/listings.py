@@ -54,8 +54,8 @@ def time_left(seconds: float) -> str:
 
 def terms(game: schema.Game | schema.Challenge) -> str:
     """Such as "Keryo-Pente, rated, 5+3"."""
-    title, options = views.title(game.game, game.options), game.options
-    others = views.describe_options(game.game, options)
+    title = views.title(game.game, game.options)
+    others = views.describe_options(game.game, game.options).lower().replace(": on", "")
     return ", ".join(filter(None, [title, others, "rated" * game.rated, game.time_control]))
 
 
@@ -158,7 +158,7 @@ def _listed(method: methods.Method, result: Any, me: str) -> list[str]:
             more = ["For older letters, type mail all."] * (len(result) == limit)
             return [*map(letter, result), *more] or ["You have no letters."]
         case methods.ListScores(game, today):
-            title = f"{views.title(game) if game else 'All games'}, {'today' if today else 'ever'}:"
+            title = f"{views.title(game) if game else 'All games'}, {'today' if today else 'all time'}:"
             rows = [SCORE_HEADING, *map(score, result)]
             return [title, *(rows if result else ["No game has been finished."])]
     return []

@@ -21,7 +21,9 @@ def introduction(game: schema.Game) -> list[str]:
     if game.result:
         return [f"Your last game with {away}: {result(game)}"]
     how = "goes on" if game.moves else "begins"
-    lines = [f"{listings.terms(game)} {how}, against {away}.", *absence(game)]
+    title, _, others = listings.terms(game).partition(", ")
+    lines = [f"{title} {how}.", f"You play against {away}{f' ({others})' * bool(others)}."]
+    lines += absence(game)
     if game.last and game.last.side == "away":
         lines += move(game)
     return lines + (offer(game) if game.offer and game.offer.side == "away" else [])

@@ -118,13 +118,12 @@ class LineMode:
         self._say(listings.reply(method, result, self._status.name))
         for event in self._seat.news():
             self.show(event, now)
-        game = self._game
-        is_same_board = (before and before.id) == (game and game.id)
+        is_same_board = (before and before.id) == (self._game and self._game.id)
         match method:
             case methods.StartGame() | methods.Rematch() if is_same_board:
                 self._say([listings.asked(method)])
-            case methods.OpenGame() | methods.Watch(str()) if is_same_board and game:
-                self._introduce(game)
+            case methods.OpenGame() | methods.Watch(str()) if is_same_board:
+                self._introduce(result)
             case methods.ListGames():
                 self._numbered = {each.id: each for each in result}
                 self._say(listings.waiting((), self._seat.new_letters()))
@@ -237,8 +236,7 @@ class LineMode:
             case schema.GameMoved():
                 if commentary.is_own_turn(game):
                     self._ring()
-                self._say(commentary.move(game))
-                self._prompt_for_move(game)
+                self._say([*commentary.move(game), *self._turn_prompt(game)])
             case schema.GameEnded():
                 self._say([commentary.result(game)])
             case schema.GameOffered():
@@ -246,23 +244,24 @@ class LineMode:
             case schema.GameDeclined():
                 self._say(["The offer is declined."])
             case schema.GameTakenBack():
-                self._say(["The move is taken back.", *commentary.turn(game)])
-                self._prompt_for_move(game)
+                self._say(["The move is taken back.", *self._turn(game)])
             case schema.GameSuspended() | schema.GameDisputed():
                 self._say(commentary.absence(game))
             case schema.GameResumed():
                 if commentary.is_own_turn(game):
                     self._ring()
-                self._say(["The game goes on.", *commentary.turn(game)])
+                self._say(["The game goes on.", *self._turn(game)])
 
     def _introduce(self, game: schema.Game) -> None:
         self._game = game
-        self._say([*commentary.introduction(game), *commentary.turn(game)])
-        self._prompt_for_move(game)
+        self._say([*commentary.introduction(game), *self._turn(game)])
 
-    def _prompt_for_move(self, game: schema.Game) -> None:
-        if commentary.is_own_turn(game):
-            self._say(self._seat.turn_prompt().splitlines())
+    def _turn(self, game: schema.Game) -> list[str]:
+        turn, prompt = commentary.turn(game), self._turn_prompt(game)
+        return [" ".join(turn + prompt)] if len(prompt) == 1 else turn + prompt
+
+    def _turn_prompt(self, game: schema.Game) -> list[str]:
+        return self._seat.turn_prompt().splitlines() if commentary.is_own_turn(game) else []
 
     def _ring(self) -> None:
         """Behind the prompt, so that a script finds nothing before the next line's first word."""

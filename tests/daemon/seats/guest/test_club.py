@@ -170,7 +170,7 @@ def test_a_win_is_claimed_from_an_opponent_who_left(club):
     assert "The clocks have stopped. After five minutes you may type claim." in news(ann)
     assert "may still come back" in ask(ann, "claim")
     club.world.run(300)
-    assert re.search("Ann won|Abandoned by Bob, who loses", ask(ann, "claim"))
+    assert "Ann won: Bob stayed away." in ask(ann, "claim")
 
 
 def test_players_can_refuse_watchers(club):
@@ -212,12 +212,16 @@ def test_a_word_goes_to_nobody_if_the_name_could_be_two(club):
     assert re.findall("you: ([\\w ]+)", mary_jo.settle()) == ["one", "two"]
 
 
-def test_the_hosts_chat_does_not_pass_for_that_of_one_who_left(club):
-    ann, bob = sit_down(club)
+@pytest.mark.parametrize("bot", [None, 1])
+def test_the_hosts_chat_does_not_pass_for_that_of_one_who_left(bot):
+    ann, bob = sit_down(club := open_club(bot=bot))
     bob.command("resign")
     bob.command("bye")
-    club.do(methods.SendChat("hello\n"))
-    assert "Home: hello" in news(ann)
+    if bot:
+        ann.line("say level 2")
+    else:
+        club.do(methods.SendChat("Playing is over\n"))
+    assert "Home: Playing" in news(ann)
 
 
 def test_shouts_do_not_bury_a_slow_guest(club):
