@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -81,7 +82,7 @@ def _raw_input() -> Iterator[None]:
     import termios
     import tty
 
-    if not os.isatty(STDIN):
+    if sys.platform == "win32" or not os.isatty(STDIN):
         yield
         return
     before = termios.tcgetattr(STDIN)

@@ -158,7 +158,9 @@ def _listed(method: methods.Method, result: Any, me: str) -> list[str]:
             more = ["For older letters, type mail all."] * (len(result) == limit)
             return [*map(letter, result), *more] or ["You have no letters."]
         case methods.ListScores(game, today):
-            title = f"{views.title(game) if game else 'All games'}, {'today' if today else 'all time'}:"
+            title = (
+                f"{views.title(game) if game else 'All games'}, {'today' if today else 'all time'}:"
+            )
             rows = [SCORE_HEADING, *map(score, result)]
             return [title, *(rows if result else ["No game has been finished."])]
     return []
