@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
+from teled.daemon.hall.accounts import TOO_MANY_GUESSES
 from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
@@ -146,7 +147,8 @@ class Conversation(ABC):
         elif error.name == "not_authorized":
             self._end(endings.kept_out(error.message), now)
         else:
-            ending = Ending(error.name, f"ended a guest's call: {error.message}")
+            reason = "not_authorized" if error.message == TOO_MANY_GUESSES else error.name
+            ending = Ending(reason, f"ended a guest's call: {error.message}")
             self._end(ending, now, sentence(told_to_caller(error).message))
 
     def _end(self, ending: Ending, now: float, words: str = "") -> None:

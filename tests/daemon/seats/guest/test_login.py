@@ -194,6 +194,7 @@ def test_guesses_are_counted_across_calls():
     for _ in range(4):
         answering(home, "a", "b", "c")
     assert "Too many wrong guesses" in answering(home, "open sesame").text
+    assert reason(home) == "not_authorized"
     assert "Name:" in answering(home, "open sesame", origin="192.0.2.2").text
     home.world.run(600)
     assert "Name:" in answering(home, "open sesame").text
