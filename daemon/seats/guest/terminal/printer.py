@@ -1,6 +1,7 @@
 """Prints lines and edits a typed one, using no control character that a teletype lacks."""
 
 import re
+from functools import lru_cache
 
 import wcwidth
 
@@ -31,12 +32,13 @@ class Printer:
 
     def say(self, text: str, indent: str = "") -> None:
         """Print a paragraph. A line that is being typed is shown again by `show_prompt`."""
-        text = self._shown(text)
-        self.print(wcwidth.wrap(text, COLUMNS, subsequent_indent=indent, break_on_hyphens=False))
+        self._write_lines(_paragraph(text, indent, self._terminal.charset))
 
     def print(self, lines: list[str]) -> None:
         """Print lines as they are."""
-        shown = "".join(self._shown(line) + "\r\n" for line in lines)
+        self._write_lines("".join(self._shown(line) + "\r\n" for line in lines))
+
+    def _write_lines(self, shown: str) -> None:
         self._terminal.write("\r\n" * self._prompt_shown + shown)
         self._prompt_shown = False
 
@@ -103,6 +105,15 @@ class Printer:
 
     def _shown(self, text: str) -> str:
         return nearest(printable(text), self._terminal.charset)
+
+
+@lru_cache(maxsize=64)  # wrapping is slow, and a shout is the same for hundreds of guests
+def _paragraph(text: str, indent: str, charset: str) -> str:
+    text = nearest(printable(text), charset)
+    if 0 < width(text) <= COLUMNS:
+        return f"{text}\r\n"
+    lines = wcwidth.wrap(text, COLUMNS, subsequent_indent=indent, break_on_hyphens=False)
+    return "".join(f"{line}\r\n" for line in lines)
 
 
 def _coloured(line: str) -> list[tuple[str, Hue]]:

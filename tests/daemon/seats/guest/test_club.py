@@ -1,13 +1,19 @@
 """Guests in line mode meet, watch, talk and play by post."""
 
 import re
+import runpy
+from pathlib import Path
 
 import pytest
 
 from teled.daemon.api import methods
+from teled.games import catalog
+from tests.daemon.replay.taping import replayed, taping
 from tests.daemon.seats.guest.callers import AnsiTerminal, add_terminal, connected
 from tests.daemon.steps import FOUR_IN_A_ROW
 from tests.simulation.world import World
+
+NIM = Path(__file__).parents[3] / "games" / "tiny" / "teled_nim.py"
 
 
 def open_club(**settings):
@@ -55,7 +61,13 @@ def play(first, second, moves):
         other.expect(f"plays {move}\r\n")
 
 
-def test_an_evening_of_six(club):
+def test_an_evening_of_six_is_played_and_replays(tmp_path):
+    with taping(tmp_path):
+        spend_the_evening(open_club())
+    assert len(replayed(tmp_path)) >= 6
+
+
+def spend_the_evening(club):
     ann = enter(club, "Ann", by_modem=True)
     bob, mary, dan, eve = (enter(club, name) for name in ("Bob", "Mary Jo", "Dan", "Eve"))
     fay = enter(club, "Fay", password="")
@@ -275,6 +287,20 @@ def test_a_choice_of_colours_is_asked_for_when_it_is_due(club):
     assert "First player: O. Second player: X." in news(ann)
     play(ann, bob, "A1 A2")
     assert ann.settle() == "> "
+
+
+def test_a_plug_ins_game_is_played_and_watched(monkeypatch):
+    installed = {"nim": runpy.run_path(str(NIM))["GAME"]}
+    monkeypatch.setattr(catalog, "_plugins", lambda: installed)
+    ann, bob = sit_down(club := open_club(), "nim")
+    eve = enter(club, "Eve")
+    eve.command("watch bob")
+    assert "Nim does not explain its rules" in ask(ann, "rules")
+    ann.command("move 1")
+    assert "Ann plays 1" in news(eve)
+    assert "Last move: 1" in ask(bob, "board")
+    bob.command("resign")
+    assert "1 Ann 1 0 0" in ask(eve, "scores nim")
 
 
 def test_a_guest_on_the_full_screen_plays_one_in_line_mode(club):
