@@ -15,7 +15,7 @@ from teled.daemon.api.errors import SocketError
 from teled.daemon.api.schema import AnyEvent, Status, StatusChanged
 from teled.daemon.hall.room import HallSettings
 from teled.daemon.line.settings import LineSettings
-from teled.daemon.service import systemd
+from teled.daemon.service import ssh, systemd
 from teled.daemon.service.backend import StationBackend
 from teled.daemon.service.config import Config, ConfigError, LineConfig, read_secret
 from teled.daemon.service.doors import Doors
@@ -123,7 +123,8 @@ class Daemon:
         )
         self.runner = Runner(self.station, syncer)
         self.runner.listen(_log_state)
-        self.lines = Lines(self.runner)
+        gateway = stack.enter_context(closing(ssh.Gateway(store.setting("private_key"))))
+        self.lines = Lines(self.runner, gateway)
         self.backend = StationBackend(self.runner)
         allow_open_files(FILES_A_CALLER * config.max_callers + SPARE_FILES)
         if self.socket:

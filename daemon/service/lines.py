@@ -4,12 +4,15 @@ from functools import partial
 
 import trio
 
+from teled.daemon.api.errors import ApiError
 from teled.daemon.hall import origins
 from teled.daemon.line import io
+from teled.daemon.service import ssh
 from teled.daemon.service.ports import PortHeld, PortSettings, PortSupervisor
 from teled.daemon.service.ports.address import Address, parse_address
 from teled.daemon.service.ports.connection import PortConnection, PortError
 from teled.daemon.service.ports.listener import Acceptor, bind
+from teled.daemon.service.ports.ssh_session import SshSession
 from teled.daemon.service.ports.supervisor import LAST_RETRY_S
 from teled.daemon.service.ports.tcp import TcpConnection
 from teled.daemon.service.ports.write_queue import WriteQueue
@@ -21,7 +24,8 @@ SPARE_CONNECTIONS = 64  # with twice `max_callers`, the most that are open at on
 
 
 class Lines:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, gateway: ssh.Gateway) -> None:
+        self.gateway = gateway
         self._runner, self._station = runner, runner.station
         self._sources: dict[Connection, str | None] = {}  # of each listener's open connections
 
@@ -73,9 +77,35 @@ class Lines:
     async def _serve_tcp(
         self, line: int, name: str, stream: trio.SocketStream, origin: str
     ) -> None:
-        await self.serve(line, TcpConnection(name, stream, is_accepted=True), io.PortOpened(origin))
+        port = TcpConnection(name, stream, is_accepted=True)
+        connection = await self.serve(line, port, io.PortOpened(origin))
+        if port.ssh_bytes and connection.settings.ssh:
+            await self._serve_ssh(connection, stream, port.ssh_bytes, origin)
 
-    async def serve(self, line: int, port: PortConnection, opened: io.PortOpened) -> None:
+    async def _serve_ssh(
+        self, first: Connection, stream: trio.SocketStream, first_bytes: bytes, origin: str
+    ) -> None:
+        """`first` is the connection that heard the banner. It holds the place until the login."""
+
+        def check(code: str) -> bool:
+            try:
+                return self._runner.step(partial(first.guest_seat.is_secret, code, origin))
+            except ApiError:  # too many guesses
+                return False
+
+        async def run(terminal: ssh.Terminal) -> None:
+            del self._sources[first]
+            session = SshSession(terminal)
+            await self.serve(first.line, session, io.PortOpened(origin, session.described()))
+
+        self._sources[first] = origins.source(origin)
+        try:
+            asks = check if first.settings.has_secret else None
+            await ssh.serve(stream, first_bytes, self.gateway, asks, run)
+        finally:
+            self._sources.pop(first, None)
+
+    async def serve(self, line: int, port: PortConnection, opened: io.PortOpened) -> Connection:
         """Carry one caller's connection until either end closes it."""
         runner, connection = self._runner, self._station.connect(line)
         queue = WriteQueue(connection.settings.port, port)
@@ -104,6 +134,7 @@ class Lines:
         why = str(queue.failure or "this end closed the connection")
         runner.feed(connection, io.PortLost(why, listening=True))
         runner.step(partial(self._station.disconnect, connection))
+        return connection
 
     async def _read(self, connection: Connection, port: PortConnection, queue: WriteQueue) -> None:
         try:

@@ -20,7 +20,6 @@ from teled.wire.seal import derive_key
 if TYPE_CHECKING:
     from teled.daemon.service.ssh_thread import SshThread
 
-BANNER = b"SSH-"  # how a client's first bytes begin
 LOGIN_S = 120.0  # to accept the host key, give the code and ask for a session
 CLOSE_S = 5.0  # for the last output to reach the client
 STALL_S = 120.0  # in which a client takes no output, before it is given up

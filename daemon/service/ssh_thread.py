@@ -21,7 +21,7 @@ MAX_TERM = 40  # characters
 MAX_SIDE = 1000  # columns or rows
 KEEPALIVE_S = 30  # a client that misses three in a row is given up
 PROMPT = "Code: "
-REFUSAL = "That code was not accepted."
+REFUSAL = "That code was not accepted. After several wrong ones, wait before trying again."
 
 
 class Reports(Protocol):

@@ -14,6 +14,7 @@ from teled.daemon.service.ports.connection import READ_BYTES, Deliver, PortError
 
 CONNECT_S = 10.0
 TURN_BYTES = 256  # of one caller's at a time, so that a paste holds up no other caller
+SSH_BANNER = b"SSH-"  # how an ssh client's first bytes begin
 UNREAD_BYTES = 1 << 16
 # A server that says no more than this and closes this soon is giving its reason.
 REFUSAL_BYTES, REFUSAL_S = 256, 5.0
@@ -45,6 +46,7 @@ class TcpConnection:
         self._is_accepted = is_accepted
         self._opened = trio.current_time()
         self._first_bytes = b""
+        self.ssh_bytes = b""  # all that was read, if the caller proved to be an ssh client
         with suppress(OSError):  # the peer may be gone already, which the first read will show
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             for option, value in _TCP_OPTIONS.items():
@@ -78,7 +80,11 @@ class TcpConnection:
 
     async def read(self, deliver: Deliver) -> None:
         while True:
-            deliver(Received(await self._receive()))
+            earlier, data = self._first_bytes, await self._receive()
+            if self._is_accepted and self._first_bytes.startswith(SSH_BANNER):
+                self.ssh_bytes = earlier + data
+                raise PortError("the caller speaks ssh")
+            deliver(Received(data))
 
     def write_now(self, data: bytes) -> bytes:
         try:
