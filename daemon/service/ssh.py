@@ -94,7 +94,10 @@ class _Pump:
                         await self._client.send_all(data)
                 self._unsent = max(self._unsent - len(data), 0)
                 self._progress.set()
-        await self._server.aclose()
+        self.end_input()
+        with suppress(*_GONE):  # closing now would have asyncio log each write that then fails
+            while await self._server.receive_some():
+                pass
         self.ended.set()
         self._progress.set()
 

@@ -3,7 +3,6 @@
 import asyncio
 import fcntl
 import os
-import shutil
 import signal
 import struct
 import subprocess
@@ -17,8 +16,9 @@ import trio
 import trio.testing
 
 from teled.daemon.service import ssh
+from tests.support.ssh import needs_ssh, ssh_command
 
-pytestmark = pytest.mark.skipif(not shutil.which("ssh"), reason="needs openssh-client")
+pytestmark = needs_ssh
 CODE = "7-crossbow-tuba"
 
 
@@ -49,21 +49,7 @@ class Host:
         self.ended.set()
 
     def command(self, *options, code=CODE, remote=()):
-        """The arguments and environment of an ssh that reads nothing of this machine's."""
-        askpass = self.folder / "askpass"
-        askpass.write_text(f'#!/bin/sh\necho "$1" >> {self.folder}/asked\necho {code}\n')
-        askpass.chmod(0o700)
-        settings = [
-            f"UserKnownHostsFile={self.folder}/known_hosts",
-            f"GlobalKnownHostsFile={os.devnull}",
-            "StrictHostKeyChecking=accept-new",
-            "IdentityFile=none",
-            "IdentityAgent=none",
-        ]
-        command = ["ssh", "-F", os.devnull, "-p", str(self.port), *(f"-o{s}" for s in settings)]
-        env = {"SSH_ASKPASS": str(askpass), "SSH_ASKPASS_REQUIRE": "force", "TERM": "vt100"}
-        env |= {"PATH": os.environ["PATH"], "HOME": str(self.folder)}
-        return [*command, *options, "ada@127.0.0.1", *remote], env
+        return ssh_command(self.folder, self.port, *options, code=code, remote=remote)
 
     async def call(self, *options, **how):
         command, env = self.command(*options, **how)
