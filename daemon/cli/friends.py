@@ -101,7 +101,8 @@ def host(
     async def serve(daemon: "Daemon") -> None:
         code = None if is_open else daemon.store.setting("code")
         names, guests = reachable_names(name), flags["guests"]
-        words = invitation(names, port, code, has_file=has_file, guests=guests)
+        ssh_key = daemon.lines.gateway.fingerprint
+        words = invitation(names, port, code, ssh_key, has_file=has_file, guests=guests)
         await daemon.runner.syncer.saved()
         click.echo("\n".join(words))
         if headless:

@@ -43,7 +43,7 @@ def reachable_names(name: str) -> list[str]:
 
 
 def invitation(
-    names: Sequence[str], port: int, code: str | None, *, has_file: bool, guests: bool
+    names: Sequence[str], port: int, code: str | None, ssh_key: str, *, has_file: bool, guests: bool
 ) -> tuple[str, ...]:
     """What a friend should type, in paragraphs. Each command is indented.
 
@@ -55,6 +55,7 @@ def invitation(
     words = ["A friend with teled types:", *(f" teled join {each}{proof}" for each in places)]
     words += [f"A friend without it types{f' this, and then {asked}' if asked else ''}:"]
     words += [f" ssh -p {port} {each}" for each in names]
+    words += [f"The first time, ssh must show the key {ssh_key}"]
     if guests:
         words += ["Or, with no encryption:", *(f" telnet {each} {port}" for each in names)]
     is_local = names[0] in ("localhost", "::1") or names[0].startswith("127.")
