@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--play", is_flag=True, help="Play against the computer.")
 @click.option("--hotseat", is_flag=True, help="Two people play on one keyboard.")
 @click.option("--serve", is_flag=True, help="Print a socket for a script to play on, and wait.")
+@click.option("--club", is_flag=True, help="Look round a hall in which games are going on.")
 @level_option
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same game.")
 def demo(
@@ -34,16 +35,17 @@ def demo(
     Examples:
       teled demo
       teled demo --play --level 1
+      teled demo --club
     """
     import trio
 
     from teled.daemon.cli.demo.run import Demo
     from teled.emulator.live.emulator import EmulatorError
 
-    offered: tuple[Form, ...] = ("play", "hotseat", "serve")
+    offered: tuple[Form, ...] = ("play", "hotseat", "serve", "club")
     chosen = [form for form in offered if forms[form]]
     if len(chosen) > 1:
-        raise BadInput("choose one of --play, --hotseat and --serve")
+        raise BadInput("choose one of --play, --hotseat, --serve and --club")
     if chosen and not forms["serve"] and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput(f"--{chosen[0]} needs a terminal")
     run = Demo(chosen[0] if chosen else "show", installed_game(game), level, seed, fast, record).run

@@ -1,4 +1,4 @@
-"""The demo's four forms, which all start the same two daemons."""
+"""The demo's forms. All but the club start the same two daemons."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +14,7 @@ from teled.daemon.client import run_bot
 from teled.daemon.system import stop_signals
 from teled.games import catalog
 
-Form = Literal["show", "play", "hotseat", "serve"]
+Form = Literal["show", "play", "hotseat", "serve", "club"]
 SHOW_SEED = 1987
 
 _NAMES = {
@@ -44,7 +44,7 @@ class Demo:
                     nursery.cancel_scope.cancel()
 
                 nursery.start_soon(stop_on_signal)
-                await self._run_form()
+                await (self._visit_club() if self.form == "club" else self._run_form())
                 nursery.cancel_scope.cancel()
                 return True
         return self.form == "serve"  # which has no other end
@@ -71,6 +71,18 @@ class Demo:
                     self._serve(clients) if self.form == "serve" else self._open_terminal(clients)
                 )
                 nursery.cancel_scope.cancel()
+
+    async def _visit_club(self) -> None:
+        from teled.daemon.cli.demo.club import HOST, open_club
+        from teled.daemon.screen.display import Display
+        from teled.daemon.service import logs
+        from teled.daemon.terminal import play
+
+        logs.discard()
+        async with open_club(self.game, self.seed, fast=self.fast) as (hall, port):
+            words = ("Call it from another terminal:", f" telnet {HOST} {port}")
+            await play([hall.backend], Display(invitation=words), game=self.game)
+        click.echo("The demo is over. `teled host --open` opens a club of your own.")
 
     async def _open_terminal(self, clients: DemoClients) -> None:
         from teled.daemon.screen.display import Display
