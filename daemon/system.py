@@ -1,5 +1,6 @@
 """What differs between systems. Only the serial ports, the socket and the emulator need POSIX."""
 
+import os
 import signal
 import socket
 import sys
@@ -21,6 +22,12 @@ def require_posix(what: str) -> None:
             f"{what} needs Linux, macOS or another POSIX system;"
             " `teled solo`, `host` and `join` work here"
         )
+
+
+def user_id() -> int:
+    if sys.platform == "win32":
+        raise NeedsPosix("Windows has no user ids")
+    return os.geteuid()
 
 
 def stop_signals() -> list[signal.Signals]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from teled.daemon.api.errors import SocketError
+from teled.daemon.system import user_id
 
 SERVICE_FOLDER = Path("/run/teled")
 LOGIN_FOLDERS = Path("/run/user")
@@ -63,12 +64,12 @@ def socket_folders() -> list[Path]:
 
 def _user_folder(*, make: bool) -> Path:
     # cron and su leave the variable unset or wrong, though the user's folder may well exist.
-    for runtime in (_from_environment("XDG_RUNTIME_DIR"), LOGIN_FOLDERS / str(os.geteuid())):
+    for runtime in (_from_environment("XDG_RUNTIME_DIR"), LOGIN_FOLDERS / str(user_id())):
         with suppress(OSError):
-            if runtime and runtime.stat().st_uid == os.geteuid():
+            if runtime and runtime.stat().st_uid == user_id():
                 return runtime / "teled"
     # Anyone can make this one first, so it is trusted only if it is ours and closed.
-    folder = (_from_environment("TMPDIR") or Path("/tmp")) / f"teled-{os.geteuid()}"
+    folder = (_from_environment("TMPDIR") or Path("/tmp")) / f"teled-{user_id()}"
     try:
         if make:
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -77,7 +78,7 @@ def _user_folder(*, make: bool) -> Path:
         if make:
             raise SocketError(f"cannot make {folder}: {error.strerror}; give --socket") from None
         return folder
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o022:
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != user_id() or found.st_mode & 0o022:
         raise SocketError(f"{folder} is not a private folder of yours; remove it or give --socket")
     return folder
 

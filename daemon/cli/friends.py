@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from teled.daemon.cli import play
-from teled.daemon.cli.bot import level_type
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.invitation import (
     DEFAULT_PORT,
@@ -19,6 +18,7 @@ from teled.daemon.cli.invitation import (
     reachable_names,
     split_address,
 )
+from teled.daemon.cli.levels import level_type
 
 if TYPE_CHECKING:
     from teled.daemon.api.schema import AnyEvent

@@ -43,6 +43,7 @@ POSIX_ONLY = {
     "emulate": "the emulator",
     "demo": "the emulator",
     "door": "the daemon's socket",
+    "match": "the daemon's socket",
 }
 
 

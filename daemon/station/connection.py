@@ -9,7 +9,7 @@ from teled.daemon.hall.presence import Presence
 from teled.daemon.line.call import Call, SavedCall
 from teled.daemon.line.io import Input, Output, PortOutput
 from teled.daemon.line.settings import LineSettings
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.incoming import begin
 from teled.daemon.seats.guest.seat import GuestSeat
 from teled.daemon.seats.peer.seat import PeerSeat

@@ -18,9 +18,8 @@ from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.match.contest import Contestant, LevelContestant, MatchGame, Score, play
 from teled.daemon.cli.match.programs import ProgramContestant
 from teled.daemon.cli.playing import game_options, read_options
-from teled.daemon.service.daemon import stop_signals
-from teled.daemon.table.clock import parse_time_control
-from teled.daemon.table.clock import TimeControl
+from teled.daemon.system import stop_signals
+from teled.daemon.table.clock import TimeControl, parse_time_control
 from teled.games import catalog, guard, pgn
 from teled.games.players import parse_level
 from teled.games.protocol import GameError

@@ -29,7 +29,7 @@ from teled.daemon.replay.recording.encoder import (
 )
 from teled.daemon.replay.recording.format import ENDINGS, OTHER, Asked, Side, State, spell
 from teled.daemon.replay.recording.writer import Folder
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.peer.session import WireStart
 from teled.daemon.station.connection import Connection
 from teled.daemon.table.table import Table

@@ -25,7 +25,7 @@ from teled.daemon.replay.recording.encoder import (
 from teled.daemon.replay.recording.format import Header, spell, unspell
 from teled.daemon.replay.recording.reader import RecordedLine, RecordingError
 from teled.daemon.replay.verify.findings import Mismatch, show
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.incoming import Start, begin
 
 _SEATS = get_type_hints(Context)

@@ -10,7 +10,7 @@ from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.session import Carrier, Stage
 from teled.daemon.screen.wording import sentence
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.start import GuestStart
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
 from teled.daemon.seats.guest.terminal.printer import Printer

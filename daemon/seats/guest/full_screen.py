@@ -11,7 +11,7 @@ from teled.daemon.screen.chat import CARET
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press
 from teled.daemon.screen.model import Model
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.mode import FAST_BAUD, ModeChoice
 from teled.daemon.seats.guest.terminal.charsets import ASCII
 from teled.daemon.seats.guest.terminal.device import GuestTerminal

@@ -19,10 +19,10 @@ from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.session import Carrier, Reception, Session, Stage
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.start import GuestStart
 from teled.daemon.seats.guest.terminal.telnet import TelnetServer
-from teled.daemon.seats.peer.session import HELLO_TIMEOUT_S, WireSession, WireStart
+from teled.daemon.seats.peer.session import HELLO_TIMEOUT_S, WireStart
 from teled.wire.link.stuffing import FLAG
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ Start: TypeAlias = WireStart | GuestStart  # what a reception's `successor` may 
 
 def begin(context: Context, start: Carrier | Start, now: float) -> Reception:
     if isinstance(start, WireStart):
-        return WireSession(context, start, now)
+        return context.wire_session(start, now)
     if isinstance(start, GuestStart):
         from teled.daemon.seats.guest.session import GuestSession
 
@@ -77,7 +77,7 @@ class SessionChooser:
         self._medium, self._takes_guests = context.settings.medium, context.settings.guests
         self._byte_time = 10 / carrier.baud
         self._wire_start = WireStart(carrier, context.peer.nonce())
-        self._wire = WireSession(context, self._wire_start, now)
+        self._wire = context.wire_session(self._wire_start, now)
         self._guest = guest
         self._telnet = TelnetServer()
         stays_after_goodbye = carrier.stage is Stage.QUIET and self._medium == "listen"

@@ -10,8 +10,8 @@ from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.screen import commands, listings
 from teled.daemon.screen.wording import sentence
-from teled.daemon.seats.context import Context
 from teled.daemon.seats.guest import commentary
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.mode import ModeChoice, usual_palette
 from teled.daemon.seats.guest.terminal.charsets import ASCII, CP437, UTF8
 from teled.daemon.seats.guest.terminal.device import GuestTerminal

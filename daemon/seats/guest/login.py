@@ -9,7 +9,7 @@ from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import KnownTerminal, Log
 from teled.daemon.line.session import Carrier, Stage
 from teled.daemon.screen.wording import sentence
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.conversation import Conversation
 from teled.daemon.seats.guest.questions import Dialogue, Prompt, Questions, TooManyTries
 from teled.daemon.seats.guest.start import GuestStart

@@ -10,7 +10,7 @@ from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import Log
 from teled.daemon.line.session import Stage
-from teled.daemon.seats.context import Context
+from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.conversation import Conversation
 from teled.daemon.seats.guest.full_screen import FullScreen, affordable
 from teled.daemon.seats.guest.line_mode import LineMode

@@ -4,6 +4,7 @@ It runs the sealed link, and passes the plain text to and from its seat, which k
 """
 
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec import Struct
@@ -12,13 +13,15 @@ from teled.daemon.api import schema
 from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
-from teled.daemon.line.io import Log
+from teled.daemon.line.io import Log, Output
 from teled.daemon.line.session import Carrier, Stage
-from teled.daemon.seats.context import Context
+from teled.daemon.line.settings import LineSettings
 from teled.daemon.seats.peer.goodbye import Leaving
+from teled.daemon.seats.peer.seat import PeerSeat
 from teled.wire import events, messages
 from teled.wire.link import MAX_STREAM_WAITING, Heard, LinkFull
 from teled.wire.messages import BadMessage, Parting
+from teled.wire.seal import Seal
 from teled.wire.sealed_link import REASONS, SealedLink
 
 HELLO_TIMEOUT_S = 20.0  # for the peer to show that it is teled
@@ -48,19 +51,27 @@ class WireSession:
     successor = None
     is_private = has_unread_keys = False
 
-    def __init__(self, context: Context, start: WireStart, now: float) -> None:
-        self._context, self._seat = context, context.peer
+    def __init__(
+        self,
+        settings: LineSettings,
+        emit: Callable[[Output], None],
+        seat: PeerSeat,
+        seal: Seal,
+        start: WireStart,
+        now: float,
+    ) -> None:
+        self._settings, self._emit, self._seat = settings, emit, seat
         self._carrier = carrier = start.carrier
         self._now = now
         self._nonce, self._peer_nonce = start.nonce, b""
-        medium = context.settings.medium
+        medium = settings.medium
         self._on_network = medium in ("listen", "socket")
         called = None if medium == "cable" else medium != "listen" and not carrier.incoming
         self._link = SealedLink(
             self._nonce,
             carrier.baud,
             start.so_far[0][0] if start.so_far else now,
-            context.seal,
+            seal,
             slow_tags=not self._on_network,
             called=called,
         )
@@ -117,7 +128,7 @@ class WireSession:
     def advance(self, now: float) -> bytes:
         self._read_all(self._link.tick(now), now)
         if self.ending is None and self._timeout is not None and now >= self._timeout:
-            medium, incoming = self._context.settings.medium, self._carrier.incoming
+            medium, incoming = self._settings.medium, self._carrier.incoming
             self.drop(endings.no_opponent(self._link.heard, self.clue, medium, incoming=incoming))
         if self.over or self.stage is Stage.QUIET:
             return b""
@@ -261,7 +272,7 @@ class WireSession:
             self._link.flush()
         if reading.peer and self.ending is None:
             self.peer, self.games, self.stage = reading.peer, reading.games, Stage.READY
-            self._context.emit(Log("info", f"connected to {self.peer.name!r} ({self.peer.id})"))
+            self._emit(Log("info", f"connected to {self.peer.name!r} ({self.peer.id})"))
 
     def _read_parting(self, data: bytes) -> None:
         try:

@@ -6,6 +6,7 @@ import os
 import queue
 import select
 import signal
+import socket
 import struct
 import subprocess
 import termios
@@ -13,6 +14,8 @@ import threading
 import time
 
 import pyte
+
+from tests.support.processes import TELED
 
 PATIENCE_SECONDS = 60
 
@@ -181,3 +184,23 @@ class Window:
 
     def set_size(self, columns, rows):
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
+
+
+def user_environment(lab, user):
+    """Of a user who has folders of their own."""
+    folders = {
+        name: lab.folder / user / name[4:7] for name in ("XDG_STATE_HOME", "XDG_RUNTIME_DIR")
+    }
+    for path in folders.values():
+        path.mkdir(0o700, parents=True, exist_ok=True)
+    wanted = {name: value for name, value in lab.env.items() if name.startswith(("XDG", "TELED"))}
+    return wanted | {name: str(path) for name, path in folders.items()} | {"LOGNAME": user}
+
+
+def window(lab, *arguments, user="home", teled=TELED):
+    return Window([*teled, *arguments], **user_environment(lab, user))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
