@@ -164,6 +164,6 @@ def test_bad_addresses(text):
 
 def test_an_open_host_on_every_interface_says_that_anyone_can_come():
     names = invitation.reachable_names("0.0.0.0")
-    words = invitation.invitation(names, 6400, None, has_file=False, guests=False)
+    words = invitation.invitation(names, 6400, None, "SHA256:x", has_file=False, guests=False)
     assert f" teled join {names[0]}" in words
     assert words[-1] == "Port 6400 is open to the network. Anyone can come in."
