@@ -1,7 +1,10 @@
-"""The kinds of fact that make up a game, in the order of their numbers on the wire."""
+"""What the wire shares with code that must start without its parser."""
 
 from typing import Literal, TypeAlias
 
+MAX_NAME = 64  # bytes of UTF-8
+
+# The kinds of fact that make up a game, in the order of their numbers on the wire.
 FactKind: TypeAlias = Literal[
     "move",
     "offer",  # the text is "draw" or "takeback"

@@ -33,7 +33,6 @@ from msgspec import Struct
 
 from teled.wire.kinds import FactKind
 
-MAX_NAME = 64  # bytes of UTF-8
 MAX_JSON = 256 << 10  # bytes, once inflated
 GAME_ID_SIZE = 8
 CHECK_SIZE = 4

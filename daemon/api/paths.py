@@ -54,6 +54,12 @@ def state_root() -> Path:
     return _from_environment("STATE_DIRECTORY") or user_state_path("teled")
 
 
+def user_config_file() -> Path:
+    from platformdirs import user_config_path
+
+    return user_config_path("teled") / "teled.toml"
+
+
 def socket_folders() -> list[Path]:
     """The folders that hold default sockets, each directly or in a folder of its own."""
     try:

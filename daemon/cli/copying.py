@@ -57,7 +57,7 @@ def restore(file: Path, socket: str | None, state_dir: Path | None) -> None:
         if stations and stations[0].is_named:
             folder = stations[0].readable_folder
         else:
-            folder = backups.folder_of(file, folders) or daemons_folder()
+            folder = backups.folder_of(file, folders, daemons_folder())
         try:
             kept = backups.restore(folder, file)
         except FolderInUse:

@@ -132,11 +132,12 @@ def sends_to_a_station(*examples: str) -> Callable[[MethodMaker], click.Command]
 
 def daemons_folder() -> Path:
     """Where a daemon that is started with no --state-dir keeps its store."""
-    from teled.daemon.service import config
-
     configured = None
-    with suppress(config.ConfigError):  # the daemon reports that
-        configured = config.load(config.default_file(None), {}).state_dir
+    if os.access(file := paths.user_config_file(), os.R_OK):
+        from teled.daemon.service import config  # slow to import
+
+        with suppress(config.ConfigError):  # the daemon reports that
+            configured = config.load(file, {}).state_dir
     return Path(configured or paths.default_state_dir()).resolve()
 
 

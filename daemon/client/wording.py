@@ -1,4 +1,7 @@
-"""States, games and events as lines for people."""
+"""States, games and events as lines for people.
+
+`listings` is imported where it is needed, since it would slow the start of every command.
+"""
 
 from contextlib import suppress
 from datetime import datetime
@@ -6,8 +9,6 @@ from typing import Any
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.schema import AnyEvent, Game, Side, Status
-from teled.daemon.screen import listings
-from teled.daemon.screen.listings import time_left
 from teled.daemon.screen.wording import WISHES
 from teled.games.text import is_printable
 
@@ -23,6 +24,8 @@ def printable(line: str) -> str:
 def describe_reply(method: methods.Method, result: Any) -> list[str]:
     if isinstance(result, Status | Game):
         return ["preview only: " * isinstance(method, methods.PreviewMove) + describe(result)]
+    from teled.daemon.screen import listings
+
     match method:
         case methods.ListPresent():
             return list(map(_describe_person, result))
@@ -47,6 +50,8 @@ def _describe_person(person: schema.Person) -> str:
 
 
 def describe_challenge(challenge: schema.Challenge) -> str:
+    from teled.daemon.screen import listings
+
     wish = f"challenges {challenge.against} to" if challenge.against else "seeks"
     order = "first" if challenge.first == challenge.sender else "second"
     return f"{challenge.sender} {wish} {listings.terms(challenge)}, moving {order}"
@@ -116,6 +121,8 @@ def describe_offer(game: Game) -> str:
 def describe_clock(game: Game) -> str:
     if game.clock is None:
         return ""
+    from teled.daemon.screen.listings import time_left
+
     home, away = _player(game, "home"), _player(game, "away")
     return f"{home} has {time_left(game.clock.home)}, {away} {time_left(game.clock.away)}"
 
@@ -148,6 +155,8 @@ def describe_event(event: AnyEvent) -> str:
         case schema.GameDisputed(game=game):
             return f"{game.game} disputed: {event.reason}"
         case schema.Told():
+            from teled.daemon.screen import listings
+
             return listings.told(event)
         case schema.Challenged(challenge):
             return f"challenge: {describe_challenge(challenge)}"

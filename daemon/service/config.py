@@ -19,7 +19,7 @@ from teled.games import text_files
 from teled.games.players import parse_level
 from teled.games.protocol import GameError
 from teled.games.text import is_printable
-from teled.wire.messages import MAX_NAME
+from teled.wire.kinds import MAX_NAME
 
 VERSION = 1
 MAX_BYTES = 64 << 10
@@ -102,10 +102,8 @@ def station_paths(name: str, state_dir: Path | None = None) -> dict[str, str]:
 
 def default_file(instance: str | None) -> Path | None:
     """The file to read when none is named: a service instance's, or else the user's."""
-    from platformdirs import user_config_path
-
     if instance is None:
-        candidates = [user_config_path("teled") / FILE_NAME]
+        candidates = [paths.user_config_file()]
     else:
         candidates = [SERVICE_FOLDER / f"{instance}.toml", SERVICE_FOLDER / FILE_NAME]
     try:

@@ -14,8 +14,8 @@ from teled.daemon.store.store import Store
 def back_up(folder: Path, file: Path) -> None:
     """The copy is of one moment, even while a daemon writes. It replaces only an earlier backup."""
     with folders.explained(folder):
-        if file.resolve().name == STORE_FILE and folders.is_held(file.resolve().parent):
-            raise StateError(f"{file} is the store of a running daemon")
+        if file.name == STORE_FILE and file.with_name(folders.LOCK_FILE).exists():
+            raise StateError(f"{file} is a station's store: `teled restore` replaces one")
         if file.exists() and (not file.is_file() or file.stat().st_size):
             _checked(file, "is in the way: it is not a backup", is_thorough=False).close()
         with closing(folders.open_to_read(folder)) as store:
@@ -34,14 +34,23 @@ def restore(folder: Path, file: Path) -> Path | None:
     return kept
 
 
-def folder_of(file: Path, candidates: list[Path]) -> Path | None:
-    """The folder whose station this is a backup of."""
+def folder_of(file: Path, candidates: list[Path], usual: Path) -> Path:
+    """Where a backup belongs: with its own station, or else in place of the one ruined store."""
     with closing(_checked(file, "is not a sound backup", is_thorough=False)) as backup:
         key = backup.setting("private_key")
-    for folder in candidates:
-        with suppress(StateError, StorageFailed), closing(folders.open_to_read(folder)) as store:
-            if store.setting("private_key") == key:
-                return folder
+    keys = {folder: _key(folder) for folder in candidates if (folder / STORE_FILE).exists()}
+    for wanted in (key, None):
+        if len(found := [folder for folder in keys if keys[folder] == wanted]) == 1:
+            return found[0]
+    if usual in keys and len(keys) > 1:
+        listed = ", ".join(map(str, keys))
+        raise StateError(f"say with --state-dir which store it is to replace: {listed}")
+    return usual
+
+
+def _key(folder: Path) -> object:
+    with suppress(StateError, StorageFailed), closing(folders.open_to_read(folder)) as store:
+        return store.setting("private_key")
     return None
 
 

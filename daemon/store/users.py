@@ -59,7 +59,7 @@ class UserStore:
         return next(iter(self._select("id = ?", user_id)), None)
 
     def owner(self) -> User:
-        return self._select("kind = 'owner'")[0]
+        return self._select("kind = 'owner'", index="users_owner")[0]
 
     def named(self, name: str) -> User | None:
         """Who holds this name, or one that looks like it."""
@@ -77,10 +77,11 @@ class UserStore:
 
     def passing(self) -> list[User]:
         """The guests with no password whose names are not yet free again."""
-        return self._select("kind = 'passing' AND folded IS NOT NULL")
+        return self._select("kind = 'passing' AND folded IS NOT NULL", index="users_passing")
 
-    def _select(self, condition: str, *values: object) -> list[User]:
-        rows = self._database.rows(f"SELECT {_COLUMNS} FROM users WHERE {condition}", *values)
+    def _select(self, condition: str, *values: object, index: str = "") -> list[User]:
+        table = f"users INDEXED BY {index}" if index else "users"
+        rows = self._database.rows(f"SELECT {_COLUMNS} FROM {table} WHERE {condition}", *values)
         return [User(*row) for row in rows]
 
     # Stations

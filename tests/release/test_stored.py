@@ -4,21 +4,14 @@ import shutil
 from pathlib import Path
 
 from teled.daemon.cli.emulate import options
-from teled.daemon.seats.guest.effects import Hidden
+from teled.daemon.hall import passwords
 from teled.daemon.service import config
-from teled.daemon.service.storage.archive import Archive
-from teled.daemon.service.storage.blocked import read_blocked
-from teled.daemon.service.storage.calls import read_calls
-from teled.daemon.service.storage.disk import Folder
-from teled.daemon.service.storage.guests import Guests
-from teled.daemon.service.storage.level import read_level
-from teled.daemon.service.storage.peers import Peers
+from teled.daemon.store.folder import holding
 from teled.emulator.exchange import Exchange
 from teled.emulator.live.memory import keep_memory
-from teled.wire import messages
+from tests.daemon.store.older import games_of, sample
 
 FILES = Path(__file__).with_name("released") / "0.2.0"
-STATE = Path(__file__).parents[1] / "daemon" / "service" / "released" / "0.2.0"
 
 
 def ask(exchange, modem, command):
@@ -27,28 +20,30 @@ def ask(exchange, modem, command):
     return modem.read()
 
 
-def test_the_games_of_0_2_0():
-    with_guest, timed = Archive(Folder(STATE / "games")).views(0, 9)
+def test_the_games_of_0_2_0(folder):
+    with holding(sample("0.2.0", folder / "old")) as store:
+        with_guest, timed = games_of(store)
     assert (with_guest.peer.guest, with_guest.moves) == (True, ("K10", "L10"))
     assert (timed.options["variant"], timed.time_control) == ("keryo", "5+3")
     assert (timed.moves, timed.takebacks, timed.result.reason) == (("K10", "L10"), 1, "agreement")
     assert [offer.answer for offer in timed.offers] == ["declined", "accepted", "accepted"]
 
 
-def test_the_callers_of_0_2_0():
-    calls = read_calls(Folder(STATE))
-    assert {call.peer.name: call.chat for call in calls} == {"Guest": "hello\n", "caller": ""}
-    assert read_blocked(Folder(STATE)) == ["203.0.113.7"]
-    (known,) = (STATE / "peers").iterdir()
-    greeting = Peers(Folder(STATE / "peers")).greeting(bytes.fromhex(known.stem))
-    assert messages.decode(greeting).name == "caller"
-    guests = Guests(Folder(STATE / "guests"))
-    assert guests.sign_in("guest", Hidden.of("wrong"), "00", None, 0) == "wrong"
-    assert guests.sign_in("guest", Hidden.of("an example"), "00", None, 0).name == "Guest"
+def test_the_callers_of_0_2_0(folder):
+    with holding(sample("0.2.0", folder / "old")) as store:
+        calls, guest = store.calls.newest(9), store.users.named("guest")
+        assert {call.peer.name: call.chat for call in calls} == {"Guest": "hello\n", "caller": ""}
+        assert store.users.blocked() == ["203.0.113.7"]
+        assert len(store.games.open_ids(guest.id)) == 1
+    assert guest.name == "Guest"
+    assert passwords.fits(guest.password, "an example")
+    assert not passwords.fits(guest.password, "wrong")
 
 
-def test_the_level_of_solo_play_of_0_2_0():
-    assert read_level(Folder(FILES)) == 3
+def test_the_level_of_solo_play_of_0_2_0(folder):
+    shutil.copy(FILES / "level.json", folder)
+    with holding(folder) as store:
+        assert store.users.owner().level == 3
 
 
 def test_the_configurations_of_0_2_0():

@@ -12,7 +12,7 @@ from teled.daemon.seats.peer import translate
 from teled.daemon.seats.peer.sharing import Sharing
 from teled.daemon.store.users import User
 from teled.daemon.table import actions
-from teled.daemon.table.facts import Proposal
+from teled.daemon.table.facts import Fact, Proposal
 from teled.daemon.table.state import GameState, step
 from teled.daemon.table.table import Table
 from teled.wire import messages
@@ -20,6 +20,7 @@ from teled.wire.messages import CHECK_SIZE, NO_SEAT, BadMessage
 
 MAX_COPIES = 100  # unfinished ones from one referee
 _ABANDONING = ("abandon", "forfeit")
+_GIVING_UP = ("resign", "time", *_ABANDONING)
 
 log = logging.getLogger(__name__)
 
@@ -118,10 +119,12 @@ class CopySide:
         outbox = table.outbox if table.damaged else self._lacking(table, theirs)
         merged = replace(table.with_facts(theirs, outbox), damaged=False, dispute=None)
         ours, new = table.state, merged.state
-        keeps_moves = new.moves[: ours.ply] == ours.moves or (
+        kept = (table.agreed if theirs.result else ours).moves  # an ending overtakes the outbox
+        keeps_moves = new.moves[: len(kept)] == kept or (
             new.takebacks > ours.takebacks and table.is_open
         )
-        keeps_result = table.is_open or new.result == ours.result
+        gives_up_again = any(each.fact.kind in _GIVING_UP for each in merged.outbox)
+        keeps_result = table.is_open or new.result == ours.result or gives_up_again
         is_same_game = ours.opening.terms == theirs.opening.terms
         if not table.damaged and not (keeps_moves and keeps_result and is_same_game):
             counts = f"{ours.ply} moves here and {theirs.ply} there"
@@ -137,15 +140,14 @@ class CopySide:
         """What the owner did that the referee's copy lacks: one move, and then giving up."""
         seat, ours, turns = table.seat_of(self._owner.id), table.state, theirs.turns
         own = [
-            each
+            replace(each, seat=seat)
             for each in (*table.agreed.facts, *(p.fact for p in table.outbox))
-            if each.seat == seat
+            if each.seat == seat or each == Fact("abandon", None)  # as an imported game has it
         ]
         lacking = []
         if ours.moves[:-1] == theirs.moves and ours.ply and theirs.turn == seat:
             lacking.append(Proposal(turns, [each for each in own if each.kind == "move"][-1]))
-        endings = ("resign", "time", *_ABANDONING)
-        lacking += [Proposal(turns + len(lacking), each) for each in own if each.kind in endings]
+        lacking += [Proposal(turns + len(lacking), each) for each in own if each.kind in _GIVING_UP]
         return tuple(lacking)
 
     def _confirm(self, table: Table) -> Table:

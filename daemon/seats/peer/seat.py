@@ -24,7 +24,8 @@ from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.users import User
 from teled.wire import messages
 from teled.wire.link import NONCE_SIZE
-from teled.wire.messages import MAX_NAME, BadMessage, Parting
+from teled.wire.kinds import MAX_NAME
+from teled.wire.messages import BadMessage, Parting
 from teled.wire.seal import station_id
 
 SLOW_BAUD = 1200  # and below
