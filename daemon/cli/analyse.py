@@ -6,9 +6,16 @@ from pathlib import Path
 
 import click
 
-from teled.daemon.cli.connecting import failing, json_option, show, show_json, socket_option
-from teled.daemon.cli.records import state_dir_option
+from teled.daemon.cli.connecting import (
+    failing,
+    json_option,
+    show,
+    show_json,
+    show_table,
+    socket_option,
+)
 from teled.daemon.cli.review import find_games
+from teled.daemon.cli.stations import state_dir_option
 from teled.daemon.screen import views
 from teled.games.assessment import MARK_WORDS, Assessment, move_number
 
@@ -45,11 +52,11 @@ def analyse(source: str | None, socket: str | None, state_dir: Path | None, as_j
             about = {"game": game.game, "options": game.options, "players": game.names}
             show_json(about | {"plies": [asdict(assessment) for assessment in plies]})
         else:
-            show(*_table(game, plies), "")
+            _show_plies(game, plies)
 
 
-def _table(game: views.ShownGame, plies: list[Assessment]) -> list[str]:
-    rows = [("", "MOVE", "SCORE", "BETTER", "")]
+def _show_plies(game: views.ShownGame, plies: list[Assessment]) -> None:
+    rows = []
     for ply, assessment in enumerate(plies):
         notes = [MARK_WORDS[assessment.mark]] if assessment.mark else []
         if forced := assessment.forced:
@@ -57,7 +64,7 @@ def _table(game: views.ShownGame, plies: list[Assessment]) -> list[str]:
         score = "" if assessment.score is None else f"{assessment.score:+.2f}"
         better = "" if assessment.best == assessment.move else str(assessment.best)
         rows.append((move_number(ply), str(assessment.move), score, better, "; ".join(notes)))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     title = "{}: {} against {}.".format(views.title(game.game, game.options), *game.names)
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return [f"{title} {game.result or 'Unfinished.'}", *lines]
+    show(f"{title} {game.result or 'Unfinished.'}")
+    show_table(("", "MOVE", "SCORE", "BETTER", ""), rows)
+    show("")

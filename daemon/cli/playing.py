@@ -24,7 +24,8 @@ from teled.daemon.cli.connecting import (
 )
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.levels import LEVEL_HELP, level_type
-from teled.daemon.cli.records import find_game, state_dir_option
+from teled.daemon.cli.records import find_game
+from teled.daemon.cli.stations import state_dir_option
 from teled.daemon.client import ApiError, BlockingClient
 from teled.daemon.client.discovery import NoDaemon
 from teled.daemon.client.wording import describe, describe_rules

@@ -30,8 +30,6 @@ from teled.daemon.client.wording import describe_standing, local_time, printable
 if TYPE_CHECKING:
     from teled.daemon.table.table import Table
 
-__all__ = ["abandon", "export", "find_game", "games", "state_dir_option"]
-
 PAGE_GAMES = 100  # in one request
 
 

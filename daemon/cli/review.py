@@ -11,7 +11,8 @@ import click
 from teled.daemon.cli import play
 from teled.daemon.cli.connecting import failing, socket_option
 from teled.daemon.cli.failure import BadInput
-from teled.daemon.cli.records import find_game, state_dir_option
+from teled.daemon.cli.records import find_game
+from teled.daemon.cli.stations import state_dir_option
 
 if TYPE_CHECKING:
     from teled.daemon.screen.views import ShownGame

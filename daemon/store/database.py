@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from teled.daemon.api.errors import ApiError
 
@@ -26,7 +26,7 @@ class Database:
 
     def __init__(self, path: str, *, read_only: bool = False) -> None:
         self.path = path
-        name = f"{Path(path).absolute().as_uri()}?mode=ro" if read_only else path
+        name = f"file:{quote(path, '', errors='surrogateescape')}?mode=ro" if read_only else path
         try:
             self.connection = sqlite3.connect(name, BUSY_S, isolation_level=None, uri=read_only)
         except sqlite3.Error as error:

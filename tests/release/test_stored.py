@@ -48,12 +48,8 @@ def test_the_level_of_solo_play_of_0_2_0(folder):
 
 def test_the_configurations_of_0_2_0():
     daemon = config.load(FILES / "teled.toml", {})
-    assert (daemon.guests, daemon.bot, daemon.call_limit, daemon.modem.family) == (
-        True,
-        2,
-        45,
-        "usr",
-    )
+    (line,) = daemon.line
+    assert (line.guests, daemon.bot, line.call_limit, line.modem.family) == (True, 2, 45, "usr")
     assert options.read_file(FILES / "emulator.toml")["modems"]["5550001"] == {"model": "usr"}
 
 
