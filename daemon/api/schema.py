@@ -180,7 +180,7 @@ class Person(Struct, frozen=True):
     guest: bool
     origin: str | None
     game: str | None  # the id of the game that they are playing
-    playing: str = ""  # the same in words: "Pente with Ann"
+    playing: str = ""  # the same in words: the game's title, and with whom
 
 
 class Score(Struct, frozen=True):

@@ -19,7 +19,7 @@ def who() -> Method:
     return methods.ListPresent()
 
 
-@sends("teled challenge Ann pente --rated --clock 3d")
+@sends("teled challenge Ann GAME --rated --clock 3d")
 @name_argument
 @terms_options
 def challenge(name: str, **terms: object) -> Method:
@@ -27,7 +27,7 @@ def challenge(name: str, **terms: object) -> Method:
     return requested_game(methods.AskForGame, against=name, **terms)
 
 
-@sends("teled seek pente --clock 5+3")
+@sends("teled seek GAME --clock 5+3")
 @terms_options
 def seek(**terms: object) -> Method:
     """Ask anyone for a game. A matching seek starts it."""
@@ -89,7 +89,7 @@ def mail(name: str | None, text: tuple[str, ...], limit: int, clear: bool) -> Me
     return methods.SendMail(name, " ".join(text))
 
 
-@sends_to_a_station("teled scores pente --today")
+@sends_to_a_station("teled scores GAME --today")
 @click.argument("game", required=False)
 @click.option("--today", is_flag=True, help="Count only the games that ended today (UTC).")
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the first N.")

@@ -77,7 +77,7 @@ def requested_game(kind: type[methods.StartGame], **terms: Any) -> Method:
 @sends(
     "teled start --first away",
     "teled start --clock 5+3 --option variant=keryo",
-    "teled start pente --against Ann --rated --clock 3d",
+    "teled start GAME --against Ann --rated --clock 3d",
 )
 @click.option("--against", metavar="NAME", help="Challenge this player, and wait for the answer.")
 @terms_options

@@ -33,6 +33,7 @@ class Play:
         self._room = room
         self._tables = tables
         self._seating = seating
+        self._reported = "", 0  # the game and the turns of the last report of a delivery
         tables.followers.append(self._report_delivery)
 
     def view(self, presence: Presence, table: Table) -> schema.Game:
@@ -74,8 +75,8 @@ class Play:
             raise ApiError("no_game", "the game is over: time has run out")
         if table.opening.terms.is_timed and not (table.live or isinstance(action, methods.Claim)):
             raise ApiError("not_connected", "a timed game goes on only with both players at it")
-        table = self._tables.submit(table, self._fact(table, seat, action))
-        if isinstance(action, methods.MakeMove | methods.MakeOffer):
+        table = self._tables.submit(table, fact := self._fact(table, seat, action))
+        if fact.kind in ("move", "offer"):
             return self.view(presence, table)
         return self.once_agreed(presence, table)
 
@@ -206,21 +207,26 @@ class Play:
 
     def _report_delivery(self, before: Table, after: Table) -> None:
         """Tell the owner when the opponent has the owner's latest move."""
-        room, state = self._room, after.agreed
-        seat, old = after.seat_of(room.owner.id), before.agreed
-        is_news = (state.turns > old.turns and state.ply > old.ply) or after.live > before.live
-        if seat is None or not (is_news and state.ply) or state.ply % 2 == seat:
+        room, state, old = self._room, after.agreed, before.agreed
+        seat, has_resumed = after.seat_of(room.owner.id), after.live > before.live
+        opponent = room.present.get(after.referee or after.opponent_of(room.owner.id))
+        has_moved = state.turns > old.turns and state.ply > old.ply
+        if seat is None or opponent is None or room.owner.board != after.id:
             return
-        event = schema.GameDelivered(after.id, state.ply)
-        opponent = room.present.get(after.opponent_of(room.owner.id))
+        is_answered = state.ply % 2 == seat  # a reply shows that the move before it arrived
+        ply, turns = state.ply - is_answered, state.turns - is_answered
+        if ply < 1 or not (has_moved or (has_resumed and not is_answered)):
+            return
+        self._reported = ("", 0) if has_resumed else self._reported
 
         def report(is_delivered: bool) -> None:
-            if is_delivered and room.owner.board == after.id:
-                room.owner.send(event)
+            if is_delivered and (self._reported[0] != after.id or self._reported[1] < turns):
+                self._reported = after.id, turns
+                room.owner.send(schema.GameDelivered(after.id, ply))
 
-        if after.referee:
+        if after.referee or is_answered:
             report(True)
-        elif opponent and opponent.attends(after):
+        elif opponent.attends(after):
             opponent.when_delivered(report)
 
 

@@ -68,6 +68,8 @@ class Seating:
         self.show(table, *viewers)
         for each in tables:
             self._tables.refresh(self._tables.get(each.id) or each)
+            if each.state.unreadable and presence.user.is_guest:
+                presence.notify(f"Your game {each.id[:8]} cannot be read just now, and is kept.")
 
     def leave(self, presence: Presence) -> None:
         """The owner turns to a caller who is waiting, if there is one."""
@@ -195,7 +197,7 @@ class Seating:
         if table.seat_of(presence.id) is None:
             if not all(room.user(each.id).watchable for each in table.opening.players):
                 raise ApiError("declined", "the players of that game allow no watchers")
-            if len(self._tables.lookers[table.id]) >= MAX_WATCHERS:
+            if len(self.watchers(table)) >= MAX_WATCHERS:
                 raise ApiError("too_large", f"a game has at most {MAX_WATCHERS} watchers")
         self.turn_to(presence, table)
 

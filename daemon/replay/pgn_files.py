@@ -51,7 +51,7 @@ def find(path: Path, *, also: tuple[str, ...] = ()) -> list[Path]:
 
 
 def _is_downloaded(file: Path) -> bool:
-    """pente.org's database names each game's file by its number, with no suffix."""
+    """A site's database may name each game's file by its number, with no suffix."""
     if file.suffix or not os.path.isfile(file):  # noqa: PTH113 - as with isdir above
         return False
     try:

@@ -164,7 +164,7 @@ def _move(line: str, game: schema.Game | None) -> methods.MakeMove:
 
 
 def game_and_options(text: str, games: tuple[str, ...]) -> tuple[str, schema.Options]:
-    """What follows `rules`, such as "pente keryo". Raises ApiError."""
+    """What follows `rules`: a game and its options. Raises ApiError."""
     start = _start(methods.StartGame, text.split(), games, None)
     return start.game, start.options or {}
 

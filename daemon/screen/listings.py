@@ -53,7 +53,7 @@ def time_left(seconds: float) -> str:
 
 
 def terms(game: schema.Game | schema.Challenge) -> str:
-    """Such as "Keryo-Pente, rated, 5+3"."""
+    """The game's title, whether it is rated, and its clock."""
     title = views.title(game.game, game.options)
     others = views.describe_options(game.game, game.options).lower().replace(": on", "")
     return ", ".join(filter(None, [title, others, "rated" * game.rated, game.time_control]))

@@ -252,7 +252,7 @@ class Station:
                     logging.WARNING if level == "warning" else logging.INFO, "%s%s", where, text
                 )
             case io.CallBegan():
-                connection.origin = connection.reason = None
+                connection.origin, connection.reason = connection.call.status().origin, None
                 connection.was_entered = False
             case io.CallEnded() if not (connection.was_entered or self._is_stopping):
                 self.hall.admission.note_failure(connection.origin)

@@ -153,6 +153,9 @@ class GameStore:
 
     def _table(self, serial: int, *row: Any) -> Table:
         """Damage to one part of a game's row costs only that part."""
+        if not serial:  # which would mean a game that is not saved
+            serial = self._database.value("SELECT max(serial) + 1 FROM games")
+            self._database.run("UPDATE games SET serial = ? WHERE serial = 0", serial)
         index, (referee, stored_hash, opening_json, opening_crc) = row[:4], row[4:8]
         (outbox_json, outbox_crc, progress_crc, counted), progress = row[8:12], row[12:]
         opening = _opening(opening_json, None if crc32(opening_json) == opening_crc else index[:3])

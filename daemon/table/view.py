@@ -47,7 +47,7 @@ def view(table: Table, seat: int | None, now: float) -> schema.Game:
         moves=state.moves,
         position=board.position() if board else "",
         captures=schema.Captures(captures[home], captures[away]),
-        last=_last_move(state, board.report() if board else Report(), sides),
+        last=_last_move(state, board.report() if board and state.moves else Report(), sides),
         result=result_of(state, seat),
         name=opening.players[home].name,
         started=opening.started,

@@ -1,101 +1,106 @@
 """What must be true at every moment, whatever goes wrong."""
 
-from teled.daemon.api import schema
-from teled.daemon.api.methods import MakeMove
-from teled.daemon.line.io import Log, Reply
-from tests.simulation.world import Crashed, Pending
+from collections import defaultdict
+from contextlib import contextmanager
+from functools import partial
+from unittest.mock import patch
 
-CLEAR = "\f"
+from teled.daemon.api import methods, schema
+from teled.daemon.hall.talk import Talk
+from teled.daemon.seats.peer.presence import PeerPresence
+from tests.simulation.world import Booted, Pending
 
-
-def winner(host, game):
-    """A result in words that both ends share."""
-    names = {"home": host.name, "away": game.peer.name, None: None}
-    return names[game.result.winner], game.result.reason
+NEVER_BETWEEN_HONEST_ENDS = ("protocol_error", "wrong_peer", "not_authorized", "key_changed")
 
 
 class ChatTrail:
-    """One direction of chat, through all its calls. It must be read exactly once, and in order.
-
-    There are two exceptions. A sender that crashed, or said that it dropped some, may skip that.
-    A receiver that crashed may be sent again what it had not acknowledged.
-    """
+    """One direction of chat between two stations, through all their calls and crashes."""
 
     def __init__(self):
-        self.typed = ""
-        self._places = {0}  # where in `typed` the reader may be
-        self._gaps = set()  # where it may skip to
+        self.typed = self.read = ""
 
-    def sender_dropped(self):
-        self._gaps.add(len(self.typed))
+    def type(self, text):
+        self.typed += text
 
-    def receiver_crashed(self):
-        self._places = set(range(max(self._places) + 1))
-
-    def read(self, text):
-        starts = self._places | {gap for gap in self._gaps if gap > min(self._places)}
-        self._places = {at + len(text) for at in starts if self.typed.startswith(text, at)}
-        assert self._places, f"chat {text!r} does not follow in {self.typed!r}"
-
-    @property
-    def complete(self):
-        return len(self.typed) in self._places
+    def take(self, text):
+        self.read += text
+        assert self.typed.startswith(self.read), f"chat {self.read!r} is not {self.typed!r}"
 
 
 class Safety:
-    """Watches both hosts' outputs."""
+    """Watches what each host tells its owner, and each change to a table in its hall."""
 
-    def __init__(self, one, other):
-        self.peer = {one: other, other: one}
-        self.moves = {}  # by game and count of take-backs: the longest run that was shown
-        self.boards = {}  # by game, take-backs and ply
-        self.verdicts = {}
-        self.accepted = {}  # by game: the last take-backs and ply that a client was told is saved
-        self.seen = {}  # by host and game: the take-backs and ply that it has shown
-        self.chat = {one: ChatTrail(), other: ChatTrail()}  # by sender
-        one.watchers.append(self.watch)
-        other.watchers.append(self.watch)
+    def __init__(self):
+        self.hosts = {}  # by id
+        self.facts = {}  # by game: the longest list that any hall has agreed to
+        self.held = {}  # by host and game: how many of those it has shown
+        self.boards = {}  # by game and moves
+        self.proposed = set()  # (game, proposal), for each that a copy's outbox took
+        self.letters = set()  # the texts of those that were accepted
+        self.chat = defaultdict(ChatTrail)  # by the ids of the sender and the reader
 
-    def watch(self, host, output):
+    def add(self, host):
+        self.hosts[host.id] = host
+        host.watchers.append(self._watch)
+        self._watch(host, Booted())
+
+    @contextmanager
+    def reading_talk(self):
+        """Chat counts as typed, or as read, when the transaction that it is in is committed."""
+        take_chat, chat, send_letter = PeerPresence.take_chat, Talk.chat, Talk.send_letter
+
+        def typed(peer, text, **options):
+            take_chat(peer, text, **options)
+            host = self.hosts[peer._hall.room.owner.id]
+            host.disk.once_saved(partial(self.chat[host.id, peer.id].type, text))
+
+        def read(talk, presence, text):
+            if presence.user.kind == "station":
+                host = self.hosts[talk._room.owner.id]
+                host.disk.once_saved(partial(self.chat[presence.id, host.id].take, text))
+            chat(talk, presence, text)
+
+        def posted(talk, presence, recipient, text):
+            send_letter(talk, presence, recipient, text)
+            if text.startswith("letter ") and presence.user.is_guest:
+                self.letters.add(text)
+
+        with (
+            patch.object(PeerPresence, "take_chat", typed),
+            patch.object(Talk, "chat", read),
+            patch.object(Talk, "send_letter", posted),
+        ):
+            yield
+
+    def _watch(self, host, output):
         match output:
-            case Pending(MakeMove(), Reply(result=game)):
-                self.accepted[game.id] = game.takebacks, game.ply
+            case Booted():
+                host.hall.tables.followers.insert(0, partial(self._follow, host))
+            case Pending(method=methods.SendMail(text=text), outcome=schema.Empty()):
+                self.letters.add(text)
             case schema.StatusChanged(status, reason):
-                assert reason not in ("protocol_error", "wrong_peer", "not_authorized"), status
-            case Crashed():
-                self.chat[host].sender_dropped()
-                self.chat[self.peer[host]].receiver_crashed()
-            case Log(text=text) if "dropped" in text:
-                self.chat[host].sender_dropped()
-            case schema.ChatText(side, text):
-                self._chat(host, side, text)
-            case schema.ChatCleared(side):
-                self._chat(host, side, CLEAR)
-            case schema.GameDisputed(reason=reason):
-                raise AssertionError(f"a dispute between honest ends: {reason}")
+                assert reason not in NEVER_BETWEEN_HONEST_ENDS, status
             case schema.GameDelivered(game_id, ply):
-                files = self.peer[host].disk.files
-                held = sum(files[name].count(b'"moved"') for name in files if game_id in name)
-                assert held >= ply, f"ply {ply} was acknowledged before it was saved"
-            case schema.Event() if getattr(output, "game", None):
-                self._board(host, output.game)
+                self._check_delivered(host, game_id, ply)
+            case schema.Event() if game := getattr(output, "game", None):
+                board = game.game, game.position, game.time_control, game.rated
+                assert self.boards.setdefault((game.id, game.moves), board) == board, "boards differ"
 
-    def _chat(self, host, side, text):
-        if side == "home":
-            self.chat[host].typed += text
-        else:
-            self.chat[self.peer[host]].read(text)
+    def _follow(self, host, before, table):
+        assert not table.dispute, f"a dispute between honest ends: {table.dispute}"
+        assert not table.state.unreadable, table.state.unreadable
+        facts, known = table.agreed.facts, self.facts.get(table.id, ())
+        assert facts[: len(known)] == known[: len(facts)], "two ends differ on a move or a clock"
+        if table.referee and len(facts) > len(known):  # the referee's power failed as it saved
+            assert len(self.hosts[table.referee].disk.games[table.id]) >= len(facts), "a copy leads"
+        self.facts[table.id] = max(known, facts, key=len)
+        if table.serial:
+            assert len(facts) >= self.held.get((host, table.id), 0), "a fact that was shown is lost"
+            self.held[host, table.id] = len(facts)
+            self.proposed.update((table.id, each) for each in table.outbox)
 
-    def _board(self, host, game):
-        run, place = (game.id, game.takebacks), (game.takebacks, game.ply)
-        known = self.moves.setdefault(run, ())
-        assert game.moves[: len(known)] == known[: game.ply], "the two ends saw different moves"
-        self.moves[run] = max(known, game.moves, key=len)
-        first = host.name if game.first == "home" else game.peer.name
-        board = game.game, first, game.position, game.time_control, game.times
-        assert self.boards.setdefault((game.id, place), board) == board, "the boards disagree"
-        assert place >= self.seen.get((host, game.id), (0, 0)), "a move that was shown is lost"
-        self.seen[host, game.id] = place
-        if game.result and game.result.reason != "abandoned":
-            verdict = winner(host, game)
-            assert self.verdicts.setdefault(game.id, verdict) == verdict, "the results disagree"
+    def _check_delivered(self, host, game_id, ply):
+        table = host.hall.tables.get(game_id)
+        if peer := self.hosts.get(table.referee or table.opponent_of(host.id)):
+            saved = sum(fact[0] == "move" for fact in peer.disk.games.get(game_id, ()))
+            assert saved >= ply, f"ply {ply} was acknowledged before it was saved"

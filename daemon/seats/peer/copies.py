@@ -224,10 +224,18 @@ class CopySide:
             table = self.own(table.id) or table
         try:
             proposal = translate.read_fact(table.agreed, message)
+            self._check_author(table, proposal.fact)
         except ApiError as error:
             self._refuse(table, error)
         else:
             self._apply(table, proposal)
+
+    def _check_author(self, table: Table, fact: Fact) -> None:
+        """Only as a call begins can the referee know of something that the owner here forgot."""
+        is_own = table.serial and fact.seat == table.seat_of(self._owner.id)
+        could_be = table.outbox or fact.kind in ("time", "lapse") or self._peer.arrived_at is None
+        if is_own and not could_be:
+            raise ApiError("wrong_state", "the player here never did that")
 
     def _apply(self, table: Table, proposal: Proposal) -> None:
         try:

@@ -54,8 +54,8 @@ class PeerPresence(Presence):
     @property
     def is_ready(self) -> bool:
         """Whether the two ends have compared all their games."""
-        is_settled = self._is_synced and self._peer_is_synced
-        return is_settled and not self._games.referee.unanswered
+        games, is_settled = self._games, self._is_synced and self._peer_is_synced
+        return is_settled and not (games.referee.unanswered or games.copies.is_unanswered)
 
     @property
     def is_unfinished(self) -> bool:
@@ -174,12 +174,17 @@ class PeerPresence(Presence):
         referee = self._games.referee
         if table.referee or table.id in referee.unshared:
             return
-        if kind is schema.GameStarted or not (referee.is_sent(table) or table.concerns(self.id)):
+        room = self._hall.room
+        is_new = kind is schema.GameStarted or not (
+            referee.is_sent(table) or table.concerns(self.id)
+        )
+        if is_new:
             referee.open(table)
-        elif self.board == table.id and table.is_open and not self.is_host:
-            is_with_owner = table.concerns(self._hall.room.owner.id)
-            if not is_with_owner or len(self._hall.room.store.games.open_ids(self.id)) > 1:
-                self._channel.send(messages.Board(bytes.fromhex(table.id)))
+        # The peer finds by itself a new game, or one with this hall's owner, if it has no other.
+        is_obvious = is_new or table.concerns(room.owner.id)
+        is_shown = self.board == table.id and table.is_open and not self.is_host
+        if is_shown and (not is_obvious or len(room.store.games.open_ids(self.id)) > 1):
+            self._channel.send(messages.Board(bytes.fromhex(table.id)))
 
     def clear_board(self, game_id: str) -> None:
         self._games.referee.close(game_id)

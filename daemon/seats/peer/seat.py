@@ -23,8 +23,8 @@ from teled.daemon.seats.secret import Secret
 from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.users import User
 from teled.wire import messages
-from teled.wire.link import NONCE_SIZE
 from teled.wire.kinds import MAX_NAME
+from teled.wire.link import NONCE_SIZE
 from teled.wire.messages import BadMessage, Parting
 from teled.wire.seal import station_id
 

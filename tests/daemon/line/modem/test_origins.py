@@ -3,33 +3,33 @@
 import pytest
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.methods import Dial
-from teled.daemon.service import who
+from teled.daemon.api.methods import Block, Dial, Unblock
+from teled.daemon.hall import origins
 from tests.simulation.world import World
 
 
 def test_a_private_caller_is_kept_out_and_the_same_line_gets_in_by_its_number():
     world = World(fast=True)
     home, away = world.add("home", model="conexant"), world.add("away")
-    home.kept_out = {who.parse("p")}
+    home.do(Block("p"))
     world.reach("idle")
     with pytest.raises(ApiError, match="blocked"):
         away.do(Dial(f"*67{home.number}"))
     world.connect(away, home)
-    assert home.station.status().origin == away.number
+    assert home.status.origin == away.number
 
 
 def test_the_address_that_retro_wifi_gives_as_it_answers_is_the_origin():
     world = World()
     home, away = (world.add(name, model="retro-wifi") for name in ("home", "away"))
     world.line.alias("203.0.113.7", away.number)
-    home.kept_out = {"203.0.113.7"}
+    home.do(Block("203.0.113.7"))
     world.reach("idle")
     with pytest.raises(ApiError, match="blocked"):
         away.do(Dial(home.number))
-    home.kept_out = set()
+    home.do(Unblock("203.0.113.7"))
     world.connect(away, home)
-    assert (home.station.status().origin, away.station.status().origin) == ("203.0.113.7", None)
+    assert (home.status.origin, away.status.origin) == ("203.0.113.7", None)
 
 
 @pytest.mark.parametrize(("then", "origin"), [(b"NMBR = O", "O"), (b"RING", None)])
@@ -42,4 +42,4 @@ def test_auto_answer_waits_for_caller_id_or_the_second_ring(then, origin):
     assert home.state == "ringing"
     home.port.emit(b"\r\n%s\r\n" % then)
     world.run(0.5)
-    assert (home.port.state, home.station.status().origin) == ("answering", origin)
+    assert (home.port.state, home.status.origin) == ("answering", origin)

@@ -1,16 +1,13 @@
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teled.daemon.api.methods import ClearChat, HangUp, MakeMove, SendChat
+from teled.daemon.api.errors import ApiError
+from teled.daemon.api.methods import ClearChat, HangUp, ListMail, MakeMove, SendChat
 from teled.daemon.api.schema import ChatCleared, ChatText
-from teled.daemon.core.session import auth
-from teled.daemon.core.session.chat import ChatReader, clean_line
-from teled.daemon.line.io import Log, Reply
-from teled.wire.greeting import Feature
-from tests.daemon.steps import outputs, read, refused
+from teled.games.text import clean_line
+from tests.daemon.steps import connection, read, reason, refused, restart
 
 CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0)]))
 
@@ -32,14 +29,6 @@ def test_control_characters_are_not_sent(world, call):
     one.do(HangUp())
     assert read(other) == one.heard(ChatText)[0].text == "a\b\t\nz"
     assert not other.heard(ChatCleared)
-
-
-@given(st.lists(st.binary(max_size=8) | st.sampled_from([b"\x1b[2J", b"\xc2", b"\x9b", b"\f"])))
-def test_no_control_character_from_a_peer_reaches_a_client(pieces):
-    reader = ChatReader("away")
-    events = [event for piece in pieces for event in reader.read(piece)]
-    text = "".join(event.text for event in events if isinstance(event, ChatText))
-    assert set(text) & set(CONTROLS) <= set("\b\t\n")
 
 
 @given(st.text())
@@ -127,35 +116,9 @@ def test_undelivered_chat_is_for_its_own_peer_alone(world, call):
 def test_a_hang_up_waits_for_a_long_paste(call):
     one, other = call
     one.do(SendChat("x" * 21_000))
-    assert one.station.status().link.queued == 21_000
+    assert one.status.link.queued == 21_000
     assert one.do(HangUp()).link.queued == 0
     assert len(read(other)) == 21_000
-
-
-def test_a_second_hang_up_says_how_much_it_dropped(world, call):
-    one, other = call
-    one.do(SendChat("x" * 21_000))
-    one.send(HangUp())
-    world.run(3)
-    dropped = one.do(HangUp()).link.queued
-    assert 21_000 - len(read(other)) <= dropped < 21_000
-    world.connect(one, other)
-    world.run(30)
-    assert len(read(other)) < 2000
-
-
-def test_a_peer_that_cannot_resume_chat_is_not_sent_it_again(world, pair):
-    one, other = pair
-    said = outputs(one)
-    with patch.object(auth, "FEATURES", auth.FEATURES & ~Feature.RESUMED_CHAT):
-        world.connect(one, other)
-        one.do(SendChat(PASTE))
-        one.port.drop_carrier()
-        world.reach("idle")
-        world.connect(one, other)
-    world.run(60)
-    assert len(read(other)) < len(PASTE) / 2
-    assert any("they are dropped" in log.text for log in said if isinstance(log, Log))
 
 
 def test_a_queue_that_is_kept_full_survives_a_broken_call(world, call):
@@ -163,10 +126,67 @@ def test_a_queue_that_is_kept_full_survives_a_broken_call(world, call):
     typed = 0
     for _ in range(6):
         world.run(0.5)
-        while isinstance(one.send(SendChat("x" * 200)).outcome, Reply):
+        while not isinstance(one.send(SendChat("x" * 200)).outcome, ApiError):
             typed += 200
     one.port.drop_carrier()
     world.reach("redialing", one)
     world.reach("connected")
     one.do(HangUp())
     assert len(read(other)) == typed
+
+
+def test_no_control_character_from_a_peer_reaches_a_client(world, call):
+    one, other = call
+    for piece in (CONTROLS.encode(), b"\x1b[2J", b"\xc2", b"\x9b", b"\xff\xfez"):
+        connection(one).call.session._link.write(piece)
+        one.do(SendChat(""))
+        world.run(2)
+    assert read(other).endswith("z")
+    assert set(read(other)) & set(CONTROLS) <= set("\b\t\n")
+
+
+def test_what_a_second_hang_up_cuts_off_comes_with_the_next_call(world, call):
+    one, other = call
+    one.do(SendChat("x" * 4000))
+    one.send(HangUp())
+    world.run(3)
+    assert 0 < one.do(HangUp()).link.queued < 4000
+    world.connect(one, other)
+    one.do(HangUp())
+    assert len(read(other)) == 4000
+
+
+@pytest.mark.parametrize("has_arrived", [False, True])
+def test_chat_on_a_stalled_line_comes_once_after_both_ends_restart(world, call, has_arrived):
+    one, other = call
+    one.do(SendChat("once"))
+    world.wait(lambda: read(other) or not has_arrived)
+    world.set_faults(drop=1)
+    restart(world, one, other)
+    world.set_faults(drop=0)
+    world.connect(other, one)
+    one.do(HangUp())
+    assert read(other) == "once"
+
+
+def test_chat_that_cannot_be_saved_for_sending_is_refused(call):
+    call[0].disk.full = True
+    with refused("storage_failed"):
+        call[0].do(SendChat("hello"))
+
+
+@pytest.mark.parametrize("fails_late", [False, True])
+def test_a_note_to_the_bot_is_confirmed_only_once_it_is_saved(world, fails_late):
+    one, bot = world.add("one"), world.add("bot", bot=1)
+    world.connect(one, bot)
+    world.run(5)
+    bot.disk.full, bot.disk.fails_late = True, fails_late
+    one.do(SendChat(f"message {'x' * 313}\n"))
+    world.reach("idle")
+    assert (reason(one), "Thank you" in read(one)) == ("storage_failed", False)
+    bot.disk.full = False
+    world.connect(one, bot)
+    world.wait(lambda: "Thank you" in read(one))
+    bot.crash()
+    bot.boot()
+    assert [letter.text for letter in bot.do(ListMail())] == ["x" * 313]

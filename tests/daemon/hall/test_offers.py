@@ -1,6 +1,6 @@
 """Draw offers and take-backs, also when they cross other things or a broken call."""
 
-from unittest.mock import patch
+from contextlib import nullcontext
 
 import pytest
 
@@ -14,11 +14,17 @@ from teled.daemon.api.methods import (
     Resign,
     StartGame,
 )
-from teled.daemon.core.session import auth
 from teled.daemon.table import actions
-from teled.wire import messages
-from teled.wire.greeting import Feature
-from tests.daemon.steps import FOUR_IN_A_ROW, forge, play, refused, restart
+from tests.daemon.steps import (
+    FOUR_IN_A_ROW,
+    at_either_end,
+    fact,
+    forge,
+    play,
+    refused,
+    restart,
+    table,
+)
 
 DRAW, TAKEBACK = MakeOffer("draw"), MakeOffer("takeback")
 AGREED = schema.Result(None, "agreement")
@@ -31,6 +37,7 @@ def offer(asker, other, command):
 
 
 @pytest.mark.parametrize("answer", [AcceptOffer(), DRAW])
+@at_either_end
 def test_an_accepted_draw_ends_the_game_at_both_ends(game, answer):
     one, other = game
     offer(one, other, DRAW)
@@ -40,6 +47,7 @@ def test_an_accepted_draw_ends_the_game_at_both_ends(game, answer):
 
 
 @pytest.mark.parametrize(("moves", "left"), [("K10 L10 A1", 2), ("K10 L10 A1 A2", 2), ("K10", 0)])
+@at_either_end
 def test_a_takeback_undoes_the_askers_move_and_any_reply(world, game, moves, left):
     one, other = game
     play(game, moves)
@@ -61,6 +69,7 @@ def test_a_takeback_puts_captured_stones_back(game):
     assert (undone.position, undone.captures) == (before, schema.Captures(0, 0))
 
 
+@at_either_end
 def test_a_declined_offer_waits_for_another_move(game):
     one, other = game
     offer(one, other, DRAW)
@@ -72,6 +81,7 @@ def test_a_declined_offer_waits_for_another_move(game):
     offer(one, other, DRAW)
 
 
+@at_either_end
 def test_a_take_back_does_not_let_a_declined_offer_be_repeated(game):
     one, other = game
     play(game, "K10 L10")
@@ -83,6 +93,7 @@ def test_a_take_back_does_not_let_a_declined_offer_be_repeated(game):
         one.do(DRAW)
 
 
+@at_either_end
 def test_what_cannot_be_offered_or_answered(game, monkeypatch):
     one, other = game
     with refused("wrong_state", "no move to take back"):
@@ -103,6 +114,7 @@ def test_what_cannot_be_offered_or_answered(game, monkeypatch):
         other.do(TAKEBACK)
 
 
+@at_either_end
 def test_a_draw_offer_outlasts_the_askers_move_but_not_the_opponents(game):
     one, other = game
     offer(one, other, DRAW)
@@ -112,17 +124,7 @@ def test_a_draw_offer_outlasts_the_askers_move_but_not_the_opponents(game):
     assert one.game.offer is other.game.offer is None
 
 
-def test_an_offer_lapses_with_the_call(world, game):
-    one, other = game
-    offer(one, other, DRAW)
-    one.do(HangUp())
-    assert one.game.offer is None
-    world.connect(one, other)
-    assert other.game.offer is None
-    with refused("no_offer"):
-        other.do(AcceptOffer())
-
-
+@at_either_end
 def test_an_offer_that_crosses_the_opponents_move_lapses(world, game):
     one, other = game
     one.do(MakeMove("K10"))
@@ -131,6 +133,7 @@ def test_an_offer_that_crosses_the_opponents_move_lapses(world, game):
     assert one.game.offer is other.game.offer is None
 
 
+@at_either_end
 def test_two_draw_offers_that_cross_are_a_draw(world, game):
     for host in game:
         host.do(DRAW)
@@ -138,99 +141,109 @@ def test_two_draw_offers_that_cross_are_a_draw(world, game):
     assert [host.game.result for host in game] == [AGREED] * 2
 
 
-@pytest.mark.parametrize("offers", [(DRAW, TAKEBACK), (TAKEBACK, DRAW), (TAKEBACK, TAKEBACK)])
-def test_of_two_other_offers_that_cross_the_first_players_stands(world, game, offers):
-    play(game, "K10 L10")
-    for host, command in zip(game, offers, strict=True):
-        host.do(command)
-    world.run(5)
-    kind = offers[0].kind
-    assert [h.game.offer for h in game] == [schema.Offer(kind, "home"), schema.Offer(kind, "away")]
-
-
-@pytest.mark.parametrize("command", [DRAW, TAKEBACK])
-@pytest.mark.parametrize(
-    ("crossing", "reason"), [(MakeMove("O10"), "five_in_a_row"), (Resign(), "resignation")]
-)
-def test_a_result_beats_an_acceptance_that_it_crosses(world, game, command, crossing, reason):
-    one, other = game
-    play(game, FOUR_IN_A_ROW)
-    offer(one, other, command)
-    one.send(crossing)
-    with refused("no_offer"):
-        other.do(AcceptOffer())
-    world.run(5)
-    assert [host.game.result.reason for host in game] == [reason] * 2
-
-
+@pytest.mark.parametrize("call", ["referee"], indirect=True)
 def test_a_side_that_has_accepted_does_nothing_until_it_knows_the_outcome(game):
     one, other = game
     play(game, "K10")
     offer(one, other, TAKEBACK)
     other.send(AcceptOffer())
-    assert not other.station.game.awaits_home(None)
     for command in (MakeMove("L10"), Resign(), DeclineOffer()):
-        with refused("wrong_state", "awaits the outcome"):
+        with refused("wrong_state", "has yet to answer"):
             other.do(command)
 
 
+@pytest.mark.parametrize("call", ["referee"], indirect=True)
+def test_a_peer_that_repeats_a_declined_offer_is_not_heard(world, game):
+    one, other = game
+    offer(other, one, DRAW)
+    one.do(DeclineOffer())
+    saved = one.disk.games
+    forge(other, fact(other, "offer", "draw"))
+    world.run(5)
+    assert (one.game.offer, one.disk.games) == (None, saved)
+
+
+@at_either_end
+@pytest.mark.parametrize(("clock", "stands"), [("5+0", False), (None, True), ("3d", True)])
+def test_an_offer_lapses_with_the_call_unless_the_game_can_go_by_post(world, call, clock, stands):
+    one, other = call
+    one.do(StartGame("pente", clock=clock))
+    offer(one, other, DRAW)
+    one.do(HangUp())
+    assert bool(one.game.offer) == stands
+    world.connect(one, other)
+    world.run(2)
+    assert bool(other.game.offer) == stands
+    with nullcontext() if stands else refused("no_offer"):
+        assert other.do(AcceptOffer()).result == AGREED
+
+
+@pytest.mark.parametrize("offers", [(DRAW, TAKEBACK), (TAKEBACK, DRAW), (TAKEBACK, TAKEBACK)])
+def test_of_two_other_offers_that_cross_the_referees_stands(world, game, offers):
+    play(game, "K10 L10")
+    for host, command in zip(game, offers, strict=True):
+        host.do(command)
+    world.run(5)
+    kind = offers[1].kind
+    assert [h.game.offer for h in game] == [schema.Offer(kind, "away"), schema.Offer(kind, "home")]
+
+
+@at_either_end
 @pytest.mark.parametrize("command", [DRAW, TAKEBACK])
-@pytest.mark.parametrize("granted", [False, True])
+@pytest.mark.parametrize(
+    ("crossing", "reason"), [(MakeMove("O10"), "five_in_a_row"), (Resign(), "resignation")]
+)
+def test_of_a_result_and_an_acceptance_that_cross_the_referees_comes_first(
+    world, game, command, crossing, reason
+):
+    one, other = game
+    play(game, FOUR_IN_A_ROW)
+    offer(one, other, command)
+    one.send(crossing)
+    other.send(AcceptOffer())
+    world.run(5)
+    if table(one).referee and command is DRAW:
+        reason = "agreement"
+    elif table(one).referee and reason == "five_in_a_row":
+        reason = None  # the move before it was taken back, as its player had asked
+    assert [host.game.result and host.game.result.reason for host in game] == [reason] * 2
+    assert one.game.moves == other.game.moves
+
+
+@at_either_end
+@pytest.mark.parametrize("command", [DRAW, TAKEBACK])
+@pytest.mark.parametrize("heard", [False, True])
 @pytest.mark.parametrize("caller", [0, 1])
-def test_an_acceptance_that_a_broken_call_cuts_holds_at_both_ends_or_neither(
-    world, game, command, granted, caller
+def test_an_acceptance_that_a_broken_call_cuts_holds_at_both_ends(
+    world, game, command, heard, caller
 ):
     one, other = game
     play(game, "K10 L10 A1")
     offer(one, other, command)
     other.send(AcceptOffer())
-    if granted:
-        world.wait(lambda: one.game.offer is None)
+    world.wait(lambda: one.game.offer is None or not heard)
     world.set_faults(drop=1)
-    if granted and command is TAKEBACK:
-        one.do(MakeMove("T19"))
+    moves = ("K10", "L10", "A1") if command is DRAW else ("K10", "L10")
+    if heard and command is TAKEBACK:
+        moves = one.do(MakeMove("T19")).moves
     restart(world, *game)
     world.set_faults(drop=0)
     world.connect(game[caller], game[1 - caller])
-    last = "T19" if granted and command is TAKEBACK else "A1"
-    result = AGREED if granted and command is DRAW else None
-    assert [(h.game.moves, h.game.result) for h in game] == [(("K10", "L10", last), result)] * 2
-    assert not one.game.disputed
+    result = AGREED if command is DRAW else None
+    assert [(h.game.moves, h.game.result) for h in game] == [(moves, result)] * 2
     if not result:
         play(game, "B2")
 
 
+@at_either_end
 @pytest.mark.parametrize("kind", ["draw", "takeback"])
 @pytest.mark.parametrize("offered", [False, True])
-def test_a_peer_cannot_grant_its_own_offer(world, game, kind, offered):
+@pytest.mark.parametrize("as_seat", [0, 1])
+def test_a_peer_cannot_grant_its_own_offer(world, game, kind, offered, as_seat):
     one, other = game
     play(game, "K10 L10")
     if offered:
         offer(other, one, MakeOffer(kind))
-    forge(other, messages.Grant(bytes.fromhex(one.game.id), kind, 1))
+    forge(other, fact(other, "accept", kind, seat=as_seat))
     world.run(5)
     assert (one.game.ply, one.game.result) == (2, None)
-    assert "nobody had agreed" in one.game.disputed
-
-
-def test_a_peer_that_repeats_a_declined_offer_is_not_heard(world, game):
-    one, other = game
-    offer(other, one, DRAW)
-    one.do(DeclineOffer())
-    saved = dict(one.disk.files)
-    forge(other, messages.Offer(bytes.fromhex(one.game.id), "draw", 0))
-    world.run(5)
-    assert (one.game.offer, one.disk.files) == (None, saved)
-
-
-@pytest.mark.parametrize("features", [0, Feature.RESUMED_CHAT | Feature.NORMAL_SECRET])
-def test_a_peer_that_announces_neither_gets_no_offer_and_no_clock(world, pair, features):
-    one, other = pair
-    with patch.object(auth, "FEATURES", features):
-        world.connect(one, other)
-    with refused("unsupported", "clocks"):
-        one.do(StartGame("pente", clock="5+3"))
-    one.do(StartGame("pente"))
-    with refused("unsupported", "offers"):
-        one.do(DRAW)
-    play(pair, "K10 L10")

@@ -16,10 +16,9 @@ from teled.daemon.screen.views import ShownGame
 from teled.games import catalog
 from teled.games.boards import best_move
 from teled.games.protocol import GameError, Report
-from tests.daemon.steps import play, refused
 from tests.daemon.replay.taping import taping
-from tests.daemon.seats.guest.callers import reconnect, visiting
-from tests.simulation.world import GAMES
+from tests.daemon.seats.guest.callers import connected, visiting
+from tests.daemon.steps import play, refused, restart
 
 NIM = Path(__file__).parents[2] / "games" / "tiny" / "teled_nim.py"
 
@@ -40,8 +39,7 @@ def nim(plug_ins):
 
 
 def connect(world):
-    games = GAMES | dict.fromkeys(catalog._plugins(), 1)
-    hosts = world.add("one", games=games), world.add("other", games=games)
+    hosts = world.add("one"), world.add("other")
     world.connect(*hosts)
     return hosts
 
@@ -65,10 +63,10 @@ def test_a_move_that_meets_a_bug_is_refused_and_the_call_goes_on(
     setattr(nim[owner], member, bug)
     one, other = connect(world)
     one.do(methods.StartGame("nim"))
-    before = one.game, dict(one.disk.files)
+    before = one.game, one.disk.games
     with refused("internal_error", f"the game nim has a bug: {words}"):
         one.do(methods.MakeMove("1"))
-    assert (one.game, one.disk.files) == before
+    assert (one.game, one.disk.games) == before
     assert one.do(methods.Resign()).result.winner == "away"
     assert one.do(methods.StartGame("pente")).id == other.game.id
 
@@ -78,7 +76,7 @@ def test_a_board_that_cannot_be_shown_is_never_started(world, nim):
     one, _ = connect(world)
     with refused("internal_error", "position() gave 10"):
         one.do(methods.StartGame("nim"))
-    assert not one.disk.files
+    assert not one.disk.games
 
 
 def test_a_peers_move_that_meets_a_bug_is_disputed(world, nim):
@@ -94,12 +92,12 @@ def test_a_saved_game_that_meets_a_bug_is_kept_and_passed_over(world, nim):
     one, _ = hosts = connect(world)
     one.do(methods.StartGame("nim"))
     play(hosts, "1 2")
-    saved = dict(one.disk.files)
+    saved = one.disk.games
     nim["Board"].report = lambda _: None
     one.crash()
     one.boot()
-    assert (one.game, one.disk.files) == (None, saved)
-    assert "report() gave None" in one.archive.views(0, 1)[0].unreadable
+    assert (one.game, one.disk.games) == (None, saved)
+    assert "report() gave None" in one.do(methods.ListGames())[0].unreadable
 
 
 def record(world, folder, starter, game):
@@ -136,11 +134,17 @@ def test_a_replay_names_a_played_game_that_is_missing(world, folder, plug_ins, n
     assert "no game is called 'nim'" in verdict.notes[0]
 
 
-def restart_with(world, host, **settings):
-    host.crash()
-    host.settings = structs.replace(host.settings, **settings)
-    host.boot()
-    world.reach("idle")
+def lacking(host, **installed):
+    """Have one host's process see only these plug-ins."""
+    stack = ExitStack()
+    for name in ("boot", "feed", "step", "send", "poll"):
+
+        def wrapped(*arguments, act=getattr(host, name)):
+            with patch.object(catalog, "_plugins", lambda: installed):
+                return act(*arguments)
+
+        stack.enter_context(patch.object(host, name, wrapped))
+    return stack
 
 
 def test_a_game_goes_on_by_the_rules_under_which_it_began(world, plug_ins, nim):
@@ -150,21 +154,20 @@ def test_a_game_goes_on_by_the_rules_under_which_it_began(world, plug_ins, nim):
     one.do(methods.HangUp())
     later = plug_ins["nim"] = nim["Nim"]()
     later.rules_version, later.earlier = 2, [nim["GAME"]]
-    upgraded = {"games": GAMES | {"nim": 2}, "earlier_rules": {"nim": (1,)}}
-    restart_with(world, one, **upgraded)
-    world.connect(one, other)
-    play(hosts, "2")
-    one.do(methods.Resign())
-    assert one.do(methods.StartGame("nim")).rules_version == 1, "the latest that both have"
-    one.do(methods.Resign())
-    one.do(methods.HangUp())
-    restart_with(world, other, **upgraded)
+    with lacking(other, nim=nim["GAME"]):
+        restart(world, *hosts)
+        world.connect(one, other)
+        play(hosts, "2")
+        one.do(methods.Resign())
+        assert one.do(methods.StartGame("nim")).rules_version == 1, "the latest that both have"
+        one.do(methods.Resign())
+    restart(world, *hosts)
     world.connect(one, other)
     assert one.do(methods.StartGame("nim")).rules_version == other.game.rules_version == 2
 
 
-@pytest.mark.parametrize("lacking", [[0], [1], [0, 1]])
-def test_a_call_while_a_games_rules_are_missing_leaves_it_whole(world, nim, lacking):
+@pytest.mark.parametrize("places", [[0], [1], [0, 1]])
+def test_a_call_while_a_games_rules_are_missing_leaves_it_whole(world, nim, places):
     one, other = hosts = connect(world)
     one.do(methods.StartGame("nim"))
     play(hosts, "1 2")
@@ -172,30 +175,19 @@ def test_a_call_while_a_games_rules_are_missing_leaves_it_whole(world, nim, lack
     one.do(methods.MakeMove("1"))
     one.do(methods.HangUp())
     world.set_faults(drop=0)
-    world.reach("idle")
-    saved = [dict(host.disk.files) for host in hosts]
-
-    def without_rules(feed):
-        def wrapped(item):
-            with patch.object(catalog, "_plugins", dict):
-                feed(item)
-
-        return wrapped
-
+    saved = [host.disk.games for host in hosts]
     with ExitStack() as stack:
-        for host in (hosts[place] for place in lacking):
-            stack.enter_context(patch.object(host, "feed", without_rules(host.feed)))
+        for place in places:
+            stack.enter_context(lacking(hosts[place]))
+        restart(world, *hosts)
         world.connect(one, other)
         world.run(5)
         for place, host in enumerate(hosts):
-            assert host.game is None if place in lacking else "cannot read" in host.game.disputed
-        one.do(methods.HangUp())
-        world.reach("idle")
-    with patch.object(catalog, "_plugins", dict):
-        (listed,) = one.archive.views(0, 9)
-    assert (listed.moves, listed.result) == (("1", "2", "1"), None)
-    assert "no game is called 'nim'" in listed.unreadable
-    assert [host.disk.files for host in hosts] == saved
+            [listed] = host.do(methods.ListGames())
+            assert (listed.suspended, listed.result) == (True, None)
+            assert ("no game is called 'nim'" in (listed.unreadable or "")) == (place in places)
+    assert [host.disk.games for host in hosts] == saved
+    restart(world, *hosts)
     world.connect(one, other)
     play(hosts, "1")
     assert other.game.ply == 4
@@ -215,11 +207,13 @@ def test_a_bug_in_a_plug_ins_player_is_named(nim):
 
 
 def test_a_guest_is_told_of_a_game_whose_rules_are_missing_and_gets_it_back(nim, plug_ins):
-    home, guest = visiting(password="pw", medium="listen", station={"games": GAMES | {"nim": 1}})
+    home, guest = visiting(password="pw", medium="listen")
     guest.command("play nim")
     game = plug_ins.pop("nim")
-    reconnect(home)
-    assert "cannot be read" in guest.sign_in(password="pw")
+    home.crash()
+    home.boot()
+    assert "cannot be read" in connected(home).sign_in(password="pw")
     plug_ins["nim"] = game
-    reconnect(home)
-    assert "Nim begins" in guest.sign_in(password="pw")
+    home.crash()
+    home.boot()
+    assert "Nim" in connected(home).sign_in(password="pw")

@@ -7,22 +7,21 @@ import pytest
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, SendChat, StartGame
 from teled.daemon.api.schema import Ring
 from teled.daemon.line.call import MAX_HELD
-from teled.daemon.line.io import Stop
 from teled.wire import messages
-from tests.daemon.steps import forge, play, read, reason, refused, states
+from tests.daemon.steps import connection, forge, play, read, reason, refused, states
 from tests.simulation.world import World
 
 
 def test_a_call_goes_through_its_states(world, call):
     one, other = call
-    assert one.station.status().peer.name == "other"
+    assert one.status.peer.name == "other"
     assert one.do(HangUp()).state == "idle"
     world.reach("idle")
     assert states(one) == ["idle", "dialing", "waiting", "connected", "hanging_up", "idle"]
     assert states(other)[1:5] == ["ringing", "answering", "waiting", "connected"]
     assert (reason(one), reason(other)) == ("hangup", "peer_hangup")
-    assert one.station.status().peer is None
-    assert one.station.status().link.frames_sent > 0
+    assert one.status.peer is None
+    assert one.status.link.frames_sent > 0
 
 
 def test_a_person_answers_a_ring_that_shows_the_caller(world):
@@ -96,7 +95,7 @@ def test_a_caller_that_never_greets_is_hung_up_on(world, said, advice):
     stranger.write(said)
     world.reach("idle")
     assert reason(one) == "no_opponent"
-    assert advice in one.station.status().message
+    assert advice in one.status.message
     world.wait(lambda: not stranger.dcd)
 
 
@@ -118,7 +117,7 @@ def test_a_game_and_its_chat_survive_one_bad_bit_in_a_thousand(baud):
     hosts[0].do(HangUp())
     assert [read(host) for host in hosts] == [typed[host] for host in reversed(hosts)]
     assert [host.game.result.winner for host in hosts] == ["home", "away"]
-    assert hosts[0].station.status().link.bad_frames > 0
+    assert hosts[0].status.link.bad_frames > 0
 
 
 def test_both_goodbyes_deliver_what_was_typed(world, call):
@@ -139,8 +138,8 @@ def test_a_goodbye_does_not_wait_for_a_dead_peer(world, call):
 def test_a_stop_cuts_a_long_paste_short_and_says_why(world, call):
     one, other = call
     one.do(SendChat("x" * 60_000))
-    one.feed(Stop())
-    assert world.run(4, lambda: not one.station.in_call)
+    one.station.stop(one.now)
+    assert world.run(4, lambda: not one.station.is_in_a_call)
     world.reach("idle", other)
     assert (reason(one), reason(other)) == ("shutdown", "peer_hangup")
 
@@ -179,10 +178,10 @@ def test_an_unplugged_modem_is_reported_until_it_is_back(world, call):
 
 def test_a_peer_that_breaks_the_protocol_is_hung_up_on(world, call):
     one, other = call
-    forge(other, messages.Settled())
+    forge(other, messages.Synced())
     world.reach("idle")
     assert reason(one) == reason(other) == "protocol_error"
-    assert "Settled out of place" in one.station.status().message
+    assert "Synced out of place" in one.status.message
 
 
 def test_a_dial_waits_for_a_hang_up_and_a_later_hang_up_cancels_it(world, call):
@@ -208,7 +207,7 @@ def test_commands_that_wait_for_the_line_are_bounded(world):
 
 def test_the_status_gives_the_callers_number(world, call):
     one, other = call
-    assert (other.station.status().origin, one.station.status().origin) == (one.number, None)
+    assert (other.status.origin, one.status.origin) == (one.number, None)
     assert other.do(HangUp()).origin is None
 
 
@@ -219,14 +218,14 @@ def test_an_end_that_answered_is_not_told_to_check_the_number(world):
     world.reach("waiting")
     stranger.write(b"hello? " * 9)
     world.reach("idle")
-    assert not {"number,", "number", "cable"} & set(one.station.status().message.split())
+    assert not {"number,", "number", "cable"} & set(one.status.message.split())
 
 
 @pytest.mark.parametrize(("limit", "text"), [(None, "x"), (5.0, "x" * 200)])
 def test_a_peer_that_ignores_a_goodbye_and_chats_on_cannot_keep_the_line(world, limit, text):
     one, other = world.add("one", call_limit=limit), world.add("other")
     world.connect(other, one)
-    other.station._call.session._read_message = lambda message: None
+    connection(other).call.session._read_parting = lambda message: None
     if limit is None:
         one.send(HangUp())
     for _ in range(25):

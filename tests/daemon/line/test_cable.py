@@ -1,10 +1,10 @@
 import pytest
 
 from teled.daemon.api.methods import Answer, Dial, HangUp, ModemCommand, StartGame
-from teled.daemon.line.io import Received, Write
+from teled.daemon.line.io import Received
 from teled.wire.link import frames
 from teled.wire.link.stuffing import FULL
-from tests.daemon.steps import play, reason, refused
+from tests.daemon.steps import connection, outputs, play, reason, refused
 from tests.simulation.world import World
 
 
@@ -24,10 +24,10 @@ def test_an_end_waits_as_long_as_it_takes(world):
     one = world.add("one")
     world.run(600)
     assert one.state == "waiting"
-    assert "null-modem" in one.station.status().message
+    assert "null-modem" in one.status.message
     world.add("other")
     world.reach("connected")
-    assert one.station.status().message is None
+    assert one.status.message is None
     with refused("wrong_state", "--direct"):
         one.do(ModemCommand("AT"))
 
@@ -62,15 +62,15 @@ def test_two_speeds_are_named_as_the_cause(world):
     other.port.set_baud(9600)
     with refused("no_opponent", "same speed"):
         one.do(Dial())
-    assert "same speed" in other.station.status().message
+    assert "same speed" in other.status.message
 
 
 def test_a_loopback_plug_is_named(world):
-    one, sent = world.add("one"), []
-    one.watchers.append(lambda _, output: isinstance(output, Write) and sent.append(output.data))
+    one = world.add("one")
+    sent = outputs(one)
     world.wait(lambda: sent)
-    one.feed(Received(sent[0]))
-    assert (one.state, one.station.status().message[:15]) == ("waiting", "the line echoes")
+    one.feed(connection(one), Received(sent[0].data))
+    assert (one.state, one.status.message[:15]) == ("waiting", "the line echoes")
 
 
 def test_a_wrong_secret_is_tried_only_once(world):
@@ -79,15 +79,23 @@ def test_a_wrong_secret_is_tried_only_once(world):
     assert [(host.state, reason(host)) for host in hosts] == [("idle", "not_authorized")] * 2
 
 
-def test_a_peer_with_a_later_protocol_is_named(world):
-    one = world.add("one")
-    hello = frames.Frame(frames.Kind.HELLO, payload=b"tl\x09")
-    one.feed(Received(b"~" + FULL.stuff(frames.encode(hello, 0)) + b"~"))
-    world.run(1)
-    assert "protocol version 9" in one.station.status().message
-
-
 def test_hanging_up_with_no_port_leaves_the_state_as_it_is(world):
     one = world.add("one")
     one.unplug()
     assert one.do(HangUp()).state == "no_port"
+
+
+def test_an_older_teled_is_told_from_noise_and_must_upgrade(world):
+    one = world.add("one")
+    hello = b"~\xc0\0tl\1\1\2\3\4\5\6\7\x08\0\2\x0c\x6c\x87\xdc~"  # of 0.2.0
+    one.feed(connection(one), Received(hello))
+    world.run(1)
+    assert "the other end's teled is older, and must upgrade" in one.status.message
+
+
+def test_a_peer_with_a_later_protocol_is_named(world):
+    one = world.add("one")
+    hello = frames.Frame(frames.Kind.HELLO, payload=b"tl\x09")
+    one.feed(connection(one), Received(b"~" + FULL.stuff(frames.encode(hello, 0)) + b"~"))
+    world.run(1)
+    assert "versions 2 and 9: this teled must upgrade" in one.status.message
