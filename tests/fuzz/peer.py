@@ -20,7 +20,11 @@ CUT = b"\xfe\xfe"
 KEY = bytes(range(32))
 LATEST = b"\xff" * 8  # stands for the id of the hall's latest game
 OWNERS = (
-    *(methods.StartGame("pente"), methods.StartGame("pente", "away", clock="1+0"), methods.Resign()),
+    *(
+        methods.StartGame("pente"),
+        methods.StartGame("pente", "away", clock="1+0"),
+        methods.Resign(),
+    ),
     *(methods.MakeOffer("draw"), methods.MakeOffer("takeback"), methods.AcceptOffer()),
     *(methods.DeclineOffer(), methods.SendChat("hi"), methods.SendMail("away", "hi")),
     *(methods.ListPresent(), methods.Watch("away"), methods.ResetGame(), methods.ListGames()),
@@ -70,7 +74,9 @@ def random_message(random):
 
 def random_calls(seed, length=60):
     random = Random(seed)
-    return CUT.join([bytes([seed % 256]), *(m.encode(random_message(random)) for _ in range(length))])
+    return CUT.join(
+        [bytes([seed % 256]), *(m.encode(random_message(random)) for _ in range(length))]
+    )
 
 
 def message(data):

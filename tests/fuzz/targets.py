@@ -7,31 +7,21 @@ past the outer check to the code behind it.
 import io
 import tempfile
 import zlib
-from contextlib import suppress
-from dataclasses import astuple, replace
+from contextlib import closing, suppress
 from pathlib import Path
-from random import Random
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.api.methods import AcceptOffer, DeclineOffer, MakeMove, MakeOffer
 from teled.daemon.api.server import jsonrpc
 from teled.daemon.cli.emulate import options
-from teled.daemon.core.session import reader
+from teled.daemon.hall import origins
 from teled.daemon.line.io import Received
 from teled.daemon.line.modem import Driver, IdleDriver, ModemSettings
 from teled.daemon.line.modem.families import FAMILIES
-from teled.daemon.line.session import Carrier, Context, Stage
-from teled.daemon.line.settings import Settings
 from teled.daemon.replay import files
-from teled.daemon.seats.peer.session import WireSession
-from teled.daemon.service import who
-from teled.daemon.service.performer import Performer
-from teled.daemon.service.storage import blocked, calls
-from teled.daemon.service.storage import journal as journal_file
-from teled.daemon.service.storage.archive import Archive
-from teled.daemon.service.storage.keys import Keys
-from teled.daemon.table.current import CurrentGame, IdleGame
-from teled.daemon.table.state import load, step
+from teled.daemon.store.older import files as older_files
+from teled.daemon.store.store import Store
+from teled.daemon.store.users import User
+from teled.daemon.table.view import view
 from teled.emulator.exchange import Exchange
 from teled.emulator.live.addresses import parse_address
 from teled.emulator.live.protocols.ip232 import Ip232Protocol
@@ -39,25 +29,18 @@ from teled.emulator.live.protocols.rfc2217 import ComPortServer
 from teled.emulator.live.protocols.telnet import TelnetCall, TelnetOrRaw
 from teled.emulator.models import MODEL_NAMES, model_text
 from teled.emulator.models.file import parse_model
-from teled.games import catalog, pgn
-from teled.games.protocol import GameError
-from teled.wire import digests, events, messages
-from teled.wire.greeting import Greeting
+from teled.games import pgn
 from teled.wire.link import Link, frames, protection
 from teled.wire.link.reed_solomon import Faults
 from teled.wire.link.stuffing import FLAG, FULL
 from teled.wire.tap import Tap
 from tests.daemon.seats.guest import fuzzing
-from tests.fuzz import handshake
-from tests.simulation.disk import MemoryDisk
-from tests.simulation.world import GAMES
+from tests.fuzz import handshake, peer
 
 CUT = b"\xfe\xfe"
 OURS, THEIRS = b"o" * 8, b"t" * 8
-GAME_ID = digests.game_id(THEIRS, OURS, 0)
-KEYS = Keys(bytes(32), None)
-ANSWERS = (MakeOffer("draw"), MakeOffer("takeback"), AcceptOffer(), DeclineOffer())
 TESTS = Path(__file__).parents[1]
+JOURNALS = sorted(TESTS.glob("**/released/*/games/*"))
 
 
 def _framed(body, seed, protected):
@@ -85,37 +68,6 @@ def frame(data):
         tap.feed("in", line)
         tap.feed("out", link.transmit(now))
         assert link.deadline is None or link.deadline > now, "the link would spin"
-
-
-def message(data):
-    perform = Performer(Archive(MemoryDisk()), KEYS, lambda size: OURS, lambda: "1987")
-    settings, out = Settings(name="home", key=KEYS.public_key, games=GAMES), []
-    game = CurrentGame(perform, out, IdleGame())
-    session = WireSession(Context(settings, game, perform, out), Carrier(2400), 0)
-    session._link.receive(_framed(b"\xc0\0tl\1" + THEIRS + b"\0\2", 0, False), 0)  # offers format 2
-    session._read_all([events.Established(THEIRS)], 0)
-    for piece in data.split(CUT):
-        with suppress(messages.BadMessage, GameError):
-            piece = messages.encode(_mended(messages.decode(piece), game.state))
-        session._read_all([events.Message(piece)], 0)
-        if session.stage is Stage.READY:
-            session.open(0)
-        if not session.ending and game.awaits_home(None) and not (state := game.state).result:
-            move = state.rules.format(state.rules.player(1, 0).choose(state.board))
-            fact = game.act("home", MakeMove(move))
-            session.tell(game.state, fact, 0)
-        if session.stage is Stage.OPEN and not session.ending:
-            with suppress(ApiError):  # the length of the peer's message picks what home tries
-                fact = game.act("home", ANSWERS[len(piece) % len(ANSWERS)])
-                session.tell(game.state, fact, 0)
-    game.view()
-
-
-def _mended(message, state):
-    if isinstance(message, messages.Move) and state and message.check == 0:
-        after, _ = step(state, reader.moved(state, message))
-        return replace(message, check=after.check() & message.CHECK_MASK)
-    return message
 
 
 def at(data):
@@ -156,16 +108,26 @@ def request(data):
                     assert b"\n" not in jsonrpc.reply(each.id, each.action).rstrip()
 
 
+def _import(files):
+    """Whatever an older folder holds, it is imported or passed over, and the store can be read."""
+    with tempfile.TemporaryDirectory() as folder, closing(Store(":memory:")) as store:
+        Path(folder, "games").mkdir()
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        older_files.copy_files(Path(folder), store, User("0f" * 12, "owner", "Home"))
+        for table in store.games.every():
+            view(table, 0, 0)
+        store.calls.newest(10)
+
+
 def journal(data):
-    mended, crc = journal_file.HEADER, 0
+    name, header = JOURNALS[0].name, JOURNALS[0].read_bytes().splitlines(keepends=True)[0]
+    mended, crc = header, 0
     for entry in data.split(CUT):
         crc = zlib.crc32(entry, crc)
         mended += b'{"entry":%s,"crc":%d}\n' % (entry, crc)
     for content in (data, mended):
-        with suppress(journal_file.Damaged, GameError):
-            state = load(journal_file.decode(content)[0])
-            state.view(live=False)
-            state.check()
+        _import({f"games/{name}": content})
 
 
 def model(data):
@@ -188,9 +150,9 @@ def emulator_input(data):
 
 def callers(data):
     """The log of calls, the list of blocked callers, and what names one."""
-    for parse in (calls.decode, blocked.decode, lambda text: who.parse(text.decode())):
-        with suppress(ValueError):
-            parse(data)
+    _import({"calls.jsonl": data, "blocked.json": data})
+    with suppress(ValueError):
+        origins.parse(data.decode())
 
 
 def pgn_file(data):
@@ -206,35 +168,8 @@ def recording(data):
             assert files.replay(file.name, exact=exact).outcome in ("ok", "differs", "unreadable")
 
 
-def _calls():
-    greeting = Greeting("away", None, tuple(GAMES.items()))
-    opening = [greeting, messages.Proof(b"", b""), messages.Standing(b"", 0, 0, b"")]
-    game_id = bytes.fromhex(GAME_ID)
-    for name in GAMES:
-        rules = catalog.load(name)
-        board = rules.board()
-        start = messages.Start(
-            name, True, digests.position_check(GAME_ID, 0, board.digest()), (), ""
-        )
-        move = messages.Move(0, rules.encode(Random(0).choice(list(board.legal_moves()))))
-        ending = [messages.Resign(game_id), messages.Reset(game_id), messages.Goodbye(0)]
-        call = [*opening, messages.Settled(), start, move, move, *ending]
-        yield CUT.join(map(messages.encode, call))
-        timed = messages.TimedStart(*astuple(start), 60_000, 1000)
-        bargaining = [
-            messages.TimedMove(0, move.move, 59_000),
-            *(kind(game_id, "takeback", 2) for kind in (messages.Offer, messages.Consent)),
-            *(kind(game_id, "draw", 2) for kind in (messages.Decline, messages.Grant)),
-            messages.TimeLeft(game_id, 5),
-            messages.OutOfTime(game_id),
-        ]
-        short = [messages.ShortGreeting(bytes(8)), messages.SendGreeting(), *opening]
-        call = [*short, messages.ResumeChat(THEIRS, 5), messages.Settled(), timed, *bargaining]
-        yield CUT.join(map(messages.encode, call))
-
-
 def _journals():
-    for path in sorted(TESTS.glob("daemon/service/released/*/games/*")):
+    for path in JOURNALS:
         lines = path.read_bytes().splitlines()[1:]
         yield path.read_bytes()
         yield CUT.join(line[len('{"entry":') : line.rindex(b',"crc"')] for line in lines)
@@ -266,7 +201,7 @@ PGN = (
 TARGETS = {
     "frame": (frame, lambda: [CUT.join([b"\4\x80\0hi", b"\4\x01\1chat", b"\x20\xc1\2", b"\2~x~"])]),
     "handshake": (handshake.handshake, lambda: handshake.SEEDS),
-    "message": (message, lambda: list(_calls())),
+    "message": (peer.message, lambda: [peer.random_calls(seed, 20) for seed in range(8)]),
     "at": (
         at,
         lambda: [

@@ -16,10 +16,21 @@ from tests.simulation.planted import BUGS
 from tests.simulation.seeds import simulate
 
 FAILURES_SHOWN = 3
+COUNTED = {
+    "games": "games",
+    "between callers": "of them between callers",
+    "guests' games": "with a guest",
+    "move": "moves",
+    "takebacks": "take-backs",
+    "time": "losses on time",
+    "letters": "letters",
+    "resumes": "resumes",
+    "recordings": "recordings replayed",
+}
 
 
 def attempt(plant, seed):
-    logging.disable()  # full disks and torn entries are what the seeds are for
+    logging.disable()  # full disks and broken calls are what the seeds are for
     try:
         with BUGS[plant]() if plant else nullcontext():
             return seed, simulate(seed), None
@@ -51,12 +62,8 @@ def main(count, first, jobs, plant):
         click.echo(failure)
     if failures:
         click.echo(f"failing seeds: {' '.join(map(str, failures))}")
-    click.echo(
-        f"{total['games']} games, {total['moves']} moves, {total['resumes']} resumes,"
-        f" {total['takebacks']} take-backs, {total['agreement']} agreed draws and"
-        f" {total['time']} losses on time, with {total['recordings']} recordings replayed,"
-        f" in {total['seconds'] / 3600:.0f} hours of virtual time"
-    )
+    click.echo(", ".join(f"{total[name]} {words}" for name, words in COUNTED.items()))
+    click.echo(f"in {total['seconds'] / 86_400:.0f} days of virtual time")
     click.echo(f"{count - len(failures)} passed, {len(failures)} failed")
     sys.exit(bool(failures))
 

@@ -62,7 +62,9 @@ def _missing(scenario):
     if any(trail.read != trail.typed for trail in safety.chat.values()):
         return "chat is missing"
     for host in scenario.hosts:
-        if any(host.store.mail.counts(other.id)[0] for other in scenario.hosts if other is not host):
+        if any(
+            host.store.mail.counts(other.id)[0] for other in scenario.hosts if other is not host
+        ):
             return "a letter was never passed on"
         for table in host.hall.tables.open_of(host.id):
             if table.outbox or table.agreed.facts != safety.facts.get(table.id, ()):

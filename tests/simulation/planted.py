@@ -3,62 +3,59 @@
 from contextlib import suppress
 from unittest.mock import patch
 
-from teled.daemon.core.session import translate
-from teled.daemon.core.session.chat import ChatReader
-from teled.daemon.core.session.proposals import Proposals
-from teled.daemon.service.storage.archive import Archive
-from teled.daemon.table.current import CurrentGame, StorageFailed
-from teled.daemon.table.facts import Moved
-from teled.wire.messages import Move
+from teled.daemon.seats.peer.chat import ChatStreams
+from teled.daemon.seats.peer.copies import CopySide
+from teled.daemon.seats.peer.referee import RefereeSide
+from teled.daemon.store.database import StorageFailed
+from teled.daemon.store.games import GameStore
+from teled.daemon.table import actions
 
 
 def unsaved_move():
     """A move stands although the disk refused it."""
-    save = CurrentGame._save
+    save = GameStore.save
 
-    def careless(game, change):
-        moved = isinstance(getattr(change, "entry", None), Moved)
-        with suppress(*[StorageFailed] * moved):
-            save(game, change)
+    def careless(games, *arguments):
+        with suppress(StorageFailed):
+            save(games, *arguments)
 
-    return patch.object(CurrentGame, "_save", careless)
+    return patch.object(GameStore, "save", careless)
 
 
 def nothing_repeated():
-    """A new call does not repeat a resignation that the last one lost."""
-    repeats = translate.repeats
+    """A new call repeats the moves that the last one lost, and no resignation or offer."""
+    resume, send = CopySide.resume, CopySide._send
 
-    def only_moves(*arguments):
-        return [message for message in repeats(*arguments) if isinstance(message, Move)]
+    def send_moves(copies, table, proposal, **options):
+        if proposal.fact.kind == "move":
+            send(copies, table, proposal, **options)
 
-    return patch.object(translate, "repeats", only_moves)
+    def forgetful(copies, table):
+        with patch.object(CopySide, "_send", send_moves):
+            resume(copies, table)
+
+    return patch.object(CopySide, "resume", forgetful)
 
 
-def forgotten_proposal():
-    """A start that the peer agreed to, unheard, is not looked for."""
-    latest = Archive.latest
-    return patch.object(Archive, "latest", lambda archive, peer: (latest(archive, peer)[0], None))
+def forgotten_start():
+    """A game whose start the other station never heard is not sent again."""
+    return patch.object(RefereeSide, "offer_the_rest", lambda referee: None)
 
 
-def both_give_way():
-    """When two starts cross, each end takes the other's."""
-    consider = Proposals._consider
-
-    def polite(proposals, new_id, start):
-        if proposals._pending:
-            proposals._withdraw("game_in_progress", "crossed")
-        return consider(proposals, new_id, start)
-
-    return patch.object(Proposals, "_consider", polite)
+def stale_proposal():
+    """When a proposal crosses a move or a take-back, the referee takes it all the same."""
+    return patch.object(actions, "is_stale", lambda state, proposal: False)
 
 
 def lost_keystroke():
     """Chat loses a byte wherever a frame has more than a few."""
-    read = ChatReader.read
-    return patch.object(ChatReader, "read", lambda reader, data: read(reader, data[:8] + data[9:]))
+    reading = ChatStreams.reading
+    return patch.object(
+        ChatStreams, "reading", lambda chat, data: reading(chat, data[:8] + data[9:])
+    )
 
 
 BUGS = {
     bug.__name__.replace("_", "-"): bug
-    for bug in (unsaved_move, nothing_repeated, forgotten_proposal, both_give_way, lost_keystroke)
+    for bug in (unsaved_move, nothing_repeated, forgotten_start, stale_proposal, lost_keystroke)
 }

@@ -84,7 +84,9 @@ class Safety:
                 self._check_delivered(host, game_id, ply)
             case schema.Event() if game := getattr(output, "game", None):
                 board = game.game, game.position, game.time_control, game.rated
-                assert self.boards.setdefault((game.id, game.moves), board) == board, "boards differ"
+                assert self.boards.setdefault((game.id, game.moves), board) == board, (
+                    "boards differ"
+                )
 
     def _follow(self, host, before, table):
         assert not table.dispute, f"a dispute between honest ends: {table.dispute}"

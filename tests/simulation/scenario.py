@@ -54,7 +54,6 @@ class Scenario:
     """The `hub` has a line to each of the `callers`, which have none to each other."""
 
     most_callers = 3
-    hub_settings = ()
 
     def __init__(self, seed):
         self.random = random = Random(seed)
@@ -66,7 +65,7 @@ class Scenario:
         callers = min(random.choice((1, 1, 2, 2, 3)), self.most_callers)
         on_serial = int(random.random() < 0.45) + (callers > 1 and not direct and seed % 4 == 0)
         bot = 1 if random.random() < 0.06 else None
-        self.hub = self._add("Hub", on_serial, listens=True, bot=bot, **dict(self.hub_settings))
+        self.hub = self.add_hub(on_serial, bot=bot)
         self.callers = [
             self._add(name, int(place < on_serial), joins=place >= on_serial)
             for place, name in enumerate(("Ann", "Bob", "Cy")[:callers])
@@ -76,6 +75,9 @@ class Scenario:
         self.pause = ((200 / baud if on_serial else 0) + 0.1) * random.choice((0.3, 1, 2))
         usual = MEETING if callers > 1 else WEIGHTS
         self.weights = BARGAINING if random.random() < 0.25 else usual
+
+    def add_hub(self, modems, **settings):
+        return self._add("Hub", modems, listens=True, **settings)
 
     def _add(self, name, modems, **settings):
         random = self.random
@@ -154,8 +156,9 @@ class Scenario:
         tally = Counter(fact.kind for fact in facts)
         tally["takebacks"] = sum((fact.kind, fact.text) == ("accept", "takeback") for fact in facts)
         tally["games"] = len(self.safety.facts)
-        tables = self.hub.store.games.every()
+        tables = list(self.hub.store.games.every())
         tally["between callers"] = sum(each.seat_of(self.hub.id) is None for each in tables)
+        tally["guests' games"] = sum(any(p.guest for p in each.opening.players) for each in tables)
         tally["letters"] = len(self.safety.letters)
         tally["resumes"] = len(self.hub.heard(schema.GameResumed))
         tally["seconds"] = round(self.world.now)
@@ -164,7 +167,9 @@ class Scenario:
     # Calls
 
     def is_connected(self, caller):
-        return caller.state == "connected" and self.hub.station and self.hub.hall.room.here(caller.id)
+        return (
+            caller.state == "connected" and self.hub.station and self.hub.hall.room.here(caller.id)
+        )
 
     def _call(self, caller):
         self._mend(1)

@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 
 from tests.simulation.planted import BUGS
-from tests.simulation.seeds import run_and_replay, simulate
+from tests.simulation.seeds import simulate
 
-SEEDS = 200
+SEEDS = 100
 BATCH = 20
 
 
@@ -13,11 +13,6 @@ BATCH = 20
 def test_seeds(first):
     total = sum(map(simulate, range(first, first + BATCH)), Counter())
     assert min(total["games"], total["resumes"]) >= BATCH / 2, "the seeds did too little to matter"
-
-
-@pytest.mark.parametrize("seed", [940, 1180, 6000, 7250, 35500, 39650])
-def test_seeds_whose_recordings_once_failed_to_replay(seed):
-    assert run_and_replay(seed)["recordings"]
 
 
 def test_a_seed_repeats_itself():

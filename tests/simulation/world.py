@@ -149,7 +149,9 @@ class Host:
         self.ports = {n: SerialPort(self, *line[1:]) for n, line in enumerate(lines) if line[1]}
         self.store = Store(":memory:")
         self.store.set("private_key", self.random.randbytes(32))
-        self.disk = self.store.database.connection = Disk(self.store.database.connection, self.crash)
+        self.disk = self.store.database.connection = Disk(
+            self.store.database.connection, self.crash
+        )
         self.watchers, self.events = [], []
         self.does_jobs = True
         self.boot()

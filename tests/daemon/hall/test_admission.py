@@ -107,6 +107,7 @@ def test_only_calls_that_fail_are_counted_and_they_keep_out_nobody_known(world, 
     for _ in range(2):
         socket = world.join(bob, hub, ADDRESS)
         world.wait(lambda: hub.station.is_in_a_call)
+        socket.other.arriving.clear()
         socket.close()
         world.run(1)
     assert (is_let_in(bob, hub), is_let_in(ann, hub)) == (False, True)

@@ -125,5 +125,10 @@ def test_a_call_that_a_crash_cuts_short_is_in_the_log(world, game):
     other.crash()
     other.boot()
     [call] = other.do(methods.ListCalls())
-    assert (call.peer.name, call.reason, call.chat, call.games[0].ply) == ("one", "crash", "hello", 1)
+    assert (call.peer.name, call.reason, call.chat, call.games[0].ply) == (
+        "one",
+        "crash",
+        "hello",
+        1,
+    )
     assert call.seconds >= 60

@@ -7,7 +7,6 @@ from unittest.mock import patch
 
 import pytest
 from click.testing import CliRunner
-from msgspec import structs
 
 from teled.daemon.api import methods, schema
 from teled.daemon.cli.match.command import match

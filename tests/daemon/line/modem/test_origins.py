@@ -4,7 +4,6 @@ import pytest
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Block, Dial, Unblock
-from teled.daemon.hall import origins
 from tests.simulation.world import World
 
 

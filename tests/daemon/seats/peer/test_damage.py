@@ -42,7 +42,9 @@ def flip(host, table, column, place):
     database, where = host.store.database, "number = 3" if table == "facts" else "true"
     host.crash()
     if (value := database.value(f"SELECT {column} FROM {table} WHERE {where}")) is not None:
-        database.run(f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {where}", flipped(value, place))
+        database.run(
+            f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {where}", flipped(value, place)
+        )
     host.boot()
 
 

@@ -15,9 +15,9 @@ from teled.daemon.api.methods import (
 )
 from teled.daemon.store.database import StorageFailed
 from tests.daemon.steps import (
-    connection,
     FOUR_IN_A_ROW,
     at_either_end,
+    connection,
     play,
     reason,
     refused,

@@ -174,7 +174,10 @@ def test_a_strangers_guesses_are_one_a_call_and_slowed_and_lock_no_friend_out(wo
 
 
 def test_a_caller_cannot_make_itself_the_host_of_a_public_hall(world, monkeypatch):
-    hall, caller = world.add("hall", modems=0, listens=True, guests=True), world.add("x", joins=True)
+    hall, caller = (
+        world.add("hall", modems=0, listens=True, guests=True),
+        world.add("x", joins=True),
+    )
     rank = PeerSeat._rank.fget
     lie = property(lambda seat: 255 if seat._hall is caller.hall else rank(seat))
     monkeypatch.setattr(PeerSeat, "_rank", lie)
