@@ -165,9 +165,7 @@ class Host:
         self.station = Station(self.store, self.settings, lines, self.random.randbytes, epoch)
         self.station.listeners += [self.events.append, self._tell]
         self._tell(Booted())
-        for number, (line, [connection]) in enumerate(
-            zip(self.lines, self.station.lines, strict=True)
-        ):
+        for number, [connection] in enumerate(self.station.lines):
             if number in self.ports:
                 self.ports[number].open(connection)
             else:

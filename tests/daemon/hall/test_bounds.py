@@ -63,7 +63,7 @@ def test_a_flood_is_refused_for_a_while_and_only_to_its_sender(world, club, meth
 
 
 def test_watchers(club, monkeypatch):
-    hub, ann, bob, cy = club
+    _, ann, bob, cy = club
     monkeypatch.setattr(seating, "MAX_WATCHERS", 1)
     ann.do(GAME)
     bob.do(methods.Watch("Ann"))
@@ -72,7 +72,7 @@ def test_watchers(club, monkeypatch):
 
 
 def test_requests_that_wait_for_the_host(club):
-    hub, ann, *_ = club
+    _, ann, *_ = club
     ann.sockets[0].is_stalled = True
     for _ in range(channel.MAX_TICKETS):
         ann.send(methods.SetLevel())

@@ -97,7 +97,7 @@ def test_two_who_are_never_there_together_play_by_post(world, club):
 
 
 def test_a_turn_in_another_game_is_announced(world, playing):
-    hub, ann, bob, _ = playing
+    _, ann, bob, _ = playing
     other = bob.do(methods.StartGame("pente", against="Hub", first="away"))
     ann.do(methods.MakeMove("K10"))
     world.run(1)
@@ -135,7 +135,7 @@ def test_a_watcher_that_reads_nothing_holds_up_nobody(playing):
 
 
 def test_words_to_one_and_to_all_stay_text_and_can_be_ignored(club):
-    hub, ann, bob, cy = club
+    _, ann, bob, cy = club
     assert ann.do(Tell("Bob", "hi\x1b[2J")) == schema.Sent("Bob", by_letter=False)
     cy.do(methods.Ignore("Ann"))
     ann.do(methods.Shout("all"))

@@ -2,6 +2,7 @@
 
 import runpy
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -135,14 +136,14 @@ def test_a_replay_names_a_played_game_that_is_missing(world, folder, plug_ins, n
 
 def lacking(host, **installed):
     """Have one host's process see only these plug-ins."""
+
+    def within(act, *arguments):
+        with patch.object(catalog, "_plugins", lambda: installed):
+            return act(*arguments)
+
     stack = ExitStack()
     for name in ("boot", "feed", "step", "send", "poll"):
-
-        def wrapped(*arguments, act=getattr(host, name)):
-            with patch.object(catalog, "_plugins", lambda: installed):
-                return act(*arguments)
-
-        stack.enter_context(patch.object(host, name, wrapped))
+        stack.enter_context(patch.object(host, name, partial(within, getattr(host, name))))
     return stack
 
 
