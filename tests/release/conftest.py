@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-COMMITS = {"0.1.0": "c3462af"}
+COMMITS = {"0.1.0": "c3462af", "0.2.0": "62d145a"}
 
 
 @pytest.fixture(scope="session", params=COMMITS)

@@ -39,9 +39,10 @@ def socket():
 
 
 def configuration():
-    modem = import_module("teled.daemon.line.modem").ModemSettings
-    for kind in (import_module("teled.daemon.service.config").Config, modem):
-        yield from (f"{kind.__name__} key {field}" for field in kind.__struct_fields__)
+    config = import_module("teled.daemon.service.config")
+    for kind in (config.Config, getattr(config, "LineConfig", config.Config)):
+        yield from (f"key {field}" for field in kind.__struct_fields__)
+    yield from (f"modem key {field}" for field in config.ModemSettings.__struct_fields__)
 
 
 def parameters(path, function):

@@ -1,10 +1,10 @@
-"""Each release plays today's code."""
+"""Each release is upgraded in mid-game, and called by today's code."""
 
-from unicodedata import normalize
+import signal
 
 import pytest
 
-from teled.daemon.api import methods, schema
+from teled.daemon.api import schema
 from teled.daemon.replay import files
 from tests.daemon.steps import refused
 from tests.support.processes import AWAY, HOME, PATIENCE
@@ -20,66 +20,47 @@ def play(daemons, moves):
             end.event(schema.GameMoved, lambda event, ply=ply: event.game.ply == ply)
 
 
-@pytest.fixture
-def ends(lab, release):
-    """An old daemon and a new one, on hook. Both record."""
+def test_a_game_goes_on_once_both_ends_have_upgraded(lab, release):
     ports = lab.emulate("--unpaced", "--baud", 115200)
-    old = lab.daemon("old", ports[0], *FAST, "--record", lab.folder / "calls", env=release)
-    new = lab.daemon("new", ports[1], *FAST, "--record", lab.folder / "calls", "--guests")
-    old.reach("idle")
-    new.reach("idle")
-    return old, new
+    flags = (*FAST, "--record", lab.folder / "calls", "--redial", 0)
+
+    def call(env):
+        ends = [lab.daemon(n, port, *flags, env=env) for n, port in zip("ab", ports, strict=True)]
+        for end in ends:
+            end.reach("idle")
+        ends[0].client.dial(AWAY)
+        ends[1].reach("connected")
+        return ends
+
+    ends = call(release)
+    assert "hall.who" not in str(ends[0].client.request("rpc.discover")), "it is not the old code"
+    ends[0].client.start("pente")
+    ends[1].event(schema.GameStarted)
+    play(ends, "K10 A1 L10 A2")
+    lab.control("line.noise", number=HOME, ber=0.5)
+    ends[0].client.move("M10")  # which the other end never gets
+    for end in ends:
+        end.stop(signal.SIGKILL)
+    lab.control("line.noise", number=HOME, ber=0)
+
+    ends = call({})
+    assert ends[1].client.wait(PATIENCE).moves[-1] == "M10"
+    play(ends, "A3 N10 B5 O10")
+    assert [end.client.wait(PATIENCE).result.winner for end in ends] == ["home", "away"]
+    ends[0].client.hangup()
+    ends[1].reach("idle")
+    verdicts = [files.replay(path) for path in files.find(lab.folder / "calls")]
+    assert [verdict.outcome for verdict in verdicts] == ["ok"] * 4
 
 
 @pytest.mark.parametrize("old_dials", [True, False])
-def test_a_game_survives_a_dropped_call(lab, ends, old_dials):
-    old, new = ends
-    caller, callee = ends if old_dials else ends[::-1]
-    caller.client.dial(AWAY if old_dials else HOME)
-    callee.reach("connected")
-    assert "rules_version" not in str(old.client.request("rpc.discover")), "it is not the old code"
-    caller.client.start("pente")
-    callee.event(schema.GameStarted)
-    play(ends, "K10 A1 L10 A2")
-
-    lab.control("line.drop", number=HOME)
-    for end in ends:
-        assert end.event(schema.GameResumed).game.ply == 4
-    play(ends, "M10 A3 N10 B5 O10")
-    assert [end.client.wait(PATIENCE).result.winner for end in (caller, callee)] == ["home", "away"]
-
-    callee.client.start("laser-chess")
-    assert callee.client.resign().result.winner == "away"
-    for end in ends:
-        end.client.say("gg ♞\n")
-    caller.client.hangup()
-    callee.reach("idle")
-    assert [end.client.chat().away for end in ends] == ["gg ♞\n"] * 2
-    assert [game.moves for game in old.client.games()] == [g.moves for g in new.client.games()]
-    verdicts = [files.replay(path) for path in files.find(lab.folder / "calls")]
-    assert [verdict.outcome for verdict in verdicts] == ["ok"] * len(verdicts)
-    assert sum(verdict.moves for verdict in verdicts) == 2 * 9
-
-
-def test_what_an_old_peer_lacks_is_refused_by_name(ends):
-    old, new = ends
-    new.client.dial(HOME)
-    with refused("unsupported"):
-        new.client.call(methods.StartGame("pente", clock="5+3"))
-    with refused("unsupported", "upgrade: Pente has no option 'variant'"):
-        new.client.start("pente", options={"variant": "keryo"})
-    new.client.start("pente", options={"tournament": True})
-    with refused("unsupported"):
-        new.client.call(methods.MakeOffer("draw"))
-    assert old.client.game().options == {"tournament": True}
-
-
-@pytest.mark.parametrize("forms", [("NFD", "NFC"), ("NFC", "NFD")])
-def test_an_old_peer_may_spell_the_secret_either_way(lab, release, forms):
-    for form in forms:
-        (lab.folder / form).write_text(normalize(form, "sésame"))
+def test_an_old_peer_is_told_apart_from_noise(lab, release, old_dials):
     ports = lab.emulate("--unpaced", "--baud", 115200)
-    old = lab.daemon("old", ports[0], *FAST, "--secret-file", lab.folder / forms[0], env=release)
-    new = lab.daemon("new", ports[1], *FAST, "--secret-file", lab.folder / forms[1])
+    old = lab.daemon("old", ports[0], *FAST, env=release)
+    new = lab.daemon("new", ports[1], *FAST, "--guests")
     old.reach("idle")
-    assert new.client.dial(HOME).peer.name == "old"
+    new.reach("idle")
+    with refused("no_opponent"):
+        old.client.dial(AWAY) if old_dials else new.client.dial(HOME)
+    ended = new.event(schema.StatusChanged, lambda event: event.reason == "no_opponent")
+    assert "the other end's teled is older, and must upgrade" in ended.status.message

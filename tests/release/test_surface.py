@@ -8,6 +8,9 @@ from pathlib import Path
 
 from tests.release.conftest import COMMITS, ROOT
 
+# The changelog has the upgrade step for each.
+REMOVED = {"error unsupported"}
+
 
 def surface(words, *flags, env=None):
     command = [sys.executable, Path(__file__).with_name("surface.py"), *flags]
@@ -31,4 +34,4 @@ def test_nothing_released_is_missing(request, release):
         "daemon.client.BlockingClient.dial",
         "emulator.exchange.Exchange.add takes personality",
     } <= released
-    assert sorted(released - surface(words, "--everything")) == []
+    assert sorted(released - surface(words, "--everything") - REMOVED) == []

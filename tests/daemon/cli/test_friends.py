@@ -55,9 +55,9 @@ def test_a_hosted_game_survives_a_broken_connection_and_a_swap_of_roles(lab):
             host.hear("The first stone")
             host.press("f1")
             friend.hear("Your move")
-            friend.until(lambda: friend.screen.bells == 3)
+            rung = friend.screen.bells
             ends[-1].shutdown(socket.SHUT_RDWR)
-            friend.until(lambda: friend.screen.bells == 6)
+            friend.until(lambda: friend.screen.bells >= rung + 3)
             friend.hear("Your move")
             friend.press("up", "f1")
             host.see("Move 1...")
