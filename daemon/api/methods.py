@@ -270,9 +270,10 @@ class SendMail(Method, frozen=True, tag="mail.send"):
 
 
 class ListMail(Method, frozen=True, tag="mail.list"):
-    """List home's letters, the newest first. They then count as read."""
+    """List home's letters, the newest first. Those listed then count as read."""
 
     limit: Limit = 1000
+    offset: Count = 0
 
 
 class ClearMail(Method, frozen=True, tag="mail.clear"):

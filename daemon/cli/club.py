@@ -79,11 +79,12 @@ def ignore(name: str, undo: bool) -> Method:
 @click.argument("name", required=False)
 @click.argument("text", nargs=-1)
 @click.option("--limit", type=click.IntRange(1, 1000), default=1000, help="Only the newest N.")
+@click.option("--offset", type=click.IntRange(0, 10**9), default=0, help="Skip the newest N.")
 @click.option("--clear", is_flag=True, help="Delete the letters that you have read.")
-def mail(name: str | None, text: tuple[str, ...], limit: int, clear: bool) -> Method:
+def mail(name: str | None, text: tuple[str, ...], limit: int, offset: int, clear: bool) -> Method:
     """Read your letters, the newest first, or leave one for NAME."""
     if name is None:
-        return methods.ClearMail() if clear else methods.ListMail(limit)
+        return methods.ClearMail() if clear else methods.ListMail(limit, offset)
     if clear or not text:
         raise BadInput("give a NAME and the letter's TEXT, or --clear, or neither")
     return methods.SendMail(name, " ".join(text))

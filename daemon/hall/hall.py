@@ -297,8 +297,8 @@ class Hall:
                 talk.ignore(presence, name, ignored=ignored)
             case methods.SendMail(name, text):
                 talk.send_letter(presence, *talk.addressed(name, text))
-            case methods.ListMail(limit):
-                return talk.letters(presence, limit)
+            case methods.ListMail(limit, offset):
+                return talk.letters(presence, limit, offset)
             case methods.ClearMail():
                 self.room.store.mail.remove_read(presence.id)
             case _:

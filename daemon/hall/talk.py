@@ -172,12 +172,12 @@ class Talk:
         if reader := self._room.here(recipient.id):
             reader.take_letter(letter)
 
-    def letters(self, presence: Presence, limit: int) -> list[schema.Letter]:
+    def letters(self, presence: Presence, limit: int, offset: int) -> list[schema.Letter]:
         mail = self._room.store.mail
-        letters = mail.letters(presence.id, limit)
+        letters = mail.letters(presence.id, limit, offset)
         if any(each.new for each in letters.values()):
-            oldest = min(letters)
-            self._room.attempt(("read", presence.id), lambda: mail.mark_read(presence.id, oldest))
+            read = presence.id, min(letters), max(letters)
+            self._room.attempt(("read", presence.id), lambda: mail.mark_read(*read))
         return list(letters.values())
 
 

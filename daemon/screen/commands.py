@@ -43,7 +43,7 @@ claim      win, if the other has left
 watch NAME, unwatch, watchers on/off
 tell NAME TEXT, shout TEXT
 ignore NAME, unignore NAME
-mail, mail all, mail clear
+mail, mail 2, mail clear
 scores     add GAME, today or all
 hint, level N  with the computer
 password   set or change yours"""
@@ -70,7 +70,6 @@ _ALONE: dict[str, Method | Local] = {
     "withdraw": methods.Withdraw(),
     "unwatch": methods.Watch(),
     "mail": methods.ListMail(LISTED),
-    "mail all": methods.ListMail(),
     "mail clear": methods.ClearMail(),
     "watchers on": methods.AllowWatchers(allowed=True),
     "watchers off": methods.AllowWatchers(allowed=False),
@@ -123,6 +122,8 @@ def command_for(
     words = rest.lower().split()
     if (alone := _ALONE.get(" ".join([word, *words]))) is not None:
         return alone
+    if word == "mail" and re.fullmatch("[1-9][0-9]{0,3}", rest):
+        return methods.ListMail(LISTED, LISTED * (int(rest) - 1))
     if word in _WITH_A_NAME and rest:
         return _WITH_A_NAME[word](rest.strip('"'))
     if word in _WITH_TEXT and rest:

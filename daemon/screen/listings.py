@@ -154,9 +154,10 @@ def _listed(method: methods.Method, result: Any, me: str) -> list[str]:
             return [*rows, "Type open N to turn to one."] if rows else ["You have no game on."]
         case methods.ListChallenges():
             return [f"- {challenge(each, me)}" for each in result] or ["No challenge is open."]
-        case methods.ListMail(limit):
-            more = ["For older letters, type mail all."] * (len(result) == limit)
-            return [*map(letter, result), *more] or ["You have no letters."]
+        case methods.ListMail(limit, offset):
+            more = [f"For older letters, type mail {offset // limit + 2}."] * (len(result) == limit)
+            none = f"You have no {'older ' * bool(offset)}letters."
+            return [*map(letter, result), *more] or [none]
         case methods.ListScores(game, today):
             title = (
                 f"{views.title(game) if game else 'All games'}, {'today' if today else 'all time'}:"

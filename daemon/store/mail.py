@@ -27,12 +27,12 @@ class MailStore:
             *(recipient, sender, letter.sender, letter.sent, letter.text),
         )
 
-    def letters(self, recipient: str, limit: int) -> dict[int, Letter]:
+    def letters(self, recipient: str, limit: int, offset: int = 0) -> dict[int, Letter]:
         """By their serials, the newest first."""
         rows = self._database.rows(
             "SELECT serial, sender_name, sent, text, new FROM letters WHERE recipient = ?"
-            " ORDER BY serial DESC LIMIT ?",
-            *(recipient, limit),
+            " ORDER BY serial DESC LIMIT ? OFFSET ?",
+            *(recipient, limit, offset),
         )
         return {row[0]: Letter(row[1], row[2], row[3], bool(row[4])) for row in rows}
 
@@ -48,9 +48,9 @@ class MailStore:
         [(held, new, own)] = self._database.rows(f"{query} WHERE recipient = ?", sender, recipient)
         return held, int(new), int(own)
 
-    def mark_read(self, recipient: str, oldest: int) -> None:
-        statement = "UPDATE letters SET new = 0 WHERE recipient = ? AND serial >= ? AND new"
-        self._database.run(statement, recipient, oldest)
+    def mark_read(self, recipient: str, oldest: int, newest: int) -> None:
+        statement = "UPDATE letters SET new = 0 WHERE recipient = ? AND serial BETWEEN ? AND ?"
+        self._database.run(statement, recipient, oldest, newest)
 
     def remove(self, serial: int) -> None:
         self._database.run("DELETE FROM letters WHERE serial = ?", serial)

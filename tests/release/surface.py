@@ -3,6 +3,7 @@
 It runs under old releases too, so it may use only what the first of them had.
 """
 
+import contextlib
 import inspect
 import sys
 from importlib import import_module
@@ -59,10 +60,12 @@ def members(path, value):
         yield from parameters(path, value)
     elif inspect.isclass(value) and value.__module__.startswith("teled"):
         names = {*dir(value), *getattr(value, "__annotations__", ())}
-        for name in names - set(dir(msgspec.Struct)) | {"__init__"}:
-            if not name.startswith("_") or name == "__init__":
+        for name in names - set(dir(msgspec.Struct)):
+            if not name.startswith("_"):
                 member = getattr(value, name, None)
                 yield from members(f"{path}.{name}", member if inspect.isfunction(member) else None)
+        with contextlib.suppress(ValueError):  # an exception or an enum may have no signature
+            yield from parameters(f"{path}.__init__", value)
 
 
 def python(documented):

@@ -19,7 +19,7 @@ from teled.games import catalog
 
 HOST = "127.0.0.1"
 TABLES = (("Attic", "Garage"), ("Cellar", "Porch"), ("Shed", "Loft"))
-LEVEL = 1.5
+LEVEL = 1.6
 MOVE_S = 1.5
 FAST_MOVE_S = 0.05
 

@@ -68,7 +68,10 @@ def test_a_hosted_game_survives_a_broken_connection_and_a_swap_of_roles(lab):
         assert host.exit_status() == 0
 
     address = f"127.0.0.1:{free_port()}"
-    with window(lab, "join", address) as friend, window(lab, "host", address, user="away") as host:
+    with (
+        window(lab, "host", address, user="away") as host,
+        window(lab, "join", address, code_on(host)) as friend,
+    ):
         friend.hear("Your move")
         friend.press("^W", "^W")
         host.hear("home offers a draw")

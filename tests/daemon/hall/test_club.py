@@ -194,3 +194,12 @@ def test_a_station_with_anothers_name_is_shown_with_a_suffix(world, club):
     for name in ("ann", "Hub", "Computer"):
         visit(namesake := world.add(name, modems=0, joins=True), hub)
         assert hub.do(methods.ListPresent())[-1].name == f"{name}#{namesake.id[:4]}"
+
+
+def test_only_the_letters_that_were_listed_count_as_read(club):
+    hub, ann, *_ = club
+    for text in "abc":
+        ann.do(SendMail("Hub", text))
+    assert [each.text for each in hub.do(methods.ListMail(1, 1))] == ["b"]
+    hub.do(methods.ClearMail())
+    assert letters(hub) == [("Ann", "c"), ("Ann", "a")]
