@@ -155,6 +155,8 @@ class _Judge:
             proofs += self._checked(mover, self.engine.win(self.board))
         elif may_be_lost and score <= -WORTH_PROVING:
             proofs += self._checked(Seat(1 - mover), self.engine.loss(self.board))
+            if proofs and followed and len(followed.line) >= len(proofs[0].line):
+                return followed  # no defence holds out longer than the one that was played
         return min(proofs, key=lambda proof: len(proof.line), default=None)
 
     def _checked(self, winner: Seat, line: Sequence[Any] | None) -> list[Forced]:

@@ -139,6 +139,12 @@ def test_the_move_that_lost_and_the_missed_win_are_marked():
     assert [ply.move for ply in plies] == [*moves.split(), None]
 
 
+def test_a_lost_position_has_no_better_move_if_none_holds_out_longer():
+    moves = "K10 A1 L10 A19 M10 T1 N10 T19 O10"
+    lost = analysed("pente", moves.split())[7]
+    assert (lost.best, lost.mark, lost.forced.line) == ("T19", None, ("T19", "O10"))
+
+
 def test_every_line_ends_in_its_win_and_an_analysis_can_be_resumed(real_games):
     moves = real_games[2]["moves"].split()
     plies = analysed("pente", moves)
