@@ -258,6 +258,8 @@ def _words(line: RecordedLine) -> str:
             words.append(f"#{value}")
         elif name in ("game", "status") and isinstance(value, dict):
             words += [f"{k}={show(value[k])}" for k in _EVENT_FIELDS if value.get(k) is not None]
+            if isinstance(last := value.get("last"), dict):
+                words.append(f"last={show(last.get('move'))}")
         elif value is not None:
             words.append(f"{name}={show(value)}")
     return " ".join(words)

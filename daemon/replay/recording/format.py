@@ -12,6 +12,7 @@ from msgspec import Struct, convert
 VERSION = 3
 FIRST_SEALED = 3  # in earlier versions the frames hold plain text
 SUFFIX = ".jsonl"
+NEWS = "guest.news"  # this method is called so often that it is noted only when there is some
 
 Side: TypeAlias = Literal["home", "away"]
 Fields: TypeAlias = dict[str, Any]
@@ -81,7 +82,7 @@ class State(Struct, frozen=True, omit_defaults=True):
     sent: str = ""
 
 
-class Asked(Struct, frozen=True, array_like=True, omit_defaults=True):
+class Asked(Struct, frozen=True, array_like=True):
     """A session called a method of a seat or of its seal. Bytes are in base 64."""
 
     method: str

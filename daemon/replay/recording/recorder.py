@@ -27,7 +27,7 @@ from teled.daemon.replay.recording.encoder import (
     note_event,
     note_input,
 )
-from teled.daemon.replay.recording.format import ENDINGS, OTHER, Asked, Side, State, spell
+from teled.daemon.replay.recording.format import ENDINGS, NEWS, OTHER, Asked, Side, State, spell
 from teled.daemon.replay.recording.writer import Folder
 from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.peer.session import WireStart
@@ -37,6 +37,8 @@ from teled.daemon.table.view import changes, view
 from teled.wire.link import Link
 
 MAX_UNWRITTEN = 8 << 20  # bytes of a line's steps that may yet prove to be private, or no call
+
+_PUBLIC = ("info", "warning", "call")  # kinds of line
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +69,7 @@ class Recorder:
 class _Line(NamedTuple):
     text: bytes
     is_public: bool  # it is written even for a private step
-    output: io.Output | None = None
+    call: str | None  # began or ended
 
 
 class _Noting:
@@ -120,8 +122,7 @@ class ConnectionRecorder:
 
     def wrap(self, context: Context) -> Context:
         def emit(output: io.Output) -> None:
-            is_public = isinstance(output, io.Log | io.CallBegan | io.CallEnded)
-            self._note(*self._outputs.note(output), is_public=is_public, output=output)
+            self._note(*self._outputs.note(output))
             if isinstance(output, io.CallEnded):
                 self._forget_call()
             context.emit(output)
@@ -150,12 +151,14 @@ class ConnectionRecorder:
 
     # Noting
 
-    def _note(
-        self, kind: str, value: object, *, is_public: bool = False, output: io.Output | None = None
-    ) -> None:
-        if is_public or not self._is_private:
-            text = json.encode({"t": self._now, kind: value}) + b"\n"
-            self._step.append(_Line(text, is_public, output))
+    def _line(self, kind: str, value: Any) -> _Line:
+        is_public = kind in _PUBLIC or (kind == "event" and "game" in value)
+        text = json.encode({"t": self._now, kind: value}) + b"\n"
+        return _Line(text, is_public, value if kind == "call" else None)
+
+    def _note(self, kind: str, value: object) -> None:
+        if (line := self._line(kind, value)).is_public or not self._is_private:
+            self._step.append(line)
 
     def _note_state(self, saved: SavedCall, start: object) -> None:
         if not self._is_in_call:
@@ -175,16 +178,16 @@ class ConnectionRecorder:
     ) -> None:
         if (presence := self._connection.presence) and presence.id != self._caller:
             self._set_caller(presence.id)
-        if self._is_private:
+        if self._is_private or (method == NEWS and not (result or error)):
             return
         asked = Asked(method, as_json(arguments), self._results.shorten_all(as_json(result)), error)
-        self._note("seat", asked)
+        self._note("seat", [method, asked.arguments, asked.result, error][: 4 if error else 3])
         match method, asked.plain_text():
             case "seal.encrypt", ("out", "chat", data):
                 self._note_chat("home", data)
             case "peer.read_chat", _:
                 self._note_chat("away", arguments[0])
-            case "guest.news", _:
+            case _ if method == NEWS:
                 for event in result or ():
                     if isinstance(event, schema.ChatText | schema.ChatCleared):
                         self._note("event", note_event(event) | {"side": OTHER[event.side]})
@@ -203,13 +206,13 @@ class ConnectionRecorder:
         for kind in changes(before, after):
             game = self._games.shorten(as_json(view(after, home, room.now)))
             is_new = kind is schema.GameResumed and "id" in game and not state.turns
-            event = {"type": (schema.GameStarted if is_new else kind).__struct_config__.tag}
-            fields: dict[str, Any] = event | {"game": game}
+            tag = (schema.GameStarted if is_new else kind).__struct_config__.tag
+            fields: dict[str, Any] = {"type": tag, "game": game}
             if game.get("result") and (ends := [f for f in state.facts if f.kind in ENDINGS]):
                 seat = ends[-1].seat
                 side = None if seat is None else "home" if seat == (home or 0) else "away"
                 fields["fact"] = ends[-1].kind, side
-            self._note("event", fields, is_public=True)
+            self._note("event", fields)
         if not self._is_in_step:
             self._end_step(is_private=False, may_write=not self._unwritten)
 
@@ -217,22 +220,19 @@ class ConnectionRecorder:
 
     def _end_step(self, *, is_private: bool, may_write: bool) -> None:
         step, self._step, self._is_in_step = self._step, [], False
-        if (is_private and not self._is_private) or self._unwritten_size > MAX_UNWRITTEN:
-            # Before a call, the earlier steps were its lead-in. In one, they held unread keys.
-            is_lead_in = (
-                is_private and not self._is_in_call and self._unwritten_size < MAX_UNWRITTEN
-            )
-            self._unwritten = [each for each in self._unwritten if each.is_public or is_lead_in]
-            self._unwritten_size = 0
-            self._note("private", None)
-            step, self._step = [*self._step, *(each for each in step if each.is_public)], []
+        is_full = self._unwritten_size > MAX_UNWRITTEN
+        if is_full or (is_private and not self._is_private):
+            if self._is_in_call or is_full:  # the steps that were held back had unread keys
+                self._unwritten = [e for e in self._unwritten if e.is_public and self._is_in_call]
+                self._unwritten_size = 0
+            step = [self._line("private", None), *(each for each in step if each.is_public)]
             self._is_private, self._has_state = True, False
         for line in step:
             self._unwritten.append(line)
             self._unwritten_size += len(line.text)
-            if isinstance(line.output, io.CallBegan):
+            if line.call == "began":
                 self._write(is_first=True)
-            elif isinstance(line.output, io.CallEnded):
+            elif line.call == "ended":
                 self._write()
                 self._end_call()
         if self._is_in_call and (may_write or self._is_private):

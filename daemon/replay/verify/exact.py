@@ -22,7 +22,7 @@ from teled.daemon.replay.recording.encoder import (
     as_json,
     read_input,
 )
-from teled.daemon.replay.recording.format import Header, spell, unspell
+from teled.daemon.replay.recording.format import NEWS, Header, spell, unspell
 from teled.daemon.replay.recording.reader import RecordedLine, RecordingError
 from teled.daemon.replay.verify.findings import Mismatch, show
 from teled.daemon.seats.guest.context import Context
@@ -60,6 +60,7 @@ class _Rerun:
     def __init__(self, settings: LineSettings, lines: Iterator[RecordedLine]) -> None:
         self._settings = settings
         self._lines = (line for line in lines if not _is_the_halls(line))
+        self._ahead: RecordedLine | None = None  # the next line, if it has been read
         seats: Any = {name: _Answering(name, self._answer) for name in ("peer", "guest", "seal")}
         self._context = Context(settings, self._emit, **seats)
         self._unsent: tuple[bytes, RecordedLine] | None = None  # the rest of an `out` line
@@ -68,7 +69,7 @@ class _Rerun:
     def run(self) -> None:
         call: Call | None = None  # while the file has every step
         state: RecordedLine | None = None  # until the input that follows it
-        for line in self._lines:
+        while line := self._next():
             if line.kind in ("state", "private"):
                 call, state = None, line if line.kind == "state" else None
             elif line.kind in INPUTS and (call or state):
@@ -87,7 +88,6 @@ class _Rerun:
             raise
         except Exception as error:  # this may be the very fault that the file was kept for
             raise Mismatch("that the line takes this input", repr(error), line) from error
-        self._require_all_sent()
         return call
 
     def _restore(self, state: RecordedLine, now: float) -> Call:
@@ -100,15 +100,12 @@ class _Rerun:
         return call
 
     def _next(self) -> RecordedLine:
-        self._require_all_sent()
-        for line in self._lines:
-            return line
-        raise _Over
-
-    def _require_all_sent(self) -> None:
         if self._unsent:
-            data, line = self._unsent
-            raise Mismatch(f"out {show(spell(data))}", "nothing", line)
+            raise Mismatch(f"out {show(spell(self._unsent[0]))}", "nothing", self._unsent[1])
+        line, self._ahead = self._ahead or next(self._lines, None), None
+        if line is None:
+            raise _Over
+        return line
 
     def _emit(self, output: io.Output) -> None:
         if isinstance(output, io.Write):
@@ -135,9 +132,12 @@ class _Rerun:
             self._unsent = (expected, line) if expected else None
 
     def _answer(self, seat: str, method: str, /, *args: Any, **named: Any) -> Any:
-        line = self._next()
+        line, name = self._next(), f"{seat}.{method}"
+        if name == NEWS and not (line.kind == "seat" and line.value.method == NEWS):
+            self._ahead = line
+            return []
         recorded = line.raw[:2] if line.kind == "seat" else line.raw
-        _compare(line, recorded, "seat", as_json([f"{seat}.{method}", [*args, *named.values()]]))
+        _compare(line, recorded, "seat", as_json([name, [*args, *named.values()]]))
         if line.value.error:
             raise ApiError(*line.value.error)
         kind: Any = methods.RESULTS[type(args[0])] if method == "do" else _result_type(seat, method)

@@ -16,6 +16,7 @@ from teled.daemon.replay.recording import older_messages
 from teled.daemon.replay.recording.format import (
     ENDINGS,
     FIRST_SEALED,
+    NEWS,
     OTHER,
     Asked,
     RecordedEvent,
@@ -87,7 +88,7 @@ class CallCheck:
             case "peer.outgoing", _:
                 data = convert(asked.result, _Outgoing).chat
                 self._unreported["home"] += self._decoders["home"].decode(data)
-            case "guest.news", _:  # in which the guest is home
+            case method, _ if method == NEWS:  # in which the guest is home
                 for news in convert(asked.result or [], list[_News]):
                     if news.type in _CHAT_EVENTS:
                         self._unreported[OTHER[news.side]] += _chat_of(news)

@@ -5,14 +5,20 @@ from pathlib import Path
 
 RECORDINGS = Path(__file__).parents[2] / "recordings"
 CURRENT = RECORDINGS / "current"
+RELEASED = RECORDINGS / "released"
+
+
+def find(name):
+    """Such as "cable", or "0.1.0/cable"."""
+    return (RELEASED if "/" in name else CURRENT) / f"{name}.jsonl"
 
 
 class Copy:
     """A recording as a list of objects, in which `lines[n - 1]` is line n."""
 
     def __init__(self, source):
-        path = CURRENT / f"{source}.jsonl" if isinstance(source, str) else source
-        self.lines = [json.loads(line) for line in path.read_bytes().splitlines()]
+        self.path = find(source) if isinstance(source, str) else source
+        self.lines = [json.loads(line) for line in self.path.read_bytes().splitlines()]
 
     def all(self, kind, condition=lambda value: True):
         """The number and the value of each such line."""
@@ -24,6 +30,9 @@ class Copy:
 
     def commands(self, name):
         return self.all("command", lambda command: command["do"] == name)
+
+    def asked(self, method):
+        return self.all("seat", lambda asked: asked[0] == method)
 
     def moves(self, side=None):
         return self.events("game.moved", lambda e: side in (None, e["game"]["last"]["side"]))

@@ -1,10 +1,12 @@
 """Stations on virtual time that record their calls."""
 
+from base64 import b64encode
 from contextlib import ExitStack, closing, contextmanager
 from unittest import mock
 
 from teled.daemon.api import methods
 from teled.daemon.replay import files, report
+from teled.daemon.replay.recording.format import spell
 from teled.daemon.replay.recording.recorder import Recorder
 from teled.daemon.station.station import Station
 from teled.games import catalog
@@ -62,3 +64,10 @@ def long_call(folder, name, moves):
             moves -= play(place, name, player)
         home.do(methods.HangUp())
     return max((folder / "home").iterdir())
+
+
+def holds(path, data):
+    """Whether a file, or any in a folder, has these bytes in any form that a recording uses."""
+    aligned = (b64encode(data[skip:][: (len(data) - skip) // 3 * 3]) for skip in range(3))
+    forms = (data, data.hex().encode(), spell(data).encode(), *aligned)
+    return any(form in each.read_bytes() for each in files.find(path) for form in forms)

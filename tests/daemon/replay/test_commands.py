@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from importlib.metadata import version
 from xml.etree import ElementTree
 
 import pytest
@@ -13,8 +12,7 @@ from click.testing import CliRunner
 
 from teled.daemon.cli import replay as commands
 from teled.daemon.replay import files
-from teled.daemon.replay.recording import reader
-from tests.daemon.replay.copies import CURRENT, RECORDINGS, Copy
+from tests.daemon.replay.copies import CURRENT, RECORDINGS, RELEASED, Copy, find
 
 GOOD_PGN = '[Game "Pente"]\n\n1. K10 L10 2. K11 L11 *\n\n'
 BAD_PGN = '[Game "Pente"]\n\n1. K10 L10\n2. K11 K10 *\n\n'
@@ -29,7 +27,7 @@ def dump(*arguments):
 
 
 def rows(name):
-    *found, summary = map(json.loads, dump("--json", CURRENT / f"{name}.jsonl").stdout.splitlines())
+    *found, summary = map(json.loads, dump("--json", find(name)).stdout.splitlines())
     return found, summary
 
 
@@ -56,18 +54,17 @@ def mixed(folder):
 def test_the_recordings_are_replayed_in_both_modes_and_the_released_ones_in_one(pytestconfig):
     assert pytestconfig.getini("teled_recordings") == [RECORDINGS]
     assert pytestconfig.getini("teled_exact_recordings") == [CURRENT]
-    assert len(files.find(CURRENT)) >= 15
+    assert len(files.find(CURRENT)) >= 12
     assert files.find(RECORDINGS / "released" / "0.1.0")
 
 
 def test_the_current_recordings_are_all_fit_for_the_exact_replay():
-    headers = [reader.parse(path.read_bytes())[0] for path in files.find(CURRENT)]
-    made = {(header.release, header.inexact) for header in headers}
-    assert made == {(version("teled"), None)}, "run scripts/remake_recordings.py"
+    modes = {files.replay(path, exact=True).mode for path in files.find(CURRENT)}
+    assert modes == {"exact"}, "run scripts/remake_recordings.py"
 
 
 def test_a_file_that_replays():
-    path = CURRENT / "pente-resignation.jsonl"
+    path = CURRENT / "clock-and-offers.jsonl"
     result = replay("--exact", path)
     assert result.exit_code == 0
     assert result.output == f"ok         {path}: 1 game, 3 moves, 0 characters of chat (exact)\n"
@@ -126,7 +123,7 @@ def test_another_releases_file_gets_the_ordinary_replay(folder):
         ("missing.jsonl", None, "No such file"),
         ("text.jsonl", b"hello\n", "not a recording"),
         ("photo.png", b"\x89PNG\r\n\x00\xff", "a recording"),
-        ("later.jsonl", b'{"teled":"recording","version":3}\n', "a later teled made it"),
+        ("later.jsonl", b'{"teled":"recording","version":4}\n', "a later teled made it"),
     ],
 )
 def test_an_unreadable_file_exits_2_with_one_line(folder, command, name, data, why):
@@ -146,8 +143,8 @@ def test_a_folder_with_nothing_to_replay_does_not_pass(folder):
 
 
 def test_a_game_that_is_not_installed(folder):
-    copy = Copy("resumed-caller")
-    copy.all("saved")[0][1]["game"] = "go"
+    copy = Copy("cable")
+    copy.events("game.started")[0][1]["game"]["game"] = "go"
     result = replay(copy.save(folder))
     assert result.exit_code == 2
     assert "no game is called 'go'" in result.stderr
@@ -192,8 +189,32 @@ def test_a_long_replay_shows_progress(monkeypatch):
     assert json.loads(result.stdout)["outcome"] == "ok"
 
 
-def test_dump_shows_the_dialogue_frames_and_messages():
-    text = dump(CURRENT / "pente-resignation.jsonl").stdout
+def test_dump_shows_a_sealed_calls_frames_and_plain_messages():
+    wanted = (
+        r"out  text     ATDT5550002\n.*in   text     CONNECT 9600\n.*out  frame    HELLO version 2"
+        r'.*in   message  Greeting .*name="callee".*out  message  Start .*5\+3.*out  message  Fact K10'
+        r'.*in   message  Fact L10.*kind="offer".*draw.*Goodbye parting=hangup'
+        r".*no frame came in damaged\n$"
+    )
+    assert re.search(wanted, dump(find("clock-and-offers")).stdout, re.S)
+
+
+def test_dump_shows_a_guests_bytes_as_they_crossed():
+    for name in ("guest", "0.2.0/guest"):
+        typed = [r["text"] for r in rows(name)[0] if (r["way"], r["what"]) == ("in", "terminal")]
+        assert "say hello" in "".join(typed)
+
+
+def test_dump_names_every_message_of_every_release():
+    for path in files.find(RECORDINGS):
+        found, summary = rows(str(path.relative_to(RELEASED if RELEASED in path.parents else CURRENT).with_suffix("")))
+        named = [row["text"] for row in found if row["what"] == "message"]
+        assert all(re.match(r"[A-Z][A-Za-z]+( |$)", text) for text in named), path
+        assert bool(named) == (summary["in"]["frames"] > 0), path
+
+
+def test_dump_shows_an_earlier_releases_dialogue_frames_and_messages():
+    text = dump(find("0.2.0/pente-resignation")).stdout
     wanted = (
         r"out  text     ATDT5550002\n.*in   text     CONNECT 9600\n.*out  frame    HELLO version 1"
         r'.*in   message  Greeting name="callee".*out  message  Move K10 check=0x'
@@ -203,11 +224,12 @@ def test_dump_shows_the_dialogue_frames_and_messages():
     assert re.search(wanted, text, re.S)
 
 
-@pytest.mark.parametrize("name", ["resumed-callee", "laser-chess-king-captured"])
+@pytest.mark.parametrize("name", ["pente-captures", "laser-chess", "0.1.0/resumed-callee", "0.2.0/laser-chess-king-shot", "0.2.0/300-baud"])
 def test_dump_names_each_move(name):
-    shown = [row["text"] for row in rows(name)[0] if row["text"].startswith("Move ")]
+    found = (re.match(r"(?:Bare)?Move (\S+)|Fact (\S+) .*\"move\"", r["text"]) for r in rows(name)[0])
+    shown = [match[1] or match[2] for match in found if match]
     played = [event["game"]["last"]["move"] for _, event in Copy(name).moves()]
-    assert [text.removeprefix("Move ").split(" check=")[0] for text in shown] == played
+    assert shown == played
 
 
 def test_dump_counts_as_the_link_itself_did():

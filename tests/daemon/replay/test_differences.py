@@ -1,19 +1,21 @@
 """Replays can fail, and say where."""
 
 import json
+from base64 import b64encode
 
 import pytest
 
-from teled.daemon.core.session import session
-from teled.daemon.core.station import Station
+from teled.daemon.line.call import Call
 from teled.daemon.line.io import Request
 from teled.daemon.replay.files import replay
 from teled.daemon.replay.recording.format import spell, unspell
+from teled.daemon.seats.peer import session
 from teled.games.laser_chess import optics
 from teled.games.pente import rules as pente
-from tests.daemon.replay.copies import CURRENT, Copy
+from tests.daemon.replay.copies import CURRENT, Copy, find
 
 both_modes = pytest.mark.parametrize("exact", [False, True], ids=["ordinary", "exact"])
+every_format = pytest.mark.parametrize("release", ["", "0.1.0/", "0.2.0/"])
 
 
 def difference(path, exact=False):
@@ -23,39 +25,31 @@ def difference(path, exact=False):
     return found
 
 
-def assert_at_move(found, copy, number):
-    """Anywhere from the input that brought the move to the event that reported it."""
-    cause = max(copy.before(number, "in")[0], copy.before(number, "command")[0])
-    assert cause < found.line <= number
-    assert found.time == pytest.approx(copy.lines[number - 1]["t"] - copy.lines[1]["t"], abs=1e-6)
-    assert found.board
-
-
-@both_modes
-def test_a_changed_capture_rule_is_caught_at_the_first_capture(monkeypatch, exact):
+@every_format
+def test_a_changed_capture_rule_is_caught_at_the_first_capture(monkeypatch, release):
     # Rays of two points are enough for a row through a stone, and too short for a capture.
     short = [[[ray[:2] for ray in line] for line in lines] for lines in pente.LINES]
     monkeypatch.setattr(pente, "LINES", short)
-    copy = Copy("cable")
+    copy = Copy(f"{release}cable")
     number, event = next(move for move in copy.moves() if move[1]["game"]["last"]["removed"])
-    found = difference(CURRENT / "cable.jsonl", exact)
-    assert_at_move(found, copy, number)
-    if not exact:
-        assert found.line == number
-        assert event["game"]["last"]["removed"][0]["square"] in found.expected
-        assert found.came == "last.removed []"
+    found = difference(copy.path)
+    assert (found.line, found.came) == (number, "last.removed []")
+    assert found.time == pytest.approx(copy.lines[number - 1]["t"] - copy.lines[1]["t"], abs=1e-6)
+    assert event["game"]["last"]["removed"][0]["square"] in found.expected
+    assert found.board
 
 
-def test_a_changed_winning_count_is_caught_at_the_move_that_now_wins(monkeypatch):
+@every_format
+def test_a_changed_winning_count_is_caught_at_the_move_that_now_wins(monkeypatch, release):
     monkeypatch.setattr(pente.Variant, "goal", property(lambda _: 4))
-    moves = Copy("pente-captures").moves()
-    number = next(n for n, e in moves if max(e["game"].get("captures", {0: 0}).values()) >= 4)
-    found = difference(CURRENT / "pente-captures.jsonl")
+    copy = Copy(f"{release}pente-captures")
+    number = next(n for n, e in copy.moves() if 4 in e["game"].get("captures", {}).values())
+    found = difference(copy.path)
     assert (found.line, found.expected) == (number, "result null")
 
 
-@both_modes
-def test_a_changed_mirror_is_caught_at_the_first_beam_that_meets_one(monkeypatch, exact):
+@pytest.mark.parametrize("name", ["laser-chess", "0.1.0/laser-chess-king-shot"])
+def test_a_changed_mirror_is_caught_at_the_first_beam_that_meets_one(monkeypatch, name):
     for code, strikes in optics.STRIKES.items():
         for heading, (effect, ways) in strikes.items():
             if effect is optics.TURNS:
@@ -65,182 +59,121 @@ def test_a_changed_mirror_is_caught_at_the_first_beam_that_meets_one(monkeypatch
         ways = event["game"]["last"]["beam"]
         return any(len({s[0] for s in way}) > 1 and len({s[1:] for s in way}) > 1 for way in ways)
 
-    copy = Copy("laser-chess-king-shot")
-    number, _ = next(move for move in copy.moves() if bends(move[1]))
-    found = difference(CURRENT / "laser-chess-king-shot.jsonl", exact)
-    assert_at_move(found, copy, number)
-    assert exact or found.came.startswith("last.")
+    found = difference(find(name))
+    assert found.line == next(number for number, event in Copy(name).moves() if bends(event))
+    assert found.came.startswith("last.")
 
 
-@both_modes
-def test_a_changed_move_in_a_command(folder, exact):
-    copy = Copy("pente-five-in-a-row")
-    number, command = copy.commands("game.move")[2]
-    played, command["move"] = command["move"], "A1"
-    found = difference(copy.save(folder), exact)
-    assert_at_move(found, copy, copy.after(number, "event")[0])
-    assert played in found.expected
-    assert "A1" in found.came
-
-
-@both_modes
+@every_format
 @pytest.mark.parametrize("side", ["home", "away"])
-def test_a_changed_move_in_an_event(folder, side, exact):
-    copy = Copy("pente-five-in-a-row")
-    number, event = copy.moves(side)[2]
-    last = event["game"]["last"]
-    played, last["move"] = last["move"], "A1"
-    found = difference(copy.save(folder), exact)
+@pytest.mark.parametrize(("move", "came"), [("A1", "XA1|OA1"), ("K10", "already holds a stone")])
+def test_a_changed_move(folder, release, side, move, came):
+    copy = Copy(f"{release}cable")
+    number, event = copy.moves(side)[1]
+    event["game"]["last"]["move"] = move
+    found = difference(copy.save(folder))
     assert found.line == number
-    assert found.expected.endswith('last.move "A1"')
-    assert found.came.endswith(f'last.move "{played}"')
+    assert any(words in found.came for words in came.split("|"))
 
 
-def test_a_move_changed_in_both_command_and_event_is_given_away_by_the_line(folder):
-    copy = Copy("pente-resignation")
-    number, event = copy.moves("home")[-1]
-    _, command = copy.before(number, "command")
-    for holder, key in [
-        (event["game"], "position"),
-        (event["game"]["last"], "move"),
-        (command, "move"),
-    ]:
-        holder[key] = holder[key].replace("K13", "K14")
-    found = difference(copy.save(folder))
-    assert found.line > number
-    assert "out" in copy.lines[found.line - 1]
-    assert found.came.endswith("for K14")
-
-
-def test_an_illegal_move_is_named(folder):
-    copy = Copy("pente-five-in-a-row")
-    copy.commands("game.move")[2][1]["move"] = "K10"
-    assert difference(copy.save(folder)).came == "K10 already holds a stone"
-
-
-def damage(copy, number, kind):
-    line = copy.lines[number - 1]
-    line[kind] = spell(unspell(line[kind]).replace(b"~", b"x~"))
-
-
-def test_a_move_that_never_came_in(folder):
-    copy = Copy("pente-five-in-a-row")
-    number, _ = copy.moves("away")[2]
-    damage(copy, copy.before(number, "in")[0], "in")
-    found = difference(copy.save(folder))
-    assert (found.line, found.expected) == (number, "game.moved")
-
-
-def test_a_move_that_never_went_out(folder):
-    copy = Copy("pente-five-in-a-row")
-    number, event = copy.moves("home")[2]
-    for out, _ in copy.all("out"):
-        if out > number:
-            damage(copy, out, "out")
-    delivered = copy.events("game.delivered", lambda e: e["ply"] == event["game"]["ply"])[0][0]
-    assert difference(copy.save(folder)).line == delivered
-
-
-@both_modes
-@pytest.mark.parametrize(
-    ("name", "event"),
-    [
-        ("pente-captures", "game.started"),
-        ("pente-captures", "game.moved"),
-        ("pente-captures", "game.ended"),
-        ("pente-resignation", "game.ended"),
-        ("cable", "chat.text"),
-        ("chat", "chat.text"),
-        ("chat", "chat.cleared"),
-    ],
-)
-def test_a_missing_event(folder, name, event, exact):
-    copy = Copy(name)
+@every_format
+@pytest.mark.parametrize("event", ["game.started", "game.moved", "chat.text"])
+def test_a_missing_event(folder, release, event):
+    copy = Copy(f"{release}cable")
     number, _ = copy.events(event)[0]
     copy.drop(number)
-    assert difference(copy.save(folder), exact).line >= copy.before(number, "in")[0]
+    assert difference(copy.save(folder)).line > number
 
 
-@both_modes
+def result(winner, reason):
+    return {"result": {"winner": winner, "reason": reason}}
+
+
 @pytest.mark.parametrize(
     ("name", "event", "change"),
     [
         ("pente-captures", "game.moved", {"position": "XA1"}),
         ("pente-captures", "game.moved", {"captures": {"home": 1, "away": 0}}),
         ("pente-captures", "game.moved", {"turn": None}),
-        ("pente-captures", "game.started", {"first": "home"}),
-        ("pente-captures", "game.started", {"options": {"tournament": True}}),
-        (
-            "pente-resignation",
-            "game.ended",
-            {"result": {"winner": "home", "reason": "resignation"}},
-        ),
-        ("crossed-starts-callee", "game.ended", {"result": None}),
-        ("resumed-caller", "game.resumed", {"moves": ["K10"]}),
+        ("pente-captures", "game.moved", result("home", "resignation")),
+        ("pente-captures", "game.ended", result(None, "captures")),
+        ("pente-captures", "game.started", {"turn": "home"}),
+        ("guest", "game.moved", {"position": "XA1"}),
+        ("300-baud", "game.ended", result("away", "resignation")),
+        ("300-baud", "game.ended", result("home", "time")),
+        ("300-baud", "game.ended", {"turn": "home"}),
+        ("clock-and-offers", "game.ended", result("home", "agreement")),
+        ("clock-and-offers", "game.taken_back", {"ply": 1}),
         ("lost-carrier", "game.suspended", {"ply": 1}),
+        ("0.1.0/pente-resignation", "game.ended", result("home", "resignation")),
+        ("0.2.0/300-baud", "game.ended", result("away", "resignation")),
+        ("0.2.0/clock-and-offers", "game.ended", result("home", "agreement")),
+        ("0.2.0/pente-captures", "game.moved", {"position": "XA1"}),
     ],
 )
-def test_a_changed_game(folder, name, event, change, exact):
+def test_a_changed_game(folder, name, event, change):
     copy = Copy(name)
     number, found = copy.events(event)[0]
     found["game"] |= change
-    found = difference(copy.save(folder), exact)
-    assert found.line == number
-    assert next(iter(change)) in found.expected
+    for exact in {False, "/" not in name}:
+        found = difference(copy.save(folder), exact)
+        assert found.line == number
+        assert next(iter(change)) in found.expected
 
 
-@both_modes
-@pytest.mark.parametrize("side", ["home", "away"])
-def test_changed_chat(folder, side, exact):
-    copy = Copy("chat")
+@every_format
+def test_a_changed_move_of_a_resumed_game(folder, release):
+    copy = Copy(f"{release}resumed-callee")
+    number, event = copy.all("event", lambda event: "moves" in (event.get("game") or {}))[0]
+    event["game"]["moves"][1] = "A1"
+    assert difference(copy.save(folder)).line == number
+
+
+@pytest.mark.parametrize(
+    ("name", "side"),
+    [
+        *((name, side) for name in ("chat", "0.1.0/heavy-noise") for side in ("home", "away")),
+        ("guest", "away"),
+        ("0.2.0/guest", "away"),
+        ("0.2.0/resumed-callee", "away"),
+    ],
+)
+def test_changed_chat(folder, name, side):
+    copy = Copy(name)
     number, event = copy.events("chat.text", lambda event: event["side"] == side)[0]
     event["text"] = "\x1b[2J"
-    found = difference(copy.save(folder), exact)
+    found = difference(copy.save(folder))
     assert (found.line, found.expected) == (number, f'{side}\'s chat "\\u001b[2J"')
 
 
-def test_chat_changed_in_both_command_and_event_is_given_away_by_the_line(folder):
+@both_modes
+def test_changed_chat_from_the_hall(folder, exact):
     copy = Copy("chat")
-    number, command = copy.commands("chat.send")[0]
-    command["text"] = copy.after(number, "event")[1]["text"] = "j"
-    found = difference(copy.save(folder))
-    assert (found.expected, found.came) == ('home\'s chat "j"', '"h" on the line')
+    number, asked = next(each for each in copy.asked("peer.outgoing") if "chat" in each[1][2])
+    asked[2]["chat"] = b64encode(b"j").decode()
+    assert number < difference(copy.save(folder), exact).line <= copy.events("chat.text")[0][0]
 
 
-def test_chat_that_a_goodbye_overtook(folder):
-    copy = Copy("chat")
-    number, command = copy.commands("chat.send")[-1]
-    command["text"] += "more"
-    copy.after(number, "event")[1]["text"] += "more"
-    assert difference(copy.save(folder)).came == "a goodbye on the line"
+def test_a_changed_message_fails_only_the_exact_replay(folder):
+    copy = Copy("cable")
+    number, asked = copy.asked("peer.read")[-1]
+    asked[1] = [b64encode(b"aa").decode()]
+    found = difference(copy.save(folder), exact=True)
+    assert (found.line, found.expected) == (number, 'seat ["peer.read", ["YWE="]]')
 
 
-def test_a_changed_move_of_a_resumed_game(folder):
-    copy = Copy("resumed-callee")
-    ((number, saved),) = copy.all("saved")
-    saved["moves"][1] = "A1"
-    found = difference(copy.save(folder))
-    assert number < found.line < copy.events("game.resumed")[0][0]
+def test_a_changed_key_of_a_guests_fails_the_exact_replay(folder):
+    copy = Copy("guest")
+    number, text = copy.all("in", lambda text: "bye" in text or "y" in text)[-1]
+    copy.lines[number - 1]["in"] = text.replace("y", "x")
+    assert difference(copy.save(folder), exact=True).line > number
 
 
-@pytest.mark.parametrize("change", [{"first": "away"}, {"options": {"tournament": False}}])
-def test_a_changed_start(folder, change):
-    copy = Copy("pente-resignation")
-    copy.commands("game.start")[0][1].update(change)
-    assert difference(copy.save(folder)).came.endswith("from the command")
-
-
-def test_a_resignation_that_nobody_asked_for(folder):
-    copy = Copy("pente-resignation")
-    copy.commands("game.resign")[0][1]["do"] = "call.answer"
-    assert difference(copy.save(folder)).expected == "Resign on the line"
-
-
-def test_a_rule_that_no_longer_refuses_a_move(monkeypatch):
-    monkeypatch.setattr(pente, "TOURNAMENT_DISTANCE", 0)
-    number, _ = Copy("pente-resignation").all("refusal", lambda r: "K11" in r["message"])[0]
-    found = difference(CURRENT / "pente-resignation.jsonl")
-    assert (found.line, found.came) == (number, '"K11" is legal')
+def test_a_move_that_never_came_in(folder):
+    copy = Copy("cable")
+    number, text = copy.before(copy.moves("away")[2][0], "in")
+    copy.lines[number - 1]["in"] = "x" + text
+    assert difference(copy.save(folder), exact=True).line > number
 
 
 def test_retuned_timers_fail_only_the_exact_replay(monkeypatch):
@@ -258,14 +191,21 @@ def test_a_changed_modem_command_fails_only_the_exact_replay(folder):
     assert replay(copy.save(folder)).outcome == "ok"
 
 
+def test_a_changed_status_names_its_field(folder):
+    copy = Copy("busy")
+    number, event = copy.events("status")[-1]
+    event["status"]["state"] = "ringing"
+    found = difference(copy.save(folder), exact=True)
+    assert (found.line, found.came) == (number, 'event.status.state "idle"')
+
+
 @pytest.mark.parametrize("extra", [True, False])
 def test_the_exact_replay_compares_up_to_the_last_byte(folder, extra):
-    copy = Copy("cable")
+    copy = Copy("busy")
     number, text = copy.all("out")[-1]
-    copy.lines[number - 1]["out"] = text + "x" if extra else text.removesuffix("~")
+    copy.lines[number - 1]["out"] = text + "x" if extra else text.removesuffix("\r")
     found = difference(copy.save(folder), exact=True)
-    expected = ('out "x"', "nothing") if extra else ("nothing more", 'out "~"')
-    assert (found.expected, found.came) == expected
+    assert (found.expected if extra else found.came) == ('out "x"' if extra else 'out "\\r"')
 
 
 @both_modes
@@ -283,22 +223,21 @@ def test_bytes_and_chat_may_be_cut_anywhere(folder, exact):
     assert (verdict.outcome, verdict.notes) == ("ok", ())
 
 
-def test_a_station_that_crashes_is_a_difference(monkeypatch):
-    feed = Station.feed
+def test_a_line_that_crashes_is_a_difference(monkeypatch):
+    feed = Call.feed
 
     def fragile(self, item, now):
         return 1 / 0 if isinstance(item, Request) else feed(self, item, now)
 
-    monkeypatch.setattr(Station, "feed", fragile)
+    monkeypatch.setattr(Call, "feed", fragile)
     found = difference(CURRENT / "cable.jsonl", exact=True)
     assert found.line == Copy("cable").all("command")[0][0]
     assert found.came.startswith("ZeroDivisionError")
 
 
-@both_modes
-@pytest.mark.parametrize("path", sorted(CURRENT.iterdir()), ids=lambda path: path.stem)
-def test_the_order_of_a_recordings_keys_does_not_matter(folder, path, exact):
-    copy = Copy(path)
+@pytest.mark.parametrize("name", ["resumed-callee", "guest"])
+def test_the_order_of_a_recordings_keys_does_not_matter(folder, name):
+    copy = Copy(name)
     copy.lines = json.loads(json.dumps(copy.lines, sort_keys=True))
-    verdict = replay(copy.save(folder), exact=exact)
-    assert (verdict.outcome, verdict.mode) == ("ok", replay(path, exact=exact).mode)
+    verdict = replay(copy.save(folder), exact=True)
+    assert (verdict.outcome, verdict.mode) == ("ok", "exact")

@@ -1,6 +1,7 @@
-"""What `teled dump` shows of frames in format 2."""
+"""What `teled dump` shows of mended and short frames."""
 
 import json
+import re
 
 from click.testing import CliRunner
 
@@ -47,5 +48,5 @@ def test_it_shows_a_short_frame_that_has_no_flag(tmp_path):
     found, summary = rows(recorded(tmp_path, 300, "k"))
     kind, text = found[found.index(("chat", '"k"')) - 1]
     assert kind == "frame"
-    assert text.endswith("(1 byte) short")
+    assert re.fullmatch(r"STREAM .* short", text)
     assert summary["in"]["damaged"] == 0

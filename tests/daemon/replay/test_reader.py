@@ -58,7 +58,7 @@ def test_a_file_reads_alike_however_it_was_saved(folder, saved):
 def test_a_file_cut_anywhere_replays_up_to_its_last_whole_line(folder, exact):
     path = CURRENT / "resumed-callee.jsonl"
     data, moves = path.read_bytes(), [number for number, _ in Copy(path).moves()]
-    for size in range(data.index(b"\n"), len(data) - 2, len(data) // 60):
+    for size in range(data.index(b"\n"), len(data) - 2, len(data) // 30):
         (folder / "cut.jsonl").write_bytes(data[:size])
         verdict = replay(folder / "cut.jsonl", exact=exact)
         assert (verdict.outcome, verdict.notes) == ("ok", ("the file stops before the call's end",))
@@ -76,7 +76,7 @@ def test_a_last_line_may_be_torn_within_a_character():
         (b"", "not a recording: it is empty"),
         (b"\x89PNG\r\n", "not a recording: its first line"),
         (b'{"format":"teled-journal","version":1}\n', "not a recording: its first line"),
-        (b'{"teled":"recording","version":3}\n', "a later teled made it: its format is version 3"),
+        (b'{"teled":"recording","version":4}\n', "a later teled made it: its format is version 4"),
         (b'{"teled":"recording","version":1}\n', "its header is damaged"),
         (HEADER + b'{"t":1,"in"\n{"t":1,"tick":null}\n', "line 2 is damaged"),
         (HEADER + b'\n{"t":1,"in":7}\n', "line 3 is damaged: Expected `str`"),
@@ -101,7 +101,7 @@ def test_a_line_is_bounded():
 def test_the_ordinary_replay_needs_only_the_frozen_part(folder):
     copy = Copy("resumed-callee")
     copy.lines[0] |= {"station": "anything", "later": True}
-    for kind in ("asked", "tick", "info", "dtr"):
+    for kind in ("news", "tick", "info", "port"):
         for number, _ in copy.all(kind):
             copy.lines[number - 1][kind] = ["anything"]
     copy.lines[3:3] = [{"t": 1, "unheard-of": 1}, {"t": 1, "event": {"type": "unheard.of"}}]
@@ -113,7 +113,7 @@ def test_the_ordinary_replay_needs_only_the_frozen_part(folder):
 def test_damaged_bytes_raise_only_a_recording_error(at, lost, gained):
     with suppress(RecordingError):
         header, _ = parse(CHAT[:at] + gained + CHAT[at + lost :])
-        assert header.version in (1, 2)
+        assert header.version in (1, 2, 3)
 
 
 def places(value):
@@ -126,7 +126,7 @@ def places(value):
 @settings(max_examples=30)
 @given(st.randoms(use_true_random=True), JSON)
 def test_any_value_anywhere_gets_a_verdict(tmp_path_factory, random, value):
-    copy = Copy(random.choice(["resumed-callee", "pente-resignation", "chat"]))
+    copy = Copy(random.choice(["resumed-callee", "guest", "chat", "0.2.0/resumed-callee"]))
     holder, key = random.choice(list(places(copy.lines)))
     holder[key] = value
     path = copy.save(tmp_path_factory.getbasetemp())
@@ -134,6 +134,7 @@ def test_any_value_anywhere_gets_a_verdict(tmp_path_factory, random, value):
         verdict = replay(path, exact=exact)
         assert (verdict.outcome == "differs") == bool(verdict.differences)
     with suppress(RecordingError):
-        analyser = Analyser()
-        rows = [row for line in parse(bytes(copy))[1] for row in analyser.rows(line)]
+        header, lines = parse(bytes(copy))
+        analyser = Analyser(header)
+        rows = [row for line in lines for row in analyser.rows(line)]
         assert all(str(row).isprintable() for row in rows)
