@@ -16,6 +16,7 @@ from construct import (
     Int16ub,
     Int32ub,
     Int64sb,
+    Mapping,
     Optional,
     PascalString,
     Prefixed,
@@ -44,7 +45,7 @@ _START = {
     "options": PrefixedArray(Int8ub, _OPTION),
     "position": _TEXT,
 }
-_OFFER = {"game": _ID, "kind": Enum(Int8ub, draw=0, takeback=1), "ply": Int32ub}
+_OFFER = {"game": _ID, "kind": Mapping(Int8ub, {"draw": 0, "takeback": 1}), "ply": Int32ub}
 _MOVE = {"check": Int16ub, "move": GreedyBytes}
 _STANDING = {"game": _BYTES, "ply": Int32ub, "check": Int32ub, "proposal": _BYTES}
 _SHORT_MOVE = BitStruct(BitsInteger(2), "check" / BitsInteger(4), "letters" / BitsInteger(5)[2])

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from teled.daemon.cli import replay as commands
 from teled.daemon.replay import files
-from tests.daemon.replay.copies import CURRENT, RECORDINGS, RELEASED, Copy, find
+from tests.daemon.replay.copies import CURRENT, RECORDINGS, Copy, find
 
 GOOD_PGN = '[Game "Pente"]\n\n1. K10 L10 2. K11 L11 *\n\n'
 BAD_PGN = '[Game "Pente"]\n\n1. K10 L10\n2. K11 K10 *\n\n'
@@ -27,14 +27,14 @@ def dump(*arguments):
 
 
 def rows(name):
-    *found, summary = map(json.loads, dump("--json", find(name)).stdout.splitlines())
+    *found, summary = map(json.loads, dump("--json", Copy(name).path).stdout.splitlines())
     return found, summary
 
 
 def changed(folder):
     copy = Copy("cable")
     number, event = copy.moves("away")[0]
-    event["game"]["last"]["move"] = "A1"
+    event["game"]["position"] = "XA1"
     return copy.save(folder, "changed.jsonl"), number
 
 
@@ -75,7 +75,7 @@ def test_a_difference_shows_the_line_the_time_both_sides_and_the_board(folder):
     result = replay(path)
     assert result.exit_code == 1
     assert re.search(rf"^{path}:{number}: \d+\.\d{{3}} s into the call$", result.stdout, re.M)
-    assert re.search(r'expected  last.move "A1"\n  came      last.move "\w+"\n', result.stdout)
+    assert re.search(r'expected  position "XA1"\n  came      position "[\w ]+"\n', result.stdout)
     assert "(O)" in result.stdout
 
 
@@ -92,13 +92,13 @@ def test_a_folder_gives_a_line_a_file_a_summary_and_junit(mixed):
     (suite,) = ElementTree.parse(mixed / "reports" / "replay.xml").getroot()
     assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert [[child.tag for child in case] for case in suite] == [["failure"], ["error"], []]
-    assert 'expected last.move "A1"' in suite[0][0].get("message")
+    assert 'expected position "XA1"' in suite[0][0].get("message")
 
 
 def test_json(mixed):
     verdicts = list(map(json.loads, replay("--json", mixed).stdout.splitlines()))
     assert [verdict["outcome"] for verdict in verdicts] == ["differs", "unreadable", "ok"]
-    assert verdicts[0]["differences"][0]["expected"] == 'last.move "A1"'
+    assert verdicts[0]["differences"][0]["expected"] == 'position "XA1"'
 
 
 def test_junit_never_takes_the_place_of_a_recording(mixed):
@@ -192,7 +192,8 @@ def test_a_long_replay_shows_progress(monkeypatch):
 def test_dump_shows_a_sealed_calls_frames_and_plain_messages():
     wanted = (
         r"out  text     ATDT5550002\n.*in   text     CONNECT 9600\n.*out  frame    HELLO version 2"
-        r'.*in   message  Greeting .*name="callee".*out  message  Start .*5\+3.*out  message  Fact K10'
+        r'.*in   message  Greeting .*name="callee".*out  message  Start .*5\+3'
+        r".*out  message  Fact K10"
         r'.*in   message  Fact L10.*kind="offer".*draw.*Goodbye parting=hangup'
         r".*no frame came in damaged\n$"
     )
@@ -207,7 +208,7 @@ def test_dump_shows_a_guests_bytes_as_they_crossed():
 
 def test_dump_names_every_message_of_every_release():
     for path in files.find(RECORDINGS):
-        found, summary = rows(str(path.relative_to(RELEASED if RELEASED in path.parents else CURRENT).with_suffix("")))
+        found, summary = rows(path)
         named = [row["text"] for row in found if row["what"] == "message"]
         assert all(re.match(r"[A-Z][A-Za-z]+( |$)", text) for text in named), path
         assert bool(named) == (summary["in"]["frames"] > 0), path
@@ -224,9 +225,21 @@ def test_dump_shows_an_earlier_releases_dialogue_frames_and_messages():
     assert re.search(wanted, text, re.S)
 
 
-@pytest.mark.parametrize("name", ["pente-captures", "laser-chess", "0.1.0/resumed-callee", "0.2.0/laser-chess-king-shot", "0.2.0/300-baud"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "pente-captures",
+        "laser-chess",
+        "0.1.0/resumed-callee",
+        "0.2.0/laser-chess-king-shot",
+        "0.2.0/300-baud",
+    ],
+)
 def test_dump_names_each_move(name):
-    found = (re.match(r"(?:Bare)?Move (\S+)|Fact (\S+) .*\"move\"", r["text"]) for r in rows(name)[0])
+    found = (
+        re.match(r'(?:Bare)?Move (.+?)(?: check=|$)|Fact (.+?) \w+=.*(?<=")move"', r["text"])
+        for r in rows(name)[0]
+    )
     shown = [match[1] or match[2] for match in found if match]
     played = [event["game"]["last"]["move"] for _, event in Copy(name).moves()]
     assert shown == played
@@ -276,7 +289,7 @@ def test_the_plugin_makes_a_test_of_each_file_in_another_project(folder, mixed):
         ("calls/older/old.jsonl::replay", "PASSED"),
         ("calls/older/old.jsonl::exact", "SKIPPED"),
     ]
-    assert 'expected  last.move "A1"' in result.stdout
+    assert 'expected  position "XA1"' in result.stdout
 
 
 @pytest.mark.parametrize(

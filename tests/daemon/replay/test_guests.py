@@ -62,7 +62,8 @@ def test_the_length_of_a_password_leaves_no_trace(tapes, medium):
 @every_medium
 def test_a_passing_guests_code_is_not_recorded(tapes, medium):
     home, guest = called(medium=medium)
-    (code,) = re.findall(r"code\W+(?:is\W+)?([\w-]{6,})", guest.sign_in())
+    guest.sign_in()
+    code = re.search(r"code(?::|\s+is)\s+([^.]{6,})\.", guest.text)[1]
     guest.command("play")
     hang_up(home)
     assert not holds(tapes, code.encode())
@@ -71,7 +72,7 @@ def test_a_passing_guests_code_is_not_recorded(tapes, medium):
 
 @every_medium
 def test_a_password_that_is_typed_ahead_is_not_recorded(tapes, medium):
-    home, guest = called(medium=medium, station={"secret": SECRET.encode()})
+    _, guest = called(medium=medium, station={"secret": SECRET.encode()})
     guest.command(f"\r{SECRET}\rGuest\r{PASSWORD}\r{PASSWORD}\rplay\rk10\rbye")
     guest.world.run(10)
     assert is_clean(tapes)
@@ -125,7 +126,7 @@ def test_a_call_that_ends_at_a_password_prompt(tapes, has_dcd, later):
 
 @every_medium
 def test_what_a_refused_caller_typed_is_not_recorded(tapes, medium):
-    home, guest = called(medium=medium, station={"secret": b"other"})
+    _, guest = called(medium=medium, station={"secret": b"other"})
     guest.command(f"\r{SECRET}\r{SECRET}\r{SECRET}\r{PASSWORD}")
     guest.line(PASSWORD)
     guest.world.run(10)

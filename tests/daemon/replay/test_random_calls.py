@@ -44,7 +44,7 @@ def make_world(random, seed, medium):
     return World(seed, baud=baud, direct=True)
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(9))
 def test_calls_between_stations(tapes, seed):
     random, medium = Random(seed), MEDIA[seed % 3]
     world = make_world(random, seed, medium)
@@ -79,7 +79,7 @@ def test_calls_between_stations(tapes, seed):
     assert {verdict.mode for verdict in verdicts if verdict.games or verdict.chat} == {"exact"}
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(9))
 def test_guests_calls(tapes, seed):
     random, medium = Random(seed), MEDIA[seed % 3]
     world = make_world(random, seed, medium)

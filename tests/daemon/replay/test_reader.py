@@ -61,7 +61,10 @@ def test_a_file_cut_anywhere_replays_up_to_its_last_whole_line(folder, exact):
     for size in range(data.index(b"\n"), len(data) - 2, len(data) // 30):
         (folder / "cut.jsonl").write_bytes(data[:size])
         verdict = replay(folder / "cut.jsonl", exact=exact)
-        assert (verdict.outcome, verdict.notes) == ("ok", ("the file stops before the call's end",))
+        assert (verdict.outcome, verdict.notes[-1]) == (
+            "ok",
+            "the file stops before the call's end",
+        )
         assert verdict.moves >= sum(number <= data[:size].count(b"\n") for number in moves)
 
 

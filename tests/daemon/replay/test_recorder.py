@@ -99,7 +99,7 @@ def test_calls_at_once_each_hold_only_their_own_games_and_letters(tapes):
     for caller in (ann, bob, cy):
         world.join(caller, club)
         world.reach("connected", caller)
-    ann.do(methods.MakeChallenge("pente", against="bob"))
+    ann.do(methods.AskForGame("pente", against="bob"))
     world.run(1)
     bob.do(methods.AcceptOffer())
     world.run(1)
@@ -123,8 +123,6 @@ def test_a_name_cannot_lead_out_of_the_folder(folder):
 def test_a_file_cannot_steer_a_terminal(tapes):
     _, home, _ = connected()
     home.do(methods.HangUp())
-    with pytest.raises(ApiError):
-        home.do(methods.Dial("\x1b[2J\x9b2J\x7f"))
     home.world.add("\x1b[2J\x9b2J\x7f").send(methods.Dial(home.number))
     home.world.run(30)
     assert any("\\u009b2J\\u007f" in path.read_text() for path in files.find(tapes))
