@@ -17,7 +17,6 @@ from teled.daemon.hall import origins
 from teled.daemon.line.io import Received
 from teled.daemon.line.modem import Driver, IdleDriver, ModemSettings
 from teled.daemon.line.modem.families import FAMILIES
-from teled.daemon.replay import files
 from teled.daemon.store.older import files as older_files
 from teled.daemon.store.store import Store
 from teled.daemon.store.users import User
@@ -35,7 +34,7 @@ from teled.wire.link.reed_solomon import Faults
 from teled.wire.link.stuffing import FLAG, FULL
 from teled.wire.tap import Tap
 from tests.daemon.seats.guest import fuzzing
-from tests.fuzz import handshake, peer
+from tests.fuzz import handshake, peer, recordings
 
 CUT = b"\xfe\xfe"
 OURS, THEIRS = b"o" * 8, b"t" * 8
@@ -160,24 +159,11 @@ def pgn_file(data):
         list(pgn.referee(pgn.read_lines(io.BufferedReader(io.BytesIO(data)))))
 
 
-def recording(data):
-    with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
-        file.write(data)
-        file.flush()
-        for exact in (False, True):
-            assert files.replay(file.name, exact=exact).outcome in ("ok", "differs", "unreadable")
-
-
 def _journals():
     for path in JOURNALS:
         lines = path.read_bytes().splitlines()[1:]
         yield path.read_bytes()
         yield CUT.join(line[len('{"entry":') : line.rindex(b',"crc"')] for line in lines)
-
-
-def _recordings():
-    whole = (path.read_bytes() for path in sorted(TESTS.glob("recordings/current/*.jsonl")))
-    return [data[: data.rfind(b"\n", 0, 9000) + 1] for data in whole]
 
 
 CALLERS = [
@@ -225,5 +211,5 @@ TARGETS = {
     "guest": (fuzzing.guest_input, lambda: fuzzing.GUEST_INPUT),
     "pgn": (pgn_file, lambda: [PGN]),
     "journal": (journal, lambda: list(_journals())),
-    "recording": (recording, _recordings),
+    "recording": (recordings.recording, recordings.seeds),
 }

@@ -63,7 +63,7 @@ def test_the_length_of_a_password_leaves_no_trace(tapes, medium):
 def test_a_passing_guests_code_is_not_recorded(tapes, medium):
     home, guest = called(medium=medium)
     guest.sign_in()
-    code = re.search(r"code(?::|\s+is)\s+([^.]{6,})\.", guest.text)[1]
+    code = re.search(r"code(?::|\s+is)\s+([^.]+)\.", guest.text)[1]
     guest.command("play")
     hang_up(home)
     assert not holds(tapes, code.encode())
