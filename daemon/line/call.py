@@ -150,12 +150,6 @@ class Call:
         )
         return earliest(times)
 
-    @property
-    def engaged(self) -> bool:
-        """Somebody is really on the line, so another caller must not take their place."""
-        known = self.session is not None and self.session.peer is not None
-        return known or self.state is CallState.GREETING
-
     def status(self) -> schema.Status:
         settings, session = self._settings, self.session
         admitted = session if session and session.stage >= Stage.READY else None

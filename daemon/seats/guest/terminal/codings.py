@@ -15,7 +15,7 @@ _ALL = bytes(range(256))
 _SMALL, _CAPITALS = ascii_lowercase.encode(), ascii_uppercase.encode()
 _PRINTABLE = bytes(range(0x20, 0x7F))
 PETSCII_SMALL, PETSCII_CAPITALS = _CAPITALS, bytes(range(0xC1, 0xDB))
-PETSCII_ERASE, ATASCII_RETURN = 0x14, 0x9B
+PETSCII_ERASE = 0x14
 
 
 @dataclass(frozen=True, eq=False)
