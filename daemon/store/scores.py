@@ -16,10 +16,13 @@ DAY_S = 86_400
 
 _SUMS = "sum(points = 2) AS wins, sum(points = 1) AS draws, sum(points = 0) AS losses"
 _STANDINGS = (
-    "SELECT user, name, wins, draws, losses FROM scores JOIN users ON id = user"
-    " WHERE day = ?1 AND game = ?2"
+    "SELECT user, name, totals.wins, totals.draws, totals.losses,"
+    f" round(coalesce(ever.rating, {Rating().rating}), 1),"
+    f" round(coalesce(ever.deviation, {Rating().deviation}), 1)"
+    " FROM scores AS totals CROSS JOIN users ON id = totals.user CROSS JOIN scores AS ever"
+    f" USING (game, user) WHERE totals.day = ?1 AND ever.day = {ALL_TIME} AND game = ?2"
 )
-_Standing: TypeAlias = tuple[str, str, int, int, int]
+_Standing: TypeAlias = tuple[str, str, int, int, int, float, float]
 
 
 class ScoreStore:
@@ -85,22 +88,18 @@ class ScoreStore:
         """
         day = ALL_TIME if since is None else int(since // DAY_S)
         most = -1 if limit is None else min(limit + len(but), 1 << 62)
-        order = "ORDER BY wins DESC, draws DESC, losses, name LIMIT ?3"
+        order = "ORDER BY totals.wins DESC, totals.draws DESC, totals.losses, name LIMIT ?3"
         found = self._database.rows(f"{_STANDINGS} {order}", day, game, most)
         rows = [row for row in found if row[0] not in but][:limit]
-        scores = [self._score(game, row, place) for place, row in enumerate(rows, 1)]
+        scores = [Score(*row[1:7], place) for place, row in enumerate(rows, 1)]
         if user not in but and all(row[0] != user for row in rows):
             for row in self._database.rows(f"{_STANDINGS} AND user = ?3", day, game, user):
-                scores.append(self._score(game, row, self._ahead_of(day, game, row, but) + 1))
+                scores.append(Score(*row[1:7], self._ahead_of(day, game, row, but) + 1))
         return scores
-
-    def _score(self, game: str, row: _Standing, place: int) -> Score:
-        rating = self._rating(game, row[0])
-        return Score(*row[1:], round(rating.rating, 1), round(rating.deviation, 1), place)
 
     def _ahead_of(self, day: int, game: str, row: _Standing, but: Collection[str]) -> int:
         """Only those with the very same results are looked up by name."""
-        _, name, wins, draws, losses = row
+        _, name, wins, draws, losses = row[:5]
         return int(
             self._database.value(
                 "SELECT count(*) FROM scores INDEXED BY scores_by_place"
