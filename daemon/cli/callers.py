@@ -178,7 +178,7 @@ def _joined(lists: list[list[str]]) -> list[str]:
 
 
 def _spelt(who: str) -> str:
-    from teled.daemon.hall import origins
+    from teled.daemon.store import origins
 
     with suppress(ValueError):
         return origins.parse(who)

@@ -7,13 +7,13 @@ from hashlib import sha256
 
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.hall import codes, origins, passwords
+from teled.daemon.hall import codes, passwords
 from teled.daemon.hall.later import Later
 from teled.daemon.hall.limits import Guesses, RateLimit
 from teled.daemon.hall.play import abandonment
 from teled.daemon.hall.room import Job, Room
 from teled.daemon.hall.tables import Tables
-from teled.daemon.store import names
+from teled.daemon.store import names, origins
 from teled.daemon.store.mail import KeptChat
 from teled.daemon.store.users import User, UserKind
 from teled.games.text import clean_line

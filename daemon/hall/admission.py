@@ -1,9 +1,9 @@
 """Decides whether a caller may come in: blocks, floods of failed calls, and a full hall."""
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.hall import origins
 from teled.daemon.hall.limits import RateLimit
 from teled.daemon.hall.room import Room
+from teled.daemon.store import origins
 from teled.daemon.store.store import Store
 
 MAX_FAILED_CALLS = 100  # from one address or number in ten minutes

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.hall import origins
 from teled.daemon.hall.later import Later
 from teled.daemon.hall.limits import RateLimit
 from teled.daemon.hall.play import Play
@@ -14,6 +13,7 @@ from teled.daemon.hall.presence import Presence
 from teled.daemon.hall.room import COMPUTER, Room
 from teled.daemon.hall.seating import Seating
 from teled.daemon.hall.tables import Tables
+from teled.daemon.store import origins
 from teled.daemon.store.games import OpenChallenge
 from teled.daemon.store.users import User
 from teled.daemon.table import actions

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import Method
-from teled.daemon.hall import admission, origins
+from teled.daemon.hall import admission
 from teled.daemon.hall.accounts import Accounts
 from teled.daemon.hall.call_log import CallLog
 from teled.daemon.hall.challenges import Challenges
@@ -22,6 +22,7 @@ from teled.daemon.hall.seating import Seating
 from teled.daemon.hall.tables import Tables
 from teled.daemon.hall.talk import Talk
 from teled.daemon.hall.transcript import CLEAR
+from teled.daemon.store import origins
 from teled.daemon.store.scores import ALL_GAMES
 from teled.daemon.store.store import Store
 from teled.daemon.table.actions import as_api_errors

@@ -5,7 +5,6 @@ from functools import partial
 import trio
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.hall import origins
 from teled.daemon.line import io
 from teled.daemon.service import ssh
 from teled.daemon.service.ports import PortHeld, PortSettings, PortSupervisor
@@ -18,6 +17,7 @@ from teled.daemon.service.ports.tcp import TcpConnection
 from teled.daemon.service.ports.write_queue import WriteQueue
 from teled.daemon.service.runner import Runner
 from teled.daemon.station.connection import Connection
+from teled.daemon.store import origins
 
 IDLE_CONNECTION_S = 600.0  # a caller that stays connected outside any call is then closed
 SPARE_CONNECTIONS = 64  # with twice `max_callers`, the most that are open at once

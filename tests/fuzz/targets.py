@@ -13,10 +13,10 @@ from pathlib import Path
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.server import jsonrpc
 from teled.daemon.cli.emulate import options
-from teled.daemon.hall import origins
 from teled.daemon.line.io import Received
 from teled.daemon.line.modem import Driver, IdleDriver, ModemSettings
 from teled.daemon.line.modem.families import FAMILIES
+from teled.daemon.store import origins
 from teled.daemon.store.older import files as older_files
 from teled.daemon.store.store import Store
 from teled.daemon.store.users import User

@@ -9,7 +9,7 @@ from msgspec import Struct
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import LOOKING, Method
-from teled.daemon.hall import codes, origins
+from teled.daemon.hall import codes
 from teled.daemon.hall.accounts import TOO_MANY_GUESSES, require_own_password
 from teled.daemon.hall.hall import Hall
 from teled.daemon.hall.later import Later
@@ -20,6 +20,7 @@ from teled.daemon.line.settings import LineSettings
 from teled.daemon.seats.causes import cause_of
 from teled.daemon.seats.guest.presence import GuestPresence
 from teled.daemon.seats.secret import Secret
+from teled.daemon.store import origins
 from teled.daemon.store.users import User
 from teled.daemon.table.actions import as_api_errors, told_to_caller
 from teled.games import catalog

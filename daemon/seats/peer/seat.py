@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
-from teled.daemon.hall import admission, origins
+from teled.daemon.hall import admission
 from teled.daemon.hall.hall import Hall
 from teled.daemon.line import endings
 from teled.daemon.line.endings import Ending
@@ -20,6 +20,7 @@ from teled.daemon.seats.peer.channel import Channel
 from teled.daemon.seats.peer.chat import ChatStreams
 from teled.daemon.seats.peer.presence import PeerPresence
 from teled.daemon.seats.secret import Secret
+from teled.daemon.store import origins
 from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.users import User
 from teled.wire import messages

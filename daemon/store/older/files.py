@@ -13,6 +13,7 @@ from msgspec import Meta, MsgspecError, Struct, json
 from msgspec.structs import replace
 
 from teled.daemon.api.schema import PastCall, Peer
+from teled.daemon.store import origins
 from teled.daemon.store.older import journal
 from teled.daemon.store.older.games import table_of
 from teled.daemon.store.store import Store
@@ -25,6 +26,7 @@ SOLO_OPPONENT_FOLDER = "computer"
 MAX_BYTES = 16 << 20  # of a file
 
 _JOURNAL_NAME = re.compile(r"([0-9]{6,})-([0-9a-f]+)-([0-9a-f]+)\.jsonl")
+_CALLS_HEADER = re.compile(rb'\s*{\s*"format"')
 # A hash's own costs are obeyed, so they are bounded: under 100 MiB and 100 passes.
 _HASH = r"\A\$argon2id\$v=19\$m=\d{1,5},t=\d{1,2},p=1\$[A-Za-z0-9+/$]{1,80}\Z"
 _FAULTS = (OSError, ValueError, RecursionError, MsgspecError)
@@ -81,7 +83,7 @@ def copy_files(folder: Path, store: Store, owner: User) -> None:
             store.users.save(User(guest.id, "guest", guest.name, guest.hash))
     with _passing_over(path := folder / "blocked.json"):
         for entry in _decode(path, _BlockedFile).blocked:
-            store.users.set_blocked(entry, blocked=True)
+            store.users.set_blocked(origins.parse(entry), blocked=True)
     with _passing_over(path := folder / "level.json"):
         owner = replace(owner, level=_decode(path, _LevelFile).level)
     with _passing_over(path := folder / "calls.jsonl"):
@@ -115,8 +117,9 @@ def _copy_game(
 
 
 def _copy_calls(path: Path, store: Store) -> None:
-    lines = [each for each in enumerate(_contents(path).splitlines(), 1) if each[1].strip()]
-    for number, line in lines[1:]:  # after the header
+    for number, line in enumerate(_contents(path).splitlines(), 1):
+        if not line.strip() or _CALLS_HEADER.match(line):
+            continue
         with _passing_over(f"line {number} of {path}"):
             call = json.decode(line, type=PastCall)
             serial = store.calls.begin(call.started, call.peer, call.origin)

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teled.daemon.api import methods
-from teled.daemon.hall import admission, limits, origins
+from teled.daemon.hall import admission, limits
+from teled.daemon.store import origins
 from tests.daemon.steps import leave, reason, refused, visit
 
 STATION, OTHER = "ab" * 12, "cd" * 12

@@ -78,6 +78,12 @@ def test_untidy_files_read_like_clean_ones(folder, change, caplog):
     assert not caplog.records
 
 
+def test_a_block_list_that_was_edited_by_hand_still_blocks(folder):
+    (folder / "blocked.json").write_text('{"version": 1, "blocked": ["555-0002", "p"]}')
+    with holding(folder) as store:
+        assert store.users.blocked() == ["5550002", "P"]
+
+
 def test_a_journal_cut_anywhere_gives_its_whole_lines():
     for size in range(len(THREE_MOVES)):
         whole = THREE_MOVES[: size + 1].count(b"\n")
