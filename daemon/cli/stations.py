@@ -105,12 +105,16 @@ def all_stations(
 def one_station(
     socket: str | None, state_dir: Path | None, *, may_be_new: bool = False
 ) -> Iterator[FoundStation]:
-    """The one that is named, or the only one running, or the daemon's, or the only one."""
+    """The one that is named, or the only one running, or the daemon's, or the only one.
+
+    For what `may_be_new`, the daemon's store is made rather than solo's used.
+    """
     with all_stations(socket, state_dir, may_be_new=may_be_new) as found:
         usual = daemons_folder()
-        not_solo = [each for each in found if not each.folder or each.folder.name != SOLO_FOLDER]
-        running = [each for each in not_solo if each.client]
-        for choice in (running, [each for each in found if each.folder == usual], not_solo, found):
+        hosts = [e for e in found if e.is_named or not e.folder or e.folder.name != SOLO_FOLDER]
+        running = [each for each in hosts if each.client]
+        found = hosts or ([] if may_be_new else found)
+        for choice in (running, [each for each in found if each.folder == usual], found):
             if len(choice) == 1:
                 yield choice[0]
                 return
@@ -124,7 +128,7 @@ def sends_to_a_station(*examples: str) -> Callable[[MethodMaker], click.Command]
     """As `sends`, for a method that needs no daemon."""
 
     def send(method: methods.Method, as_json: bool, **places: Any) -> None:
-        with one_station(**places) as station:
+        with one_station(**places, may_be_new=isinstance(method, methods.SetWelcome)) as station:
             show_reply(method, msgspec.to_builtins(station.ask(method)), as_json)
 
     return lambda make: state_dir_option(sends(*examples, by=send)(make))

@@ -87,6 +87,6 @@ def _keep(path: Path) -> Path:
     names = (path.with_name(f"replaced-{number}.db") for number in count(1))
     kept = next(name for name in names if not name.exists())
     for old, new in zip(folders.database_files(path), folders.database_files(kept), strict=True):
-        if old.exists():
+        if old == path or (old.name.endswith("-wal") and old.exists() and old.stat().st_size):
             shutil.copy(old, new)
     return kept

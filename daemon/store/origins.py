@@ -12,6 +12,7 @@ NATIONAL_DIGITS = 10  # a number this long is the same one behind any country co
 IPV6_HOUSEHOLD = 64  # bits; one subscriber has all the addresses under such a prefix
 
 _STATION = re.compile("[0-9a-f]{24}")
+_IPV4 = re.compile(r"[0-9]{1,3}(\.[0-9]{1,3}){3}")
 _NUMBER = re.compile(r"\+?[() -]*(?:[0-9][() -]*){3,20}")
 
 
@@ -60,7 +61,8 @@ def dialled(address: str) -> str:
     """The one spelling of a number or a HOST:PORT, under which the station there is remembered."""
     text = address.strip().lower().removeprefix("socket://").partition("?")[0].rstrip("/")
     number = re.sub(r"^at.*?d[tp]?|[\s(),.+-]", "", text)
-    return number if number.isdecimal() else re.sub(r"^atd[tp]?\s*", "", text)
+    host = re.sub(r"^atd[tp]?\s*", "", text)
+    return number if number.isdecimal() and not _IPV4.fullmatch(host) else host
 
 
 def forget(store: Store, address: str) -> None:

@@ -90,11 +90,12 @@ class ScoreStore:
         most = -1 if limit is None else min(limit + len(but), 1 << 62)
         order = "ORDER BY totals.wins DESC, totals.draws DESC, totals.losses, name LIMIT ?3"
         found = self._database.rows(f"{_STANDINGS} {order}", day, game, most)
-        rows = [row for row in found if row[0] not in but][:limit]
-        scores = [Score(*row[1:7], place) for place, row in enumerate(rows, 1)]
+        rows: list[_Standing] = [row for row in found if row[0] not in but][:limit]
+        scores = [Score(*row[1:], place) for place, row in enumerate(rows, 1)]
         if user not in but and all(row[0] != user for row in rows):
-            for row in self._database.rows(f"{_STANDINGS} AND user = ?3", day, game, user):
-                scores.append(Score(*row[1:7], self._ahead_of(day, game, row, but) + 1))
+            rows = self._database.rows(f"{_STANDINGS} AND user = ?3", day, game, user)
+            for row in rows:
+                scores.append(Score(*row[1:], self._ahead_of(day, game, row, but) + 1))
         return scores
 
     def _ahead_of(self, day: int, game: str, row: _Standing, but: Collection[str]) -> int:

@@ -148,11 +148,20 @@ def test_with_no_daemon_no_clock_runs_and_nothing_else_changes(default):
     assert dumped(default) ^ before == {"INSERT INTO \"settings\" VALUES('welcome','hello');"}
 
 
-def test_forget_finds_the_station_that_called_there_even_while_it_runs(default, folder):
-    with holding(folder / "teled" / "join") as store:
-        store.users.set_station_at("example.org:2323", "ff" * 12)
-        assert teled("forget", "Example.org").exit_code == 0
+@pytest.mark.parametrize("host", ["Example.org", "203.0.113.7"])
+def test_forget_finds_the_station_that_called_there_even_while_it_runs(default, folder, host):
+    with holding(folder / "teled" / "network") as store:
+        store.users.set_station_at(f"{host.lower()}:2323", "ff" * 12)
+        assert teled("forget", host).exit_code == 0
         assert store.users.addresses() == []
+
+
+def test_solos_store_has_scores_but_takes_no_welcome(folder):
+    sample("0.1.0", folder / "teled" / "solo")
+    assert len(listed("scores")) == 2
+    teled("welcome", "hello")
+    with holding(paths.default_state_dir()) as store:
+        assert store.setting("welcome") == "hello"
 
 
 def test_an_imported_game_is_ones_own_once_and_counts_in_no_score(default, folder):
