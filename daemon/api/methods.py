@@ -276,6 +276,10 @@ class ListMail(Method, frozen=True, tag="mail.list"):
     offset: Count = 0
 
 
+class CountMail(Method, frozen=True, tag="mail.count"):
+    """Count home's letters that have not been read."""
+
+
 class ClearMail(Method, frozen=True, tag="mail.clear"):
     """Delete the letters that home has read."""
 
@@ -411,6 +415,7 @@ RESULTS: dict[type[Method], object] = {
     Ignore: Empty,
     SendMail: Empty,
     ListMail: list[Letter],
+    CountMail: int,
     ClearMail: Empty,
     ListUsers: list[Account],
     SetPassword: Empty,
@@ -440,5 +445,5 @@ LineCommand: TypeAlias = Dial | Answer | HangUp | ModemCommand
 LOOKING = (
     *(GetStatus, GetChat, GetGame, PreviewMove, GetLegalMoves, DrawBoard, WaitForTurn, GetTally),
     *(ListGames, GetSavedGame, ListCalls, ListBlocked, ListChallenges, ListPresent, ListScores),
-    *(ListMail, ListUsers, GetStoreFile, Subscribe, Discover),
+    *(ListMail, CountMail, ListUsers, GetStoreFile, Subscribe, Discover),
 )

@@ -119,6 +119,7 @@ class Stubs:
     ignore = _Gives[Empty]().by(methods.Ignore)
     send_mail = _Gives[Empty]().by(methods.SendMail)
     mail = _Gives[list[Letter]]().by(methods.ListMail)
+    count_mail = _Gives[int]().by(methods.CountMail)
     clear_mail = _Gives[Empty]().by(methods.ClearMail)
     users = _Gives[list[Account]]().by(methods.ListUsers)
     set_password = _Gives[Empty]().by(methods.SetPassword)

@@ -300,6 +300,8 @@ class Hall:
                 talk.send_letter(presence, *talk.addressed(name, text))
             case methods.ListMail(limit, offset):
                 return talk.letters(presence, limit, offset)
+            case methods.CountMail():
+                return self.room.store.mail.counts(presence.id)[1]
             case methods.ClearMail():
                 self.room.store.mail.remove_read(presence.id)
             case _:

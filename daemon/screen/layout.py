@@ -5,30 +5,22 @@ from functools import lru_cache
 
 from teled.daemon.screen import (
     boxes,
-    chat,
-    dialer,
     keys,
     lobby,
+    margin,
     messages,
-    move_list,
     views,
-    wording,
 )
-from teled.daemon.screen.boxes import Box
-from teled.daemon.screen.display import TEXT_COLOURS
-from teled.daemon.screen.model import CALLING, Model
+from teled.daemon.screen.model import Model
 from teled.daemon.screen.page import BODY_COLUMNS, BODY_ROWS, Sheet
-from teled.daemon.screen.rows import fit, frame, row_width, shorten, width, wrap
+from teled.daemon.screen.rows import fit, frame, row_width, shorten, wrap
+from teled.daemon.screen.situation import CALLING
 from teled.games.view import WIDTH, Hue, Row, Scene, Span
 
 SMALLEST = (80, 24)  # columns, rows
 LARGEST = (104, 32)  # a bigger terminal gets a border
 WIDE, TALL = 100, 30  # from either of these sizes, the moves are listed
 MOVES_ROWS = 4  # in a window that is only tall
-MESSAGE_ROWS = 3  # at least, so that the boxes below seldom move
-KEYS_ROWS = 4  # during a game
-OPTION_ROWS = 3  # at most
-LOW_SECONDS = 20  # a running clock below this is red
 
 _FIRST_TO_GO = ("ctrl c", "f7", "f5", "f9", "ctrl b")  # from a key line that is too long
 _NETWORK_STATES = {"no_port": "not connected", "idle": "not connected", "hanging_up": "leaving"}
@@ -48,14 +40,14 @@ def screen(model: Model, columns: int, height: int, lit: bool) -> list[Row]:
     scene = model.view.draw(lit) if model.view and model.shows_board else None
     aside = used - SMALLEST[0] if scene and used >= WIDE else 0
     pane = WIDTH + (used - aside - SMALLEST[0]) // 4
-    listed = _moves_box(model, used - pane, MOVES_ROWS) if scene and height >= TALL else None
+    listed = margin.moves_box(model, used - pane, MOVES_ROWS) if scene and height >= TALL else None
     scene = scene or Scene(lobby.lobby(model, lit))
     board = lobby.modem_reply(model.modem_reply) if model.modem_reply else scene.board
-    left = _margin(model, scene, None if aside else listed, used - aside - pane, tall, lit)
+    left = margin.draw(model, scene, None if aside else listed, used - aside - pane, tall, lit)
     right = [_title_bar(model, pane), *frame(board, pane, tall - 1)]
-    rows: list[Row] = [[*margin, *rest] for margin, rest in zip(left, right, strict=True)]
+    rows: list[Row] = [[*box, *rest] for box, rest in zip(left, right, strict=True)]
     if aside:
-        moves = boxes.stack([_moves_box(model, aside, tall - 2)], aside, tall)
+        moves = boxes.stack([margin.moves_box(model, aside, tall - 2)], aside, tall)
         rows = [[*row, *rest] for row, rest in zip(rows, moves, strict=True)]
     rows.append(_key_line(model, used) if model.display.key_line else fit([], used))
     return rows if (used, len(rows)) == (columns, height) else frame(rows, columns, height)
@@ -92,6 +84,10 @@ def _title_bar(model: Model, columns: int) -> Row:
         origin = model.status.origin if model.status and model.connected else None
         state = _NETWORK_STATES.get(model.state, state)
         speed = f"  {shorten(origin, 16)} " if origin else " "
+    peer = model.status.peer if model.status and model.connected else None
+    if peer and peer.sealed:
+        proof = "verified" if peer.verified else "sealed"
+        speed = f"  {proof} " if model.on_network else f"{speed.removesuffix('baud ')}{proof} "
     line = [
         Span("● " if model.connected else "○ ", lamp, Hue.BAR),
         Span(state.upper(), lamp, Hue.BAR, bold=True),
@@ -105,15 +101,20 @@ def _title_bar(model: Model, columns: int) -> Row:
 def _key_line(model: Model, columns: int) -> Row:
     """In a game that steers with letters the KEYS box is full, so the requests are here."""
     available = (
-        ("f2", "Chat" if model.steering else "Board", model.shares_letters),
+        ("f1", "Club", _has_club(model)),
+        ("f2", _other_focus(model), bool(_other_focus(model))),
         ("f3", "First", model.can_start),
         ("f4", "Second", model.can_start),
         ("f5", "Colour", not model.steering),
         ("f6", "Quit", True),
         ("f7", "Keys", True),
-        ("f8", "Reset", model.game is not None and not model.playing),
+        (
+            "f8",
+            "Leave" if model.watching else "Reset",
+            model.game is not None and not model.playing,
+        ),
         ("f9", "Clear", model.connected and not model.steering),
-        *((key, meaning.title(), model.shares_letters) for key, meaning in _requests(model)),
+        *((key, meaning.title(), model.shares_letters) for key, meaning in margin.requests(model)),
         ("ctrl r", "Resign", model.playing),
         ("ctrl b", "Games", not model.connected),
         ("ctrl g", "Help", True),
@@ -131,135 +132,21 @@ def _fit_keys(available: Iterable[tuple[str, str]], columns: int) -> Row:
     return fit(_hints(shown.items()), columns, Hue.BAR)
 
 
+def _other_focus(model: Model) -> str:
+    """What F2 turns to, if anything."""
+    if model.takes_turns_with_the_line:
+        return "Call" if model.posting else "Board"
+    return ("Chat" if model.steering else "Board") if model.shares_letters else ""
+
+
+def _has_club(model: Model) -> bool:
+    """Whether F1 opens it."""
+    return model.status is not None and not (model.unfinished or model.display.solo)
+
+
 def _hints(available: Iterable[tuple[str, str]]) -> Row:
     return [
         span
         for key, meaning in available
         for span in (Span(" ", paper=Hue.BAR), *keys.hint(key, f"{meaning} ", Hue.BAR))
     ]
-
-
-def _requests(model: Model) -> list[tuple[str, str]]:
-    hint = [("ctrl a", "hint")] if model.against_computer else []
-    return [*hint, ("ctrl u", "undo"), ("ctrl w", "draw"), ("ctrl b", "back")]
-
-
-def _moves_box(model: Model, columns: int, height: int) -> Box:
-    rows = move_list.rows(model.game.moves if model.game else (), columns - 3, height)
-    return Box(
-        "MOVES", boxes.padded(rows, height), key="ctrl b", indented=columns > WIDE - SMALLEST[0]
-    )
-
-
-def _margin(
-    model: Model, scene: Scene, moves: Box | None, columns: int, height: int, lit: bool
-) -> list[Row]:
-    inner = columns - 4
-    message = messages.system_message(model, scene.prompt)
-    said = wrap(message.text, inner, message.ink, bold=message.ink != Hue.TEXT)
-    if message.banner:
-        said.insert(0, [Span(message.banner if lit else "", Hue.YELLOW, bold=True)])
-    middle = [_call_box(model, inner, lit)] if model.can_dial else [_keys_box(model, scene, inner)]
-    if model.connected:
-        middle += [*(Box(title, rows) for title, rows in scene.panels), *_game_box(model, inner)]
-    middle += [moves] if moves else []
-    # Four rules: above the system message and each message box, and at the foot.
-    spare = height - 4 - sum(1 + len(box.rows) for box in middle)
-    chat_rows = max(2, spare - max(len(said), MESSAGE_ROWS if model.connected else 6))
-    system = Box("SYSTEM MESSAGE", boxes.padded(said, max(1, spare - chat_rows)))
-    chats = _chat_boxes(model, inner + 2, chat_rows)
-    return boxes.stack([system, *middle, *chats], columns, height)
-
-
-def _chat_boxes(model: Model, columns: int, height: int) -> list[Box]:
-    """They share `height` rows evenly, unless one needs more for its last line."""
-    typing = model.connected and not model.steering and model.entry is None
-    ours, theirs = model.chat["home"], model.chat["away"]
-    spare = height - chat.rows_needed(ours, columns, caret=typing)
-    needed = chat.rows_needed(theirs, columns, caret=False)
-    away_rows = min(height - 1, max(needed, min(spare, height - height // 2)))
-    ink, bold = TEXT_COLOURS[model.display.text_colour], not model.display.look.slow
-    home = chat.box(ours, columns, height - away_rows, ink, caret=typing, bold=bold)
-    away = chat.box(theirs, columns, away_rows, ink, caret=False, bold=bold)
-    home_note = "F2 to type" if model.steering else model.home
-    away_note = "^V for all" if needed > away_rows else model.away if model.connected else ""
-    return [
-        Box("HOME MESSAGES", home, typing, "focus chat", home_note, indented=False),
-        Box("AWAY MESSAGES", away, False, "ctrl v", away_note, indented=False),
-    ]
-
-
-def _game_box(model: Model, columns: int) -> list[Box]:
-    """The options and clocks of the game that is on, or else the score. It may have nothing."""
-    rows: list[Row] = []
-    if model.game and (chosen := views.describe_options(model.game.game, model.game.options)):
-        rows += wrap(chosen, columns)[:OPTION_ROWS]
-    if model.playing:
-        rows += _clocks(model, columns)
-        note = (model.game and model.game.time_control) or ""
-        return [Box("GAME", rows, note=note)] if rows else []
-    score = messages.score(model).rstrip(".")
-    return [Box("SCORE", wrap(score, columns))] if score else []
-
-
-def _clocks(model: Model, columns: int) -> list[Row]:
-    row: list[Span] = []
-    for side, name in model.players:
-        if (left := model.seconds_left(side)) is None:
-            return []
-        reading = f" {wording.time_left(left)} "
-        ink, paper = Hue.WHITE, Hue.SCREEN
-        if model.game and model.game.turn == side and not model.display.look.slow:
-            ink, paper = Hue.BLACK, Hue.RED if left < LOW_SECONDS else Hue.YELLOW
-        label = shorten(name, max(2, columns // 2 - len(reading) - 1))
-        row += fit([Span(reading, ink, paper, bold=True), Span(f" {label}")], columns // 2)
-    return [row]
-
-
-def _call_box(model: Model, columns: int, lit: bool) -> Box:
-    field = model.dialer
-    line = _field(field.text, columns, Span("_" if lit else ""))
-    enter = "answer" if model.state == "ringing" and not field.text else "send"
-    hints = boxes.two_columns([("enter", enter), ("tab", "raw modes")], columns, 2)[:1]
-    return Box("CALL", [[Span(dialer.MODES[field.mode], Hue.DIM)], line, *hints], focused=True)
-
-
-def _field(text: str, columns: int, caret: Span) -> Row:
-    """The end of a line that is being typed."""
-    while width(text) > columns - 3:
-        text = text[1:]
-    return [Span("► ", Hue.YELLOW), Span(text, Hue.WHITE, bold=True), caret]
-
-
-def _keys_box(model: Model, scene: Scene, columns: int) -> Box:
-    """The keys available now."""
-    available: list[tuple[str, str]] = []
-    if model.state in CALLING:
-        available = [("esc", "give up")]
-    elif model.can_answer:
-        available = [("enter", "connect")]
-    elif model.can_start:
-        available = [("f3", "first"), ("f4", "second")]
-        available += [("f8", "reset")] if model.game else []
-        available += [("ctrl b", "look back")] if model.game or not model.display.guest else []
-        if model.game:
-            available += [("tab", "new game") if model.shows_board else ("esc", "last board")]
-    elif model.playing:
-        just_moved = model.move_sent and not model.display.look.slow
-        if not just_moved and not (model.shares_letters and model.chatting):
-            available = list(scene.keys)
-        if model.shares_letters:
-            leave = "f6" if model.display.guest else "ctrl q"  # a guest's ^Q is flow control
-            available += [("f2", "chat" if model.steering else "board"), (leave, "quit")]
-            if model.steering and model.game and views.lessons(model.game.game):
-                available += [("?", "pieces")]
-            available += (
-                [("/", "type move")] if model.steering and len(available) < 2 * KEYS_ROWS else []
-            )
-        else:
-            available += [("letters", "chat"), ("/", "type move"), *_requests(model)]
-    height = KEYS_ROWS if model.playing else 2
-    if model.entry is not None:
-        hints = boxes.two_columns([("enter", "play it"), ("esc", "cancel")], columns, height - 1)
-        return Box("MOVE", [_field(model.entry, columns, chat.CARET), *hints], focused=True)
-    return Box("KEYS", boxes.two_columns(available, columns, height), focused=model.steering)

@@ -46,7 +46,7 @@ def lobby(model: Model, lit: bool) -> list[Row]:
     logo: list[Row] = [
         [Span(line, Hue.CYAN, bold=not unicode)] for line in (_LOGO if unicode else _ASCII_LOGO)
     ]
-    if model.connected:
+    if model.can_start or model.connected:
         head, body = logo, _choice(model)
     elif model.on_network or model.display.solo:
         head, body = logo, _invitation(model)
@@ -106,7 +106,10 @@ def _choice(model: Model) -> list[Row]:
     new_game = model.new_game
     if not new_game.games:
         return wrap(f"You and {model.away} have no game in common, but can chat.", PAGE_WIDTH)
-    rows = [_heading("Choose a game", "Up, Down")]
+    against = new_game.against
+    opponent = model.away if against is None else views.player(against, "The other")
+    task = "Choose a game" if against is None else f"Challenge {opponent}" if against else "Seek"
+    rows = [_heading(task, "Up, Down")]
     first = max(0, new_game.games.index(new_game.game) + 1 - LISTED_GAMES)
     for name in new_game.games[first : first + LISTED_GAMES]:
         chosen = name == new_game.game
@@ -128,7 +131,7 @@ def _choice(model: Model) -> list[Row]:
             )
         ],
         _button("f3", f"{home} first"),
-        _button("f4", f"{model.away} goes first"),
+        _button("f4", f"{opponent} goes first"),
         [Span("New to it? ^G has a legend and lessons." if teaches else "", Hue.DIM, key="f10")],
     ]
 

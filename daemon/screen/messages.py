@@ -3,10 +3,15 @@
 from typing import NamedTuple
 
 from teled.daemon.api.schema import Game
-from teled.daemon.screen import views
-from teled.daemon.screen.model import ON_HOOK, Model
+from teled.daemon.screen import listings, views
+from teled.daemon.screen.model import Model
+from teled.daemon.screen.rows import shorten
+from teled.daemon.screen.situation import ON_HOOK
 from teled.daemon.screen.wording import WISHES, sentence
 from teled.games.view import Hue
+
+NEWS_COLUMNS = 105  # of a line of news, during a game
+ALERT_COLUMNS = 40
 
 
 class Message(NamedTuple):
@@ -62,13 +67,24 @@ def system_message(model: Model, prompt: str) -> Message:
         question = _QUESTIONS[model.asking]
         if model.asking == "ctrl w" and model.offer_from("away") == "draw":
             question = "Accept the draw?"
+        elif model.asking == "ctrl w" and model.challenge:
+            question = f"Play {listings.name(model.challenge.sender)}?"
         if model.display.solo:
             question = question.replace(" and hang up", "")
         return Message(_for_the_line(model, f"{question} {after}"), Hue.RED)
+    if model.notice and model.is_news:
+        turn = "Your move. " * model.on_turn
+        return Message(turn + shorten(model.notice, NEWS_COLUMNS - len(turn)), Hue.CYAN)
     if model.notice and model.status:
         return Message(sentence(model.notice), Hue.RED)
-    if model.connected:
-        return _in_a_call(model, prompt)
+    if model.entry is not None:
+        return Message(_what_to_type(model), Hue.YELLOW)
+    if (challenge := model.challenge) and not model.offer_from("away"):
+        words = listings.challenge(challenge, model.club.me)
+        return Message(f"{words} ^W accepts, and F8 refuses.", Hue.MAGENTA)
+    is_undisturbed = model.playing and not (model.live or model.posting or model.aiming)
+    if model.connected or (model.at_a_table and not is_undisturbed):
+        return _at_a_table(model, prompt)
     message = _without_a_call(model)
     return message._replace(text=_for_the_line(model, message.text))
 
@@ -76,7 +92,9 @@ def system_message(model: Model, prompt: str) -> Message:
 def alert(model: Model) -> str:
     """A few words on what failed or needs the player, for when a page covers the game."""
     if model.notice:
-        return model.notice
+        return shorten(model.notice, ALERT_COLUMNS)
+    if model.challenge:
+        return "A challenge waits"
     if model.offer_from("away"):
         return "An offer waits"
     return "RING" if model.state == "ringing" else "Your move" if model.on_turn else ""
@@ -84,6 +102,8 @@ def alert(model: Model) -> str:
 
 def score(model: Model) -> str:
     """The running score with this opponent, if any. The computer's is kept by game and level."""
+    if model.watching:
+        return ""
     game, chosen = model.game if model.shows_board else None, model.new_game
     level = (game and game.level) or model.display.level if model.against_computer else None
     won, lost, drawn = model.history.score(((game or chosen).game, level) if level else None)
@@ -133,26 +153,50 @@ def _without_a_call(model: Model) -> Message:
         _verdict(model, model.game).text if model.game and model.game.result else "",
         message.text,
         _KEPT if model.unfinished else "",
+        _moving_by_post(model),
         "Press Enter to connect." if model.can_answer else "",
     )
     return message._replace(text=" ".join(filter(None, sentences)))
 
 
-def _in_a_call(model: Model, prompt: str) -> Message:
-    game = model.game
+def _moving_by_post(model: Model) -> str:
+    if not (model.by_post and model.game and model.game.turn == "home"):
+        return ""
+    return "You can move now." if model.playing else "F2 lets you move now."
+
+
+def _what_to_type(model: Model) -> str:
+    if model.game and model.on_turn:
+        example = f", in the form of {model.game.moves[-1]}" if model.game.moves else ""
+        return f"Type your move{example}, or a command."
+    if model.display.solo:
+        return "Type a command, such as rules or level 2."
+    return "Type a command: who, games, mail, scores, tell NAME TEXT, help club."
+
+
+def _watched(model: Model, game: Game) -> Message:
+    mover = model.home if game.turn == "home" else model.away
+    standing = views.played(game).result or ("Paused." if game.suspended else f"{mover} to move.")
+    return Message(f"Watching {' and '.join(name for _, name in model.players)}. {standing}")
+
+
+def _at_a_table(model: Model, prompt: str) -> Message:
+    game, seats = model.game, "Press F3 to go first, or F4 to go second."
+    if model.choosing and model.can_start:
+        return Message(f"Choose the {'next ' * (model.new_game.against is None)}game. {seats}")
     if game is None:
-        return Message(f"{_arrival(model)} Press F3 to go first, or F4 to go second.")
-    if not model.shows_board and model.choosing:
-        return Message("Choose the next game. Press F3 to go first, or F4 to go second.")
+        return Message(f"{_arrival(model)} {seats}")
+    if model.watching:
+        return _watched(model, game)
     if game.result:
         verdict = _verdict(model, game)
         return verdict._replace(text=f"{verdict.text} F3 or F4 starts another.")
     if game.disputed:
         why = sentence(game.disputed)
         return Message(f"Play cannot go on. {why} F8 abandons the game.", Hue.RED)
-    if game.suspended:
-        owner = views.player(game.peer.name, "another caller")
-        return Message(f"This game waits for {owner}. F3 or F4 starts a new one.")
+    if not model.playing:
+        claim = " After five minutes, /claim wins it." if game.rated else ""
+        return Message(f"This game waits for {model.away}.{claim} F3 or F4 starts a new one.")
     if model.view_error:
         return Message(model.view_error, Hue.RED)
     if kind := model.offer_from("away"):
@@ -166,20 +210,19 @@ def _in_a_call(model: Model, prompt: str) -> Message:
 
 
 def _on_whose_turn(model: Model, prompt: str) -> Message:
-    if model.entry is not None and model.game:
-        return Message(f"Type your move{_example(model.game)}, and press Enter.", Hue.YELLOW)
     if model.shares_letters and model.chatting:
         turn = "Your move." if model.on_turn else f"{model.away} to move."
         return Message(f"{turn} You are typing chat: F2 returns to the board.", Hue.CYAN)
+    if model.suspended and not model.on_turn:
+        saved = "" if model.connected else "Your move goes with the next call. "
+        return Message(f"{saved}{model.away} is away, and is to move.")
     if not model.on_turn or model.move_sent:
         return Message("Wait." if model.display.look.slow else f"Waiting for {model.away} to move.")
     if (hint := model.hint) != "":
         prompt = "Thinking of a hint..." if hint is None else f"Hint: {hint}. {prompt}"
+    if model.suspended:
+        return Message(f"{model.away} is away. {prompt}", Hue.YELLOW)
     return Message(f"{model.home}: {prompt}" if model.display.hotseat else prompt, Hue.YELLOW)
-
-
-def _example(game: Game) -> str:
-    return f", in the form of {game.moves[-1]}" if game.moves else ""
 
 
 def _arrival(model: Model) -> str:
@@ -187,13 +230,16 @@ def _arrival(model: Model) -> str:
         return f"{model.home} and {model.away} take turns at this keyboard."
     if model.against_computer and model.display.level:
         return f"You play the computer, at level {model.display.level}."
+    is_unproved = model.peer and model.peer.sealed and not model.peer.verified
+    doubt = " The call is sealed, but nothing proves who it is." if is_unproved else ""
     guest = " as a guest" if model.peer and model.peer.guest else ""
     origin = f", from {model.status.origin}" if model.status and model.status.origin else ""
-    return f"{model.away} is {'connected' if model.on_network else 'on the line'}{guest}{origin}."
+    where = "connected" if model.on_network else "on the line"
+    return f"{model.away} is {where}{guest}{origin}.{doubt}"
 
 
 def _verdict(model: Model, game: Game) -> Message:
     text = views.played(game).result
-    if game.result and game.result.winner == "home" and not model.display.hotseat:
+    if game.result and game.result.winner == "home" and game.seated and not model.display.hotseat:
         return Message(f"{text} You win!", Hue.GREEN)
     return Message(text, Hue.YELLOW)

@@ -137,7 +137,6 @@ class Terminal(urwid.Widget):
                 continue
             found = await trio.to_thread.run_sync(answer, question, abandon_on_cancel=True)
             adviser.learn(question, found)
-            self._model.refresh_view()
             self._changed()
 
     async def _beep(self) -> None:

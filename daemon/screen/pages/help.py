@@ -11,6 +11,7 @@ from teled.games.protocol import Options
 from teled.games.view import Hue, Row, Span
 
 _KEYS = {
+    "f1": "the club, between games",
     "f2": "to chat and back",
     "f3": "start, and go first",
     "f4": "start, and go second",
@@ -20,13 +21,13 @@ _KEYS = {
     "f8": "reset; refuse an offer",
     "f9": "clear your messages",
     "f10": "this page",
-    "/": "type a move",
+    "/": "a move, or a command",
     "ctrl u": "take a move back",
     "ctrl w": "offer or accept a draw",
     "ctrl r": "resign",
     "ctrl b": "earlier moves and games",
     "ctrl v": "earlier chat",
-    "ctrl a": "answer",
+    "ctrl a": "answer; a hint",
     "ctrl d": "hang up and stay",
     "ctrl q": "quit and hang up now",
     "ctrl c": "close; the call stays up",
@@ -34,8 +35,15 @@ _KEYS = {
 # What differs. An empty meaning leaves the key out.
 _OWN_DAEMON = {"ctrl c": "quit and hang up now"}
 _DEMO = {"ctrl c": "end the demo"}
-_SOLO = {"f6": "quit", "ctrl a": "a hint", "ctrl d": "", "ctrl q": "quit now", "ctrl c": ""}
-_GUEST = {"ctrl b": "earlier moves", "ctrl a": "", "ctrl d": "", "ctrl q": "", "ctrl c": ""}
+_SOLO = {
+    "f1": "",
+    "f6": "quit",
+    "ctrl a": "a hint",
+    "ctrl d": "",
+    "ctrl q": "quit now",
+    "ctrl c": "",
+}
+_GUEST = {"ctrl b": "earlier moves", "ctrl a": "a hint", "ctrl d": "", "ctrl q": "", "ctrl c": ""}
 _GUEST |= {"ctrl l": "draw the screen again", "ctrl z": "twice: line mode"}
 
 

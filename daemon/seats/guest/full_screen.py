@@ -66,7 +66,7 @@ class FullScreen:
         with self._guarding():
             self._model.attach(snapshot)
         self._has_changed = True  # since the painter was last given a screen
-        self._tick_at: float | None = None  # when a clock on the screen changes
+        self._tick_at: float | None = None  # when a clock or a message changes
         self._last_key = ""
         terminal.decoder.doorway = True
 
@@ -106,6 +106,7 @@ class FullScreen:
         else:
             with self._guarding():
                 press(self._model, key)
+            self.wants_password = self._model.wants_password
 
     def _want_line_mode(self) -> None:
         self.wanted = ModeChoice(False, self._terminal.charset, Palette.MONO)
@@ -158,9 +159,8 @@ class FullScreen:
                     model.set_clock(game.clock)
             with self._guarding():
                 self._painter.show(layout.screen(model, *self._painter.size, lit=True), CARET)
-            turn = model.game.turn if model.game and model.playing else None
-            left = model.seconds_left(turn) if turn else None
-            self._tick_at = now + (left % 1 or 1) + TICK_LATE_S if left else None
+            due = model.next_change
+            self._tick_at = None if due is None else due + TICK_LATE_S
         if not self._painter.is_done:
             bell, model.beeps = "\a" * bool(model.beeps), 0
             self._terminal.write(bell + self._painter.paint(self._terminal.output.piece_bytes))

@@ -54,7 +54,8 @@ def test_on_a_cable_enter_connects_again_after_a_hang_up():
     cabled = model(game(suspended=True), direct=True)
     cabled.apply(schema.StatusChanged(status("idle", direct=True), "peer_hangup"))
     assert said(cabled) == (
-        "The opponent hung up. The game is kept for the next call. Press Enter to connect."
+        "The opponent hung up. The game is kept for the next call. F2 lets you move now."
+        " Press Enter to connect."
     )
     assert press(cabled, "5", "enter") == [methods.Answer()]
 
@@ -76,6 +77,7 @@ def test_the_queue_of_commands_is_bounded():
     pasted = press(model(), *"x" * (LONGEST_CHAT + 1))
     assert [len(command.text) for command in pasted] == [LONGEST_CHAT, 1]
     stuck = model()
+    stuck.commands.clear()
     assert len(press(stuck, *["f9"] * 300)) == MOST_COMMANDS
     assert "not keeping up" in said(stuck)
 
@@ -283,10 +285,9 @@ def test_solo_play_has_a_level_a_hint_and_nothing_to_hang_up():
     solo = model(solo=True)
     assert press(solo, "tab", "tab", "tab", "right") == [methods.SetLevel(2.3)]
     solo.apply(schema.GameStarted(game("pente", "K10", first="away")))
-    assert press(solo, "ctrl a") == []
+    assert press(solo, "ctrl a") == [methods.AskForHint()]
     assert said(solo) == "Thinking of a hint..."
-    solo.display.adviser.learn(solo.display.adviser.wanted, "M12")
-    solo.refresh_view()
+    solo.apply(schema.Hinted("1", 1, "M12"))
     assert said(solo).startswith("Hint: M12.")
     assert press(solo, "f1") == [methods.MakeMove("M12", "1", 1)]
     assert press(solo, "f6", "f6") == []
@@ -378,7 +379,7 @@ def test_a_host_sees_the_invitation_first_and_is_told_when_the_friend_leaves():
     host.apply(schema.StatusChanged(status(**line)))
     host.apply(schema.StatusChanged(status("idle", **line), "peer_hangup"))
     host.apply(schema.StatusChanged(status("listening", **line)))
-    assert said(host) == "The opponent left. The game is kept for next time."
+    assert said(host) == "The opponent left. The game is kept for next time. You can move now."
     assert "A B C D" in "".join(shown(host))
 
 

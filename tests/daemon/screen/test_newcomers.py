@@ -6,7 +6,7 @@ import pytest
 
 from teled.daemon.api import methods, schema
 from teled.daemon.screen.kept_board import KeptBoard
-from teled.daemon.screen.model import NOTICE_SECONDS
+from teled.daemon.screen.situation import NOTICE_SECONDS
 from teled.daemon.screen.views import ShownGame
 from teled.games import catalog
 from teled.games.boards import board_of
@@ -44,9 +44,9 @@ def test_a_key_that_a_page_ignores_says_so():
 
 
 def test_f1_says_that_the_opponent_has_gone():
-    player = STATES["left"]()
+    player = model(game(suspended=True, time_control="5+3"), "listening", direct=True)
     press(player, "f1")
-    assert said(player).startswith("Garage is not connected.")
+    assert said(player).startswith("Garage is not here.")
 
 
 def test_after_a_game_tab_shows_the_choice_and_esc_the_board_again():
@@ -121,8 +121,7 @@ def test_a_hint_in_laser_chess_is_played_on_the_board_and_put_in_words():
     solo.display.solo = True
     plain = "".join(line[33:] for line in shown(solo))
     press(solo, "ctrl a")
-    solo.display.adviser.learn(solo.display.adviser.wanted, "c5@E c5*")
-    solo.refresh_view()
+    solo.apply(schema.Hinted("1", 0, "c5@E c5*"))
     assert "Turn c5 to face E, then fire." in said(solo)
     assert "━" * 20 in "".join(shown(solo))
     assert "━" * 20 not in plain + "".join(shown(solo, lit=False))

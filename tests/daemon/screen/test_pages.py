@@ -8,6 +8,7 @@ from teled.daemon.api import methods, schema
 from teled.daemon.screen import views
 from teled.games.view import TypedMoves
 from tests.daemon.screen.models import answer, game, model, press, shown
+from tests.daemon.screen.test_input import said
 
 MOVES = ("K10", "L10", "A1", "M10", "N10")
 
@@ -37,7 +38,7 @@ def test_stepping_back_shows_earlier_boards_and_changes_nothing():
 def test_the_score_and_the_past_games_come_from_the_hall():
     home = model()
     home.apply(schema.GameEnded(ended("5", "home")))
-    tallies = [schema.Tally("pente", None, 1, 0, 1), schema.Tally("laser-chess", None, 1, 0, 0)]
+    tallies = [schema.Tally("pente", None, 1, 1, 0), schema.Tally("laser-chess", None, 1, 0, 0)]
     answer(home, methods.GetTally, tallies)
     assert "Attic 2, Garage 0, drawn 1" in screen(home)
     press(home, "ctrl b", "tab")
@@ -126,7 +127,7 @@ def test_the_score_against_the_computer_is_by_game_and_level():
     counts = [("pente", 1.5, 3), ("pente", 2, 5), ("laser-chess", 1.5, 7)]
     answer(solo, methods.GetTally, [schema.Tally(*each, 0, 1) for each in counts])
     assert "Attic 3, Garage 1" in screen(solo)
-    assert "Garage resigned, at level 1.5" in screen(solo)
+    assert "Garage resigned, at level 1.5" in said(solo)
 
 
 def test_older_games_are_fetched_as_the_list_is_scrolled():
