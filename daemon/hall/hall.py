@@ -153,6 +153,9 @@ class Hall:
         """Give the method's result, or a Later that will have it. Raises ApiError."""
         if isinstance(method, methods.AcceptOffer | methods.DeclineOffer):
             method = self._answer_meant(presence, method)
+            if isinstance(method, methods.DeclineChallenge):  # which leaves no game to give
+                declined = self.do(presence, method)
+                return declined.giving(None) if isinstance(declined, Later) else None
         if host := self._hall_for(presence, method):
             return host.ask(method)
         for group in (self._in_a_game, self._looking, self._meeting, self._talking, self._owners):

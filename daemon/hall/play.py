@@ -162,8 +162,11 @@ class Play:
             )
         if not table.state.both_have_moved:
             raise ApiError("wrong_state", "you have not both moved: abandon the game instead")
-        if table.live:
+        rival = room.here(players[1 - seat].id)
+        if table.live or (rival and rival.board == table.id and not table.referee):
             raise ApiError("wrong_state", "the opponent is here")
+        if table.leaver == seat and players[seat].id == room.owner.id and not table.referee:
+            raise ApiError("wrong_state", "it was you who ended the call")
         if table.referee:  # which knows how long the opponent has been away
             if room.here(table.referee) is None:
                 raise ApiError("not_connected", "a claim needs a call to the game's referee")

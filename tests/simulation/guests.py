@@ -137,7 +137,8 @@ class GuestScenario(Scenario):
             assert self._sign_in_calmly(guest) == self.ids[guest.name]
             table = self.hub.hall.seating.board(self._presence(guest))
             if self.hub.store.games.open_ids(self.ids[guest.name]):
-                assert table.is_open, "a guest's game is out of reach"
+                assert table, "a guest's game is out of reach"
+                assert table.is_open, "a finished game is on the board, where another waits"
                 if table.live or not table.opening.terms.is_timed:
                     guest.type("\x1a\x1a" * isinstance(guest, CuriousTeletype))
                     guest.command("resign")

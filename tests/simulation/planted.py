@@ -7,19 +7,21 @@ from teled.daemon.seats.peer.chat import ChatStreams
 from teled.daemon.seats.peer.copies import CopySide
 from teled.daemon.seats.peer.referee import RefereeSide
 from teled.daemon.store.database import StorageFailed
-from teled.daemon.store.games import GameStore
+from teled.daemon.hall.tables import Tables
 from teled.daemon.table import actions
 
 
 def unsaved_move():
     """A move stands although the disk refused it."""
-    save = GameStore.save
+    update = Tables.update
 
-    def careless(games, *arguments):
-        with suppress(StorageFailed):
-            save(games, *arguments)
+    def careless(tables, before, after, **options):
+        try:
+            return update(tables, before, after, **options)
+        except StorageFailed:
+            return tables._show(before, after)
 
-    return patch.object(GameStore, "save", careless)
+    return patch.object(Tables, "update", careless)
 
 
 def nothing_repeated():

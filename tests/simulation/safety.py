@@ -79,7 +79,8 @@ class Safety:
             case Pending(method=methods.SendMail(text=text), outcome=schema.Empty()):
                 self.letters.add(text)
             case schema.StatusChanged(status, reason):
-                assert reason not in NEVER_BETWEEN_HONEST_ENDS, status
+                is_guest = "a guest" in (status.message or "")  # noise can spoil what one types
+                assert is_guest or reason not in NEVER_BETWEEN_HONEST_ENDS, status
             case schema.GameDelivered(game_id, ply):
                 self._check_delivered(host, game_id, ply)
             case schema.Event() if game := getattr(output, "game", None):

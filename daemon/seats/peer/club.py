@@ -16,6 +16,7 @@ from teled.daemon.hall.talk import MAX_LETTERS, MAX_TEXT
 from teled.daemon.seats.peer import translate
 from teled.daemon.seats.peer.games import SharedGames
 from teled.daemon.seats.peer.sharing import Sharing
+from teled.daemon.store.database import StorageFailed
 from teled.daemon.table import actions
 from teled.games.text import clean_line
 from teled.wire import messages
@@ -106,6 +107,8 @@ class Club:
                         ticket, translate.start_method(terms, self._sharing.rules, first=first)
                     )
         except ApiError as error:
+            if isinstance(error, StorageFailed) and isinstance(message, messages.Post):
+                raise  # which ends the call, and the next brings the letter again
             if ticket:
                 self._channel.refuse(ticket, error)
 

@@ -4,6 +4,7 @@ import pytest
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.methods import AcceptChallenge, AskForGame, SendChat, SendMail, Tell, Watch
+from tests.daemon.seats.guest.callers import visiting
 from tests.daemon.steps import FOUR_IN_A_ROW, leave, play, read, refused, visit
 
 
@@ -203,3 +204,16 @@ def test_only_the_letters_that_were_listed_count_as_read(club):
     assert [each.text for each in hub.do(methods.ListMail(1, 1))] == ["b"]
     hub.do(methods.ClearMail())
     assert letters(hub) == [("Ann", "c"), ("Ann", "a")]
+
+
+def test_a_guests_note_to_the_bot_is_saved_before_it_is_confirmed_or_else_refused():
+    home, guest = visiting(medium="listen", station={"bot": 1})
+    home.disk.full = True
+    assert "not saved" in guest.command("say message lost")
+    home.disk.full = False
+    assert "Thank you" in guest.command(f"say message {'x' * 313}")
+    for _ in range(9):
+        guest.command(f"say {'y' * 900}")
+    home.crash()
+    home.boot()
+    assert [each.text for each in home.do(methods.ListMail())] == ["x" * 313]

@@ -1,5 +1,7 @@
 """Nobody wins by another's absence, or escapes a loss by leaving; and every result counts."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from teled.daemon.api import methods, schema
@@ -99,7 +101,7 @@ def test_a_rated_game_needs_the_hosts_consent_too(world, club):
     hub, ann, *_ = club
     asked = ann.send(StartGame("pente", rated=True))
     assert not world.run(5, lambda: hub.game)
-    hub.do(methods.DeclineOffer())
+    assert hub.do(methods.DeclineOffer()) is None
     with refused("declined"):
         world.result(asked)
 
@@ -132,3 +134,31 @@ def test_a_call_that_a_crash_cuts_short_is_in_the_log(world, game):
         1,
     )
     assert call.seconds >= 60
+
+
+@pytest.mark.parametrize("leaver", [0, 1])
+def test_an_owner_who_hung_up_cannot_claim(world, club, leaver):
+    hub, ann, *_ = club
+    ann.do(AskForGame("pente", against="Hub", rated=True))
+    game = hub.do(methods.AcceptChallenge())
+    play((hub, ann), "K10 L10")
+    leave(ann) if leaver else hub.do(methods.Kick("Ann"))
+    world.run(CLAIM_S + 10)
+    with nullcontext() if leaver else refused("wrong_state", "you who ended the call"):
+        assert hub.do(Claim(game.id)).result.winner == "home"
+
+
+def test_nobody_can_claim_by_looking_away_from_an_opponent_who_waits(world, club):
+    hub, ann, bob, _ = club
+    other = ann.do(StartGame("pente"))
+    ann.do(AskForGame("pente", against="Bob", rated=True, clock="5+0"))
+    timed = bob.do(methods.AcceptChallenge())
+    ann.do(methods.OpenGame(timed.id))
+    play((ann, bob), "K10 L10")
+    leave(bob)
+    ann.do(methods.OpenGame(other.id))
+    visit(bob, hub)
+    world.run(CLAIM_S + 10)
+    with refused("wrong_state"):
+        ann.do(Claim(timed.id))
+    assert bob.game.result is None
