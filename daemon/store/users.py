@@ -93,6 +93,14 @@ class UserStore:
     def add_proof(self, station: str, fingerprint: bytes) -> None:
         self._database.run("REPLACE INTO proofs VALUES (?, ?)", station, fingerprint)
 
+    def origins_of_proofs(self, fingerprint: bytes) -> list[str]:
+        """Where those who have proved this secret last called from, guests included."""
+        return self._database.column(
+            "SELECT DISTINCT last_origin FROM proofs CROSS JOIN users ON id = user"
+            " WHERE secret = ? AND last_origin IS NOT NULL",
+            fingerprint,
+        )
+
     def addresses(self) -> list[str]:
         return self._database.column("SELECT address FROM addresses")
 

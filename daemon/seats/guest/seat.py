@@ -11,6 +11,7 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.api.methods import LOOKING, Method
 from teled.daemon.hall import codes
 from teled.daemon.hall.accounts import TOO_MANY_GUESSES, require_own_password
+from teled.daemon.hall.admission import BLOCKED
 from teled.daemon.hall.hall import Hall
 from teled.daemon.hall.later import Later
 from teled.daemon.line.endings import Ending
@@ -66,9 +67,12 @@ class GuestSeat:
 
     def is_secret(self, typed: str, origin: str | None) -> bool:
         assert self._secret
-        guesses = self._hall.accounts.guesses
-        guess = self._secret.fingerprint.hex(), origins.source(origin) or "", self._room.now
-        if not guesses.are_allowed(*guess):
+        if self._hall.admission.is_blocked(origin):
+            raise ApiError("not_authorized", BLOCKED)
+        guesses, source = self._hall.accounts.guesses, origins.source(origin)
+        guess = self._secret.fingerprint.hex(), source or "", self._room.now
+        known = self._room.store.users.origins_of_proofs(self._secret.fingerprint)
+        if not guesses.are_allowed(*guess, is_usual=source in map(origins.source, known)):
             raise ApiError("too_large", TOO_MANY_GUESSES)
         guesses.count(*guess)
         if is_right := self._secret.is_typed(typed):
@@ -141,6 +145,8 @@ class GuestSeat:
         assert user
         if why := self._hall.admission.refusal(carrier.origin, user.id):
             raise ApiError("not_authorized", why)
+        if self._secret:
+            self._room.store.users.add_proof(user.id, self._secret.fingerprint)
         port = "listen://" if settings.medium == "listen" else ""
         status = schema.Status(
             state="connected",

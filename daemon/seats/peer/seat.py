@@ -71,6 +71,7 @@ class PeerSeat:
     _carrier: Carrier
     _channel: Channel
     _nonces: tuple[bytes, bytes]
+    _must_prove: bool  # the secret, which it has not proved before
 
     def __init__(
         self,
@@ -107,12 +108,11 @@ class PeerSeat:
             proofs = room.store.users.proofs(peer_id)
         except StorageFailed as error:
             return Meeting(_storage_ending(error))
-        if self._secret is None:
+        # Only a verified key's holder can test a guess under it, and that one knows the secret.
+        self._must_prove = self._secret is not None and self._secret.fingerprint not in proofs
+        if not self._must_prove:
             return Meeting()
-        allowed = self._hall.accounts.guesses.are_allowed(*self._guess, room.now)
-        return Meeting(
-            None, self._secret.fingerprint not in proofs, allowed or not carrier.incoming
-        )
+        return Meeting(None, True, self._hall.accounts.guesses.are_allowed(*self._guess, room.now))
 
     def _refusal(self, peer_id: str) -> Ending | None:
         carrier, users = self._carrier, self._room.store.users
@@ -141,17 +141,22 @@ class PeerSeat:
         )
         medium = self._settings.medium
         has_answered = medium == "listen" or (medium == "modem" and self._carrier.incoming)
-        return (4 if has_answered else 2 if medium == "cable" else 0) + is_public
+        return (ANSWERED_RANK if has_answered else 2 if medium == "cable" else 0) + is_public
 
     @property
     def _guess(self) -> tuple[str, str]:
+        """Its target and origin. Whoever answers is counted apart from those who call."""
         assert self._secret
-        return self._secret.fingerprint.hex(), origins.source(self._carrier.origin) or ""
+        target, carrier = self._secret.fingerprint.hex(), self._carrier
+        if carrier.incoming:
+            return target, origins.source(carrier.origin) or ""
+        address = origins.dialled(carrier.address or "")
+        return f"{target} to {address}", address
 
     def guessing(self) -> bool:
         """Count a guess at the secret as wrong, until `sealed`. Give false if none is allowed."""
         guesses, now = self._hall.accounts.guesses, self._room.now
-        if self._secret and self._carrier.incoming:
+        if self._must_prove:
             if not guesses.are_allowed(*self._guess, now):
                 return False
             guesses.count(*self._guess, now)

@@ -200,6 +200,17 @@ def test_guesses_are_counted_across_calls():
     assert "Name:" in answering(home, "open sesame").text
 
 
+def test_strangers_guesses_at_the_secret_keep_out_no_guest_who_has_given_it():
+    home, _ = called(medium="listen", station=SECRET)
+    answering(home, "open sesame", "Ada", "xyzzy", "xyzzy")
+    home.crash()
+    home.boot()
+    for n in range(7):
+        answering(home, "a", "b", "c", origin=f"198.51.100.{n}")
+    assert "Too many wrong guesses" in answering(home, "open sesame", origin="192.0.2.2").text
+    assert "Name:" in answering(home, "open sesame").text
+
+
 def test_guesses_at_one_name_are_bounded_and_do_not_lock_its_owner_out(home):
     callers = [answering(home, "Ada", "no", origin=f"198.51.100.{n}") for n in range(21)]
     assert ["Too many" in each.text for each in callers] == [False] * 20 + [True]
