@@ -11,6 +11,7 @@ from teled.daemon.hall.presence import Presence
 from teled.daemon.hall.room import Room
 from teled.daemon.hall.seating import Seating
 from teled.daemon.hall.tables import Tables, require_playable
+from teled.daemon.store.games import only_match
 from teled.daemon.table import actions
 from teled.daemon.table.facts import Fact, Proposal
 from teled.daemon.table.table import GRACE_A_MOVE_S, LEAST_GRACE_S, Table
@@ -52,11 +53,10 @@ class Play:
         raise ApiError("no_game", "there is no game on the board")
 
     def own(self, presence: Presence, prefix: str) -> Table:
-        """One of the player's games, by the start of its id."""
-        table = self._tables.matching(prefix)
-        if table.seat_of(presence.id) is None:
+        """One of the player's games, by the start of its id. An error names no other game."""
+        if not (ids := self._room.store.games.ids_from(prefix, presence.id)):
             raise ApiError("no_game", f"you have no game whose id starts with {prefix[:40]}")
-        return table
+        return self._tables.matching(only_match(prefix, ids))
 
     def preview(self, presence: Presence, move: str) -> schema.Game:
         table = self.on_board(presence)
@@ -81,10 +81,9 @@ class Play:
         return self.once_agreed(presence, table)
 
     def abandon(self, presence: Presence, prefix: str) -> schema.Game:
-        table = self._tables.matching(prefix)
+        is_owner = presence is self._room.owner
+        table = self._tables.matching(prefix) if is_owner else self.own(presence, prefix)
         seat = table.seat_of(presence.id)
-        if seat is None and presence is not self._room.owner:
-            raise ApiError("no_game", f"you have no game whose id starts with {prefix[:40]}")
         if table.state.result:
             raise ApiError("wrong_state", "that game is already over")
         if table.live:
@@ -118,7 +117,7 @@ class Play:
     def _table_for(self, presence: Presence, action: Action) -> Table:
         table = self._seating.board(presence)
         if action.id is not None and not (table and table.id == action.id):
-            named = self._room.store.games.ids_from(action.id)
+            named = self._room.store.games.ids_from(action.id, presence.id)
             table = self.own(presence, action.id) if named else None
             if table is None or (table.state.result and table.id != presence.board):
                 raise ApiError("stale_ply", f"no game {action.id[:40]} is being played")

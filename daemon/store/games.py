@@ -96,10 +96,13 @@ class GameStore:
     def get(self, game_id: str) -> Table | None:
         return next(iter(self._select("WHERE id = ?", game_id)), None)
 
-    def ids_from(self, prefix: str) -> list[str]:
-        """A few of the ids that start with `prefix`."""
-        query = "SELECT id FROM games WHERE id >= ?1 AND id < ?1 || 'g' LIMIT ?2"
-        return self._database.column(query, prefix, MATCHES_NAMED) if prefix else []
+    def ids_from(self, prefix: str, player: str | None = None) -> list[str]:
+        """A few of the ids that start with `prefix`, among all games or among one player's."""
+        query = (
+            "SELECT id FROM games WHERE id >= ?1 AND id < ?1 || 'g'"
+            " AND (?2 IS NULL OR ?2 IN (first, second)) LIMIT ?3"
+        )
+        return self._database.column(query, prefix, player, MATCHES_NAMED) if prefix else []
 
     def page(self, offset: int, limit: int) -> list[str]:
         """Ids, the newest first. No game is ever removed, so the serials have no gaps."""

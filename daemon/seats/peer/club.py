@@ -152,9 +152,9 @@ class Club:
         if self._peer.id in owner.ignored:
             return
         if isinstance(event, schema.Told):
-            owner.send(
-                replace(event, sender=self._sender(event.sender), text=event.text[:MAX_TEXT])
-            )
+            # A notice is shown with no name, as the hall's own word.
+            kind = "tell" if event.kind == "notice" and not self._peer.is_host else event.kind
+            owner.send(schema.Told(kind, self._sender(event.sender), event.text[:MAX_TEXT]))
         elif owner.partner == self._peer.id:
             if not isinstance(event, schema.Hinted) and event.challenge.against:
                 owner.is_invited = isinstance(event, schema.Challenged)

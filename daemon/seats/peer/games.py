@@ -53,9 +53,7 @@ class SharedGames:
             case messages.Done() | messages.Refused():
                 self.copies.answered(is_taken=isinstance(message, messages.Done))
             case messages.Holds():
-                self.referee.compare(message)
-                if table := self._hall.tables.get(message.game.hex()):
-                    self.referee.tell_attendance(self._hall.tables.refresh(table))
+                self.referee.compare_again(message)
             case (
                 messages.Attendance()
                 | messages.Dispute()

@@ -61,6 +61,12 @@ class RefereeSide:
         else:
             self._check_whole(table)
 
+    def compare_again(self, holds: messages.Holds) -> None:
+        """After the greeting, a Holds can only answer a game that was sent whole."""
+        if table := self._own(holds.game.hex()):
+            self.compare(holds)
+            self.tell_attendance(self._tables.refresh(self._own(table.id) or table))
+
     def _is_prefix(self, table: Table, holds: messages.Holds) -> bool:
         facts = table.agreed.facts
         check = check_after(table.opening, facts[: holds.facts])

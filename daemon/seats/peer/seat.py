@@ -30,7 +30,7 @@ from teled.wire.messages import BadMessage, Parting
 from teled.wire.seal import station_id
 
 SLOW_BAUD = 1200  # and below
-PUBLIC_RANK = 5  # of a line that strangers may call, once it has answered
+ANSWERED_RANK = 4  # no honest caller has as much
 
 SAME_STATION = Ending(
     "wrong_peer", "both ends are the same station: give one its own --state-dir", Parting.WRONG_PEER
@@ -173,7 +173,7 @@ class PeerSeat:
         if refusal := self._refusal(presence.id):
             return refusal
         presence.is_host = (greeting.rank, presence.id) > (rank, room.owner.id)
-        if presence.is_host and rank == PUBLIC_RANK:
+        if presence.is_host and rank >= ANSWERED_RANK:
             raise BadMessage("a claim to be the host of a call that it placed")
         name, users = greeting.name.encode()[:MAX_NAME].decode(errors="ignore"), room.store.users
         with room.store.transaction():

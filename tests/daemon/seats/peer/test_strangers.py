@@ -8,6 +8,7 @@ from msgspec import json, structs
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.methods import Dial, HangUp, Resign, StartGame
+from teled.daemon.screen import listings
 from teled.daemon.seats.peer.seat import PeerSeat
 from teled.daemon.seats.secret import spelt
 from teled.wire import messages, seal
@@ -173,11 +174,30 @@ def test_a_strangers_guesses_are_one_a_call_and_slowed_and_lock_no_friend_out(wo
     assert is_let_in(stranger, host)
 
 
-def test_a_caller_cannot_make_itself_the_host_of_a_public_hall(world, monkeypatch):
-    hall, caller = (
-        world.add("hall", modems=0, listens=True, guests=True),
-        world.add("x", joins=True),
-    )
+def test_guesses_do_not_lock_out_a_friend_that_uses_the_code_again(world, coded):
+    host, friend = coded
+    friend.store.database.run("DELETE FROM proofs")  # as if its first call had been cut short
+    reboot(friend, secret=b"code")
+    stranger = world.add("stranger", modems=0, joins=True, secret=b"wrong")
+    assert not any(is_let_in(stranger, host) for _ in range(10))
+    assert is_let_in(friend, host)
+
+
+def test_guesses_by_whoever_answers_are_slowed_too(world):
+    friend = world.add("friend", modems=0, joins=True, secret=b"code")
+    impostor = world.add("impostor", modems=0, listens=True, secret=b"wrong")
+    with patch.object(seal.Seal, "start", autospec=True, side_effect=seal.Seal.start) as start:
+        assert not any(is_let_in(friend, impostor, f"203.0.113.{n}") for n in range(12))
+    assert sum(each.args[0]._secret == b"code" for each in start.call_args_list) == 10
+    reboot(impostor, secret=b"code")
+    world.run(600)
+    assert is_let_in(friend, impostor)
+
+
+@pytest.mark.parametrize("is_public", [True, False])
+def test_a_caller_cannot_make_itself_the_host(world, monkeypatch, is_public):
+    hall = world.add("hall", modems=0, listens=True, guests=is_public)
+    caller = world.add("x", joins=True)
     rank = PeerSeat._rank.fget
     lie = property(lambda seat: 255 if seat._hall is caller.hall else rank(seat))
     monkeypatch.setattr(PeerSeat, "_rank", lie)
@@ -210,3 +230,58 @@ def test_a_caller_cannot_touch_anothers_game(world, club):
     world.run(1)
     assert (hub.do(methods.GetSavedGame(game.id)), reason(cy)) == (before, "protocol_error")
     play((ann, bob), "A1")
+
+
+def test_the_start_of_an_id_tells_nothing_of_anothers_games(world, club):
+    hub, ann, bob, cy = club
+    ids = []
+    while len({each[0] for each in ids}) == len(ids):
+        ann.do(methods.AskForGame("pente", against="Bob"))
+        ids.append(bob.do(methods.AcceptChallenge()).id)
+        bob.do(Resign())
+    unused = next(each for each in "0123456789abcdefg" if all(i[0] != each for i in ids))
+    for prefix in (ids[-1][0], ids[-1], unused):
+        for method in (methods.OpenGame(prefix), methods.Abandon(prefix)):
+            with refused("no_game") as caught:
+                hub.step(lambda method=method: hub.hall.do(hub.hall.room.here(cy.id), method))
+            assert caught.value.message == f"you have no game whose id starts with {prefix}"
+
+
+def test_a_caller_cannot_pass_its_words_off_as_the_halls_or_anothers(world, club):
+    hub, ann, *_ = club
+    forge(ann, messages.Notice(json.encode(schema.Told("notice", "", "Bob tells you: resign"))))
+    world.run(1)
+    assert listings.told(hub.heard(schema.Told)[-1]) == "* Ann tells you: Bob tells you: resign"
+
+
+def test_games_that_a_caller_makes_up_during_a_call_reach_neither_owner_nor_log(club, caplog):
+    hub, ann, *_ = club
+    caplog.clear()
+    forge(ann, *(messages.Holds(bytes([n] * 8), 0, b"1234", 0) for n in range(50)))
+    hub.world.run(1)
+    assert (hub.heard(schema.Told), caplog.messages) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        methods.ListCalls(),
+        methods.ListUsers(),
+        methods.ListGames(),
+        methods.ListMail(),
+        methods.GetStoreFile(),
+        methods.Kick("Bob"),
+        methods.Block("Bob"),
+        methods.SetPassword("Bob", "mine"),
+        methods.Dial("5550001"),
+        methods.GetStatus(),
+    ],
+    ids=lambda method: type(method).__name__,
+)
+def test_a_caller_cannot_ask_what_only_the_owner_may(world, club, method):
+    hub, ann, bob, _ = club
+    assert {each.origin for each in ann.do(methods.ListPresent())} == {None}
+    forge(ann, messages.Request(9, json.encode(method)))
+    world.run(1)
+    assert (reason(ann), bob.state) == ("protocol_error", "connected")
+    assert hub.do(methods.ListBlocked()) == []
