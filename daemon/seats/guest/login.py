@@ -1,5 +1,7 @@
 """The private parts of a guest's call, which are never recorded: signing in, and a new password."""
 
+from dataclasses import replace as with_changes
+
 from msgspec.structs import replace
 
 from teled.daemon.api.errors import ApiError
@@ -67,6 +69,8 @@ class Login(Conversation):
             signed_in = yield from self._questions.sign_in(known.name)
         peer = seat.enter(known.is_sealed)
         self._context.emit(Log("info", f"connected to the guest {peer.name!r} ({peer.id})"))
+        if carrier.terminal:  # ssh gives the caller's own account name, which is not for recording
+            carrier = with_changes(carrier, terminal=replace(known, name=peer.name))
         return GuestStart(carrier, self.terminal.traits, peer, signed_in.is_kept)
 
     def _change_password(self, before: GuestStart) -> Dialogue[GuestStart]:

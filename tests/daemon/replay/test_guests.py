@@ -46,6 +46,17 @@ def test_nothing_of_the_login_is_recorded(tapes, medium, kind):
     assert replayed(tapes)[0].mode == "exact"
 
 
+def test_the_account_name_that_ssh_gives_is_not_recorded(tapes):
+    home, _ = called(medium="listen")
+    guest = connected(home, known=KnownTerminal(name="jsmith", speaks_ansi=False))
+    guest.expect("Name: ")
+    guest.command("Ada\r")
+    assert home.status.peer.name == "Ada"
+    hang_up(home)
+    assert not holds(tapes, b"jsmith")
+    replayed(tapes)
+
+
 @every_medium
 def test_the_length_of_a_password_leaves_no_trace(tapes, medium):
     def shape(password):
