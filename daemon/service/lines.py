@@ -1,5 +1,6 @@
 """Joins each of a station's lines to its port."""
 
+import logging
 from functools import partial
 
 import trio
@@ -21,6 +22,8 @@ from teled.daemon.store import origins
 
 IDLE_CONNECTION_S = 600.0  # a caller that stays connected outside any call is then closed
 SPARE_CONNECTIONS = 64  # with twice `max_callers`, the most that are open at once
+
+log = logging.getLogger(__name__)
 
 
 class Lines:
@@ -88,10 +91,14 @@ class Lines:
         """`first` is the connection that heard the banner. It holds the place until the login."""
 
         def check(code: str) -> bool:
+            why = "a wrong code or secret"
             try:
-                return self._runner.step(partial(first.guest_seat.is_secret, code, origin))
-            except ApiError:  # too many guesses
-                return False
+                if self._runner.step(partial(first.guest_seat.is_secret, code, origin)):
+                    return True
+            except ApiError as error:
+                why = error.message
+            log.warning("refused a caller by ssh from %s: %s", origin, why)
+            return False
 
         async def run(terminal: ssh.Terminal) -> None:
             del self._sources[first]

@@ -156,7 +156,8 @@ class _Bridge(asyncssh.SSHServerSession[bytes]):
 
     def session_started(self) -> None:
         channel = self.socket_end.channel = self._channel
-        term = "".join(filter(str.isprintable, (channel.get_terminal_type() or "")[:MAX_TERM]))
+        term = channel.get_terminal_type()  # None without a pty, when the client echoes by itself
+        term = "" if term is None else "".join(filter(str.isprintable, term[:MAX_TERM])) or "dumb"
         size = _bounded(*channel.get_terminal_size()[:2])
         self._reports.began(channel.get_extra_info("username"), term, size)
 

@@ -25,7 +25,7 @@ class SshSession:
         return io.KnownTerminal(
             name=terminal.user,
             is_sealed=True,
-            speaks_ansi=terminal.term not in ("", "dumb"),
+            speaks_ansi=terminal.term not in ("", "dumb", "unknown"),
             sends_lines=not terminal.term,
             size=terminal.size,
         )

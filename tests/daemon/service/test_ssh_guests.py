@@ -46,13 +46,14 @@ class Host:
 class Window:
     """ssh in a terminal of its own."""
 
-    def __init__(self, host):
+    def __init__(self, host, term="vt100"):
         self.master, slave = os.openpty()
         self.screen = pyte.Screen(80, 24)
         self.screen.write_process_input = self.type
         self._stream = pyte.ByteStream(self.screen)
         self.resize(80, 24)
         command, env = ssh_command(host.lab.folder, host.port, code=host.code)
+        env["TERM"] = term
         self.ssh = host.lab.spawn(command, env, stdin=slave, stdout=slave, stderr=slave)
         os.close(slave)
 
@@ -97,6 +98,23 @@ def test_wrong_codes_get_nothing_and_then_neither_does_the_right_one(host):
         done = host.pipe(b"Ada\n\n", code="wrong")
         assert (done.returncode, done.stdout) == (255, b"")
     assert b"not accepted" in host.pipe(b"Ada\n\n").stderr
+    assert host.log.read_text().count("by ssh from 127.0.0.1: a wrong code") == 10
+
+
+def test_a_blocked_address_cannot_test_a_code(lab, host):
+    assert lab.spawn([*TELED, "block", "127.0.0.1"]).wait(PATIENCE) == 0
+    done = host.pipe(b"")
+    assert (done.returncode, done.stdout) == (255, b"")
+
+
+@pytest.mark.parametrize("term", ["", "dumb", "unknown"])
+def test_a_plain_terminal_gets_line_mode_and_sees_what_it_types(host, term):
+    window = Window(host, term)
+    window.answer("Name", "Ada")
+    window.answer("Password:", "")
+    window.until(lambda rows: rows[window.screen.cursor.y].strip() == ">")
+    assert "Name: Ada" in "".join(window.screen.display)
+    os.close(window.master)
 
 
 def test_an_open_host_asks_for_no_code_and_has_the_key_that_it_announced(lab):
