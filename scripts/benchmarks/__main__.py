@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from benchmarks import chart, cost, delay, throughput, virtual
+from benchmarks import chart, cost, delay, hall, store, throughput, virtual
 from benchmarks.rig import BenchError, Row, stop_everything
 from teled.daemon.client import ApiError
 
@@ -27,7 +27,14 @@ GROUPS: dict[str, Callable[[Sequence[int]], Iterator[Row]]] = {
     "quiet": cost.quiet_call,
     "memory": cost.many_games,
     "status": cost.status_command,
-    "listing": cost.listing,
+    "store": store.large_store,
+    "guests": hall.line_guests,
+    "screens": hall.screen_guests,
+    "stations": hall.stations,
+    "watchers": hall.watchers,
+    "resting": hall.idle_callers,
+    "ceiling": hall.ceiling,
+    "neighbours": hall.neighbours,
     "emulator": cost.emulator_pacing,
     "idle": cost.idle_emulator,
     "rules": cost.rules,

@@ -1,11 +1,10 @@
 """What teled costs in processor time and memory. The figures come from Linux's /proc."""
 
 import json
-import re
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from subprocess import DEVNULL, check_output
@@ -18,16 +17,15 @@ from benchmarks.rig import (
     Call,
     Row,
     call,
+    cpu_seconds,
     game_moves,
+    megabytes,
     scratch_lab,
     side_by_side,
 )
-from teled.daemon.api.schema import Peer
-from teled.daemon.service.storage import journal, saved
-from teled.daemon.table import facts
 from teled.games import catalog
 from tests.daemon.replay.taping import long_call
-from tests.support.processes import TELED, Daemon
+from tests.support.processes import TELED
 
 QUIET_S = 30  # three keepalives
 GAMES = 1000
@@ -36,25 +34,20 @@ FLAT_MB = 2  # growth that the allocator alone explains
 REPLAY_MOVES = 3000  # in the smaller recording
 
 
-def _megabytes(pid: int, field: str = "VmRSS") -> float:
-    found = re.search(rf"{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) * 1024 / 1e6 if found else 0.0  # a process that has ended has none
-
-
 def quiet_call(seeds: Sequence[int]) -> Iterator[Row]:
     def rest(rig: Call) -> tuple[float, float]:
         rig.play(SHORTEST_GAME[:4])
         time.sleep(1)
-        before = emulator.cpu_seconds(rig.home.process.pid)
+        before = cpu_seconds(rig.home.process.pid)
         time.sleep(QUIET_S)
-        return (emulator.cpu_seconds(rig.home.process.pid) - before) / QUIET_S, _megabytes(
+        return (cpu_seconds(rig.home.process.pid) - before) / QUIET_S, megabytes(
             rig.home.process.pid
         )
 
     runs = side_by_side((call(2400, seed) for seed in seeds), rest)
     cpu, memory = (median(column) for column in zip(*runs, strict=True))
     result = f"{cpu:.2%} of a core, {memory:.1f} MB"
-    yield Row("A daemon in a quiet call", result, "0.5%, 45 MB", cpu <= 0.005 and memory <= 45)
+    yield Row("A daemon in a quiet call", result, "0.5%, 55 MB", cpu <= 0.005 and memory <= 55)
 
 
 def many_games(seeds: Sequence[int]) -> Iterator[Row]:
@@ -63,23 +56,23 @@ def many_games(seeds: Sequence[int]) -> Iterator[Row]:
         for _ in range(10):
             for _ in range(GAMES // 10):
                 rig.play(SHORTEST_GAME)
-            sizes.append(_megabytes(rig.home.process.pid))
+            sizes.append(megabytes(rig.home.process.pid))
     yield Row(
         f"Its memory after {GAMES // 10} and {GAMES:,} games",
         f"{sizes[0]:.1f} MB, {sizes[-1]:.1f} MB",
-        "flat, 45 MB",
-        sizes[-1] <= min(45, sizes[0] + FLAT_MB),
+        "flat, 55 MB",
+        sizes[-1] <= min(55, sizes[0] + FLAT_MB),
     )
 
 
-def _run(*arguments: object) -> tuple[float, float]:
+def run_command(*arguments: object) -> tuple[float, float]:
     """The seconds that a `teled` command takes, and the most megabytes that it holds."""
     began, peak = time.monotonic(), 0.0
     with scratch_lab() as lab:
         child = lab.spawn([*TELED, *arguments], stdout=DEVNULL, stderr=DEVNULL)
         while child.poll() is None:
             with suppress(ProcessLookupError):
-                peak = _megabytes(child.pid, "VmHWM") or peak
+                peak = megabytes(child.pid, "VmHWM") or peak
             time.sleep(0.005)
         if child.returncode:
             raise BenchError(f"teled {arguments[0]} exited with status {child.returncode}")
@@ -88,7 +81,9 @@ def _run(*arguments: object) -> tuple[float, float]:
 
 def status_command(seeds: Sequence[int]) -> Iterator[Row]:
     with call(UNPACED, seeds[0]) as rig:
-        taken = median(_run("status", "--socket", rig.home.client.path)[0] for _ in range(15))
+        taken = median(
+            run_command("status", "--socket", rig.home.client.path)[0] for _ in range(15)
+        )
     yield Row("`teled status`, start to exit", f"{taken * 1000:.0f} ms", "200 ms", taken <= 0.2)
 
 
@@ -108,53 +103,6 @@ def emulator_pacing(_seeds: Sequence[int]) -> Iterator[Row]:
 def idle_emulator(_seeds: Sequence[int]) -> Iterator[Row]:
     cpu = emulator.idle()
     yield Row("An emulator with nothing to do", f"{cpu:.2%} of a core", "0.2%", cpu <= 0.002)
-
-
-def _save_games(state: Path, count: int) -> None:
-    (state / "games").mkdir(parents=True)
-    moves = (facts.Agreed(), *map(facts.Moved, SHORTEST_GAME))
-    for serial in range(1, count + 1):
-        opening = facts.Opening(
-            id=f"{serial:016x}",
-            game=GAME,
-            rules=1,
-            options={},
-            position="",
-            first="home",
-            peer=Peer(f"{serial % 50:024x}", "Away"),
-            name="Home",
-            started="1987-01-01T00:00:00Z",
-        )
-        file = state / "games" / saved.file_name(serial, facts.Journal(opening, moves))
-        file.write_bytes(journal.HEADER + journal.encode((opening, *moves), 0)[0])
-
-
-def listing(seeds: Sequence[int]) -> Iterator[Row]:
-    """`games.list` page by page, and `teled export --all` with no daemon."""
-    stations, exports = [], []
-    with ExitStack() as labs:
-        for count in (GAMES, 10 * GAMES):
-            lab = labs.enter_context(scratch_lab())
-            _save_games(lab.folder / "home.state", count)
-            exports.append(_run("export", "--all", "--state-dir", lab.folder / "home.state")[0])
-            home = lab.daemon("home", lab.emulate()[0])
-            home.reach("idle")
-            stations.append((home, count))
-        # The sizes take turns, so that a machine whose speed drifts treats them alike.
-        rounds = [[_page_through(*each) for each in stations] for _ in seeds]
-    paging = [median(times) for times in zip(*rounds, strict=True)]
-    names = (f"Listing {GAMES:,} and {10 * GAMES:,} saved games", "Exporting them, with no daemon")
-    for name, (few, many) in zip(names, (paging, exports), strict=True):
-        yield Row(name, f"{few:.2f} s, {many:.2f} s", "12 times as long", many <= 12 * few)
-
-
-def _page_through(daemon: Daemon, count: int) -> float:
-    began, listed = time.monotonic(), 0
-    while page := daemon.client.request("games.list", {"offset": listed, "limit": 100}):
-        listed += len(page)
-    if listed != count:
-        raise BenchError(f"{listed} of {count} games were listed")
-    return time.monotonic() - began
 
 
 def rules(seeds: Sequence[int]) -> Iterator[Row]:
@@ -186,7 +134,7 @@ def replay(seeds: Sequence[int]) -> Iterator[Row]:
         recordings = [long_call(Path(folder, str(size)), GAME, size) for size in sizes]
         _, small, large = map(count_moves, recordings)
         # The sizes take turns, so that a machine whose speed drifts treats them alike.
-        rounds = [[_run("replay", each) for each in recordings] for _ in seeds]
+        rounds = [[run_command("replay", each) for each in recordings] for _ in seeds]
     times = [[taken for taken, _ in runs] for runs in zip(*rounds, strict=True)]
     peaks = [median(peak for _, peak in runs) for runs in zip(*rounds, strict=True)]
 

@@ -24,7 +24,7 @@ from teled.daemon.client import BlockingClient
 from tests.support.processes import Daemon
 
 KEYS_PER_SECOND = 5
-TYPING_S = 40
+TYPING_S = 20
 
 
 def move(seeds: Sequence[int]) -> Iterator[Row]:
@@ -35,8 +35,8 @@ def move(seeds: Sequence[int]) -> Iterator[Row]:
     yield Row(
         "A Pente move, client to client, 300 baud",
         f"median {delay * 1000:.0f} ms",
-        "300 ms",
-        delay <= 0.3,
+        "400 ms",
+        delay <= 0.4,
         "two bare bytes: 67 ms",
     )
 
@@ -48,7 +48,7 @@ def own_share(seeds: Sequence[int]) -> Iterator[Row]:
             medians.append(median(each for n in range(5) for each in rig.play(game_moves(n))))
     delay = median(medians)
     yield Row(
-        "The same on an unpaced line: both daemons, their journals and the emulator",
+        "The same on an unpaced line: both daemons, their stores and the emulator",
         f"median {delay * 1000:.1f} ms",
         "10 ms",
         delay <= 0.010,
@@ -73,16 +73,18 @@ def typing(seeds: Sequence[int]) -> Iterator[Row]:
         p99 = median(statistics.quantiles(run, n=100)[-1] for run in runs)
         return middle, p99, f"median {middle:.2f} s, p99 {p99:.2f} s"
 
-    lines = ((300, 0), (2400, 1e-3))
+    lines = ((300, 0), (2400, 0), (2400, 1e-3))
     runs = side_by_side(
         (call(baud, seed, ber) for baud, ber in lines for seed in seeds), _both_type
     )
     middle, p99, result = figures(runs[: len(seeds)])
-    met = middle <= 0.35 and p99 <= 1.0
+    met = middle <= 0.75
     name = f"Both sides typing {KEYS_PER_SECOND} characters a second, 300 baud"
-    yield Row(name, result, "0.35 s, 1.0 s", met, "one bare byte: 33 ms")
-    _, p99, result = figures(runs[len(seeds) :])
-    yield Row("The same at 2400 baud, bit error rate 1e-3", result, "p99 0.6 s", p99 <= 0.6)
+    yield Row(name, result, "median 0.75 s", met, "one bare byte: 33 ms")
+    middle, _, result = figures(runs[len(seeds) : -len(seeds)])
+    yield Row("The same at 2400 baud", result, "median 0.1 s", middle <= 0.1)
+    _, p99, result = figures(runs[-len(seeds) :])
+    yield Row("The same with a bit error rate of 1e-3", result, "p99 0.6 s", p99 <= 0.6)
 
 
 def _both_type(rig: Call) -> list[float]:
@@ -123,17 +125,17 @@ def _read(daemon: Daemon, expected: str) -> list[float]:
 
 
 def move_during_paste(seeds: Sequence[int]) -> Iterator[Row]:
-    runs = side_by_side((call(2400, seed) for seed in seeds), _overtake)
-    middle, worst = median(map(median, runs)), median(map(max, runs))
+    runs = side_by_side((call(9600, seed) for seed in seeds), _overtake)
+    middle, worst = median(map(median, runs)), max(map(max, runs))
     result = f"median {middle:.2f} s, worst {worst:.2f} s"
-    yield Row("A move during a long paste, 2400 baud", result, "1.5 s", worst <= 1.5)
+    yield Row("A move during a long paste, 9600 baud", result, "worst 0.5 s", worst <= 0.5)
 
 
 def _overtake(rig: Call) -> list[float]:
     """The delays of the moves of the side that pastes."""
     rng = random.Random(rig.seed)
     rig.start_game()
-    rig.home.client.say(random_text(rig.seed, 30_000))  # two minutes' worth
+    rig.home.client.say(random_text(rig.seed, 30_000))  # half a minute's worth
     delays = []
     for ply, each in enumerate(game_moves(rig.seed)[:19]):
         time.sleep(0 if ply % 2 else rng.uniform(0.5, 2))

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.rig import BenchError, scratch_lab
+from benchmarks.rig import BenchError, cpu_seconds, scratch_lab
 from tests.support.processes import PATIENCE, TELED
 
 SPEEDS = (300, 1200, 2400, 9600, 19200, 57600, 115200)
@@ -102,8 +102,3 @@ def expect(fd: int, end: bytes) -> None:
         if not select.select([fd], [], [], PATIENCE)[0] or not (more := os.read(fd, 4096)):
             raise BenchError(f"the modem said {said!r}, and not {end!r}")
         said += more
-
-
-def cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9

@@ -2,6 +2,8 @@
 
 import base64
 import random
+import re
+import socket
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +23,7 @@ R = TypeVar("R")
 
 GAME = "pente"
 UNPACED = 0  # in place of a speed
+NETWORK_BAUD = 115200  # as `teled host` and `teled join` set it
 
 _open_labs: list[Lab] = []
 
@@ -46,6 +49,21 @@ def spell_rate(rate: float) -> str:
 
 def random_text(seed: float, size: int) -> str:
     return base64.b64encode(random.Random(seed).randbytes(size)).decode()[:size]
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all the threads that the process has had."""
+    return time.clock_gettime((~pid << 3) | 2)  # Linux's clock_getcpuclockid, which Python lacks
+
+
+def megabytes(pid: int, field: str = "VmRSS") -> float:
+    found = re.search(rf"{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0.0  # a process that has ended has none
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])
 
 
 @contextmanager

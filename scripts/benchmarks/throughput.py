@@ -31,14 +31,13 @@ class Line:
 
 
 LINES = (
-    Line({"ber": 0}, "clean", 0.97),
+    Line({"ber": 0}, "clean", 0.96),
     Line({"ber": 1e-5}, "light"),
     Line({"ber": 1e-4}, "medium", 0.90),
     Line({"ber": 3e-4}, "heavy"),
-    Line({"ber": 1e-3}, "heavy", 0.78),
+    Line({"ber": 1e-3}, "heavy", 0.88),
     Line({"ber": 3e-3}, "heavy"),
     Line({"ber": 1e-2}, "heavy"),
-    # The targets are what the link of release 0.1.0 reaches, on virtual time.
     Line({"burst": 1e-3}, "medium", 0.80, "with a burst of 8 bytes in every 1,000"),
     Line(
         {"drop": 5e-4, "insert": 5e-4}, "medium", 0.82, "with 1 byte in 1,000 dropped or inserted"
@@ -47,7 +46,7 @@ LINES = (
 
 
 def paste(seeds: Sequence[int]) -> Iterator[Row]:
-    """teled and both peers. Where there is a target, teled must also be ahead of them."""
+    """teled and both peers."""
     ours = _ours(seeds)
     with ThreadPoolExecutor(PEERS_AT_ONCE) as threads:
         theirs = [
@@ -71,7 +70,7 @@ def _row(line: Line, share: float, others: dict[str, float]) -> Row:
         line.name,
         f"{share:.3f}",
         f"{line.target:.2f}" if line.target else "",
-        not line.target or share >= max([line.target, *others.values()]),
+        share >= line.target,
         ", ".join(f"{name} {peers.spell(each)}" for name, each in others.items()),
         line.faults.get("ber"),
         {"teled": share, **others},

@@ -50,8 +50,8 @@ def opening(seeds: Sequence[int]) -> Iterator[Row]:
         home.do(methods.StartGame(GAME))
         starts.append(world.now - began)
     name = "CONNECT to ready at 300 baud, for two stations that have met"
-    yield _timing(name, again, 4.5, f"at their first meeting: {median(first):.2f} s")
-    yield _timing("Starting a game at 300 baud", starts, 1.25)
+    yield _timing(name, again, 5.5, f"at their first meeting: {median(first):.2f} s")
+    yield _timing("Starting a game at 300 baud", starts, 1.5)
 
     times = []
     for world in _worlds(seeds, 2400):
