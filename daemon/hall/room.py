@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from teled.daemon.api.errors import ApiError
+from teled.daemon.hall.agenda import Agenda
 from teled.daemon.hall.presence import Presence
 from teled.daemon.store import names, users
 from teled.daemon.store.database import StorageFailed
@@ -59,7 +60,7 @@ class Room:
         self.now = now
         self.present = {owner.id: owner}  # by id, in the order of their coming
         self.jobs: deque[Job] = deque()
-        self._due: dict[Hashable, float] = {}
+        self._due: Agenda[Hashable] = Agenda()
         self._work: dict[Hashable, Callable[[], None]] = {}
 
     def date(self, time: float | None = None) -> str:
@@ -113,15 +114,15 @@ class Room:
 
     @property
     def deadline(self) -> float | None:
-        return min(self._due.values(), default=None)
+        return self._due.deadline
 
     def set_timer(self, key: Hashable, due: float | None, work: Callable[[], None]) -> None:
         """It takes the place of any other with this key. With no `due`, it only cancels that."""
+        self._due.set(key, due)
         if due is None:
-            self._due.pop(key, None)
             self._work.pop(key, None)
         else:
-            self._due[key], self._work[key] = due, work
+            self._work[key] = work
 
     def has_timer(self, key: Hashable) -> bool:
         return key in self._due
@@ -129,9 +130,7 @@ class Room:
     def advance(self, now: float) -> None:
         """Take the time, and run the timers that are due."""
         self.now = max(self.now, now)
-        while (due := self.deadline) is not None and due <= self.now:
-            key = min(self._due, key=self._due.__getitem__)
-            del self._due[key]
+        while (key := self._due.take_due(self.now)) is not None:
             self.attempt(key, self._work.pop(key))
 
     def attempt(self, key: Hashable, work: Callable[[], None]) -> None:

@@ -4,7 +4,6 @@ A line and the hall never call each other back. When the hall has something for 
 is queued for that line, and every step ends by feeding all that is queued.
 """
 
-import heapq
 import logging
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -16,6 +15,7 @@ from msgspec import UNSET
 
 from teled.daemon.api import methods, schema
 from teled.daemon.api.errors import ApiError
+from teled.daemon.hall.agenda import Agenda
 from teled.daemon.hall.hall import Hall
 from teled.daemon.hall.later import Later
 from teled.daemon.hall.presence import Presence
@@ -82,8 +82,7 @@ class Station:
             recorder.follow(self.hall)
         self._queued: deque[tuple[Connection, io.Input]] = deque()
         self._has_news: set[Connection] = set()
-        self._deadlines: list[tuple[float, int, Connection]] = []  # a heap; some are out of date
-        self._due: dict[Connection, float] = {}
+        self._due: Agenda[Connection] = Agenda()
         self._numbers = count(1)
         self._replies: dict[int, Later[Any]] = {}  # by ticket
         self._is_stopping = False
@@ -143,21 +142,15 @@ class Station:
         self.step(now, partial(self._queued.extend, stops))
 
     def tick(self, now: float) -> None:
-        while self._deadlines and self._deadlines[0][0] <= now:
-            due, _, connection = heapq.heappop(self._deadlines)
-            if self._due.get(connection) == due:
-                del self._due[connection]
-                self._queued.append((connection, io.Tick()))
+        while connection := self._due.take_due(now):
+            self._queued.append((connection, io.Tick()))
         self.step(now, lambda: None)
 
     @property
     def deadline(self) -> float | None:
         """When to call `tick`, if nothing else comes first."""
-        heap, hall = self._deadlines, self.hall.room.deadline
-        while heap and self._due.get(heap[0][2]) != heap[0][0]:
-            heapq.heappop(heap)
-        times = heap[0][0] if heap else None, None if hall is None else hall - self._epoch + LATE_S
-        return earliest(times)
+        hall = self.hall.room.deadline
+        return earliest((self._due.deadline, None if hall is None else hall - self._epoch + LATE_S))
 
     def step(self, now: float, work: Callable[[], Any]) -> Any:
         """Take the time, do something with the hall, and then let the lines act on it."""
@@ -186,12 +179,7 @@ class Station:
                 raise
             log.exception("a call on %s failed", connection.settings.port)
             self._recover(connection, item)
-        due = connection.call.deadline
-        if due is None:
-            self._due.pop(connection, None)
-        elif due != self._due.get(connection):
-            self._due[connection] = due
-            heapq.heappush(self._deadlines, (due, next(self._numbers), connection))
+        self._due.set(connection, connection.call.deadline)
 
     def _recover(self, connection: Connection, item: io.Input) -> None:
         """Begin the line again, so that a bug in one call costs no other."""
