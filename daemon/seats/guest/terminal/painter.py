@@ -10,6 +10,9 @@ may be white, every blank is written.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple, TypeAlias
 
 import wcwidth
@@ -17,7 +20,7 @@ import wcwidth
 from teled.daemon.screen.rows import width
 from teled.daemon.seats.guest.terminal.charsets import UTF8, nearest
 from teled.daemon.seats.guest.terminal.pens import Palette, Pen, change_pen, pen_of
-from teled.games.view import Row, Span
+from teled.games.view import KEPT_ROWS, Row, Span
 
 FEW_CELLS = 64  # a change of no more cells is drawn before anything older
 MAX_REWRITTEN = 3  # cells that are written again, where that is shorter than moving over them
@@ -70,7 +73,7 @@ class Painter:
                 if self._caret and self._caret[0] == y:
                     self._caret = None
                 cells = self._cells(y, row, caret)
-                changed += [(y, x) for x in range(self._columns) if cells[x] != self._wanted[y][x]]
+                changed += _differences(y, cells, self._wanted[y])
                 self._wanted[y] = cells
         self._wanted[-1][-1] = _BLANK  # writing there scrolls many terminals
         self._rows, self.is_done = rows, False
@@ -95,21 +98,19 @@ class Painter:
     def _cells(self, y: int, row: Row, caret: Span) -> list[ScreenCell]:
         cells: list[ScreenCell] = []
         for span in row:
-            if (span.text, span.ink, span.bold) == (caret.text, caret.ink, caret.bold):
+            if span.text == caret.text and (span.ink, span.bold) == (caret.ink, caret.bold):
                 self._caret = y, len(cells)
                 cells.append(_BLANK)
-                continue
-            pen = pen_of(span.ink, span.paper, span.bold, self._palette)
-            space = ScreenCell(" ", Pen(paper=pen.paper, reverse=pen.reverse))
-            text = nearest(span.text, self._charset)
-            for cluster in text if text.isascii() else wcwidth.iter_graphemes(text):
-                cells.append(space if cluster == " " else ScreenCell(cluster, pen))
-                cells += [ScreenCell("", pen)] * (width(cluster) - 1)
+            else:
+                cells += _cells_of(span, self._charset, self._palette)
         return (cells + [_BLANK] * self._columns)[: self._columns]
 
     def _steps(self) -> Iterator[str]:
-        while urgent := [place for place in self._urgent if self._differs(place)]:
+        urgent = self._urgent
+        while urgent := [place for place in urgent if self._differs(place)]:
             yield self._draw(min(urgent, key=self._cost))
+            while (place := self._cursor) and place in urgent and self._is_free(place):
+                yield self._draw(place)
         self._urgent = []
         for y in range(self._height):
             if self._shown[y] != self._wanted[y]:
@@ -120,6 +121,10 @@ class Painter:
     def _differs(self, place: Place) -> bool:
         y, x = place
         return self._shown[y][x] != self._wanted[y][x]
+
+    def _is_free(self, place: Place) -> bool:
+        """Whether the cell is still to be written, and takes no bytes but its own."""
+        return self._differs(place) and self._cost(place)[0] == 0
 
     def _cost(self, place: Place) -> tuple[int, Place]:
         """The bytes that it takes to be ready to write a cell. A run is begun at its left."""
@@ -170,27 +175,48 @@ class Painter:
         return text
 
     def _move(self, place: Place) -> str:
-        text, self._cursor = self._path(place), place
+        text, self._cursor = "" if place == self._cursor else self._path(place), place
         return text
 
     def _path(self, place: Place) -> str:
-        y, x = place
-        paths = [f"\x1b[{y + 1};{x + 1}H" if x else f"\x1b[{y + 1}H"]
-        if self._cursor:
-            down, right = y - self._cursor[0], x - self._cursor[1]
-            paths.append(_step(down, "BA") + _step(right, "CD"))
-            if (down, x) == (1, 0):
-                paths.append("\r\n")
-            if down == 0 and 0 < right <= MAX_REWRITTEN:
-                between = self._shown[y][x - right : x]
-                if all(self._can_rewrite(cell) for cell in between):
-                    paths.append("".join(cell.text for cell in between))
-        return min(paths, key=len)
+        (y, x), jump = place, _jump(self._cursor, place)
+        if self._cursor and self._cursor[0] == y and 0 < x - self._cursor[1] <= MAX_REWRITTEN:
+            between = self._shown[y][self._cursor[1] : x]
+            if all(map(self._can_rewrite, between)):
+                return "".join(cell.text for cell in between)
+        return jump
 
     def _can_rewrite(self, cell: ScreenCell) -> bool:
         return len(cell.text.encode()) == 1 and self._pen_for(cell) == self._pen
 
 
-def _step(count: int, letters: str) -> str:
-    """Move the cursor. The first letter is for a positive count, and the second for a negative."""
-    return f"\x1b[{abs(count) if abs(count) > 1 else ''}{letters[count < 0]}" if count else ""
+def _differences(y: int, one: list[ScreenCell], other: list[ScreenCell]) -> list[Place]:
+    return [(y, x) for x in compress(count(), map(ne, one, other))]
+
+
+@lru_cache(maxsize=KEPT_ROWS)
+def _cells_of(span: Span, charset: str, palette: Palette) -> list[ScreenCell]:
+    pen = pen_of(span.ink, span.paper, span.bold, palette)
+    space = ScreenCell(" ", Pen(paper=pen.paper, reverse=pen.reverse))
+    text, cells = nearest(span.text, charset), []
+    for cluster in text if text.isascii() else wcwidth.iter_graphemes(text):
+        cells.append(space if cluster == " " else ScreenCell(cluster, pen))
+        cells += [ScreenCell("", pen)] * (width(cluster) - 1)
+    return cells
+
+
+@lru_cache(maxsize=KEPT_ROWS)
+def _jump(start: Place | None, place: Place) -> str:
+    """The shortest way to move the cursor that writes nothing."""
+    y, x = place
+    paths = [f"\x1b[{y + 1};{x + 1}H" if x else f"\x1b[{y + 1}H"]
+    if start:
+        paths.append(_step(y - start[0], "BA") + _step(x - start[1], "CD"))
+        if (y - start[0], x) == (1, 0):
+            paths.append("\r\n")
+    return min(paths, key=len)
+
+
+def _step(cells: int, letters: str) -> str:
+    """Move the cursor. The first letter is for a positive number, and the second for a negative."""
+    return f"\x1b[{abs(cells) if abs(cells) > 1 else ''}{letters[cells < 0]}" if cells else ""

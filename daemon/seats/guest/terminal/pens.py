@@ -42,6 +42,8 @@ class Palette(Enum):
     FRAME = auto()  # the boxes, bars and messages are in colour, and the board is not
     FULL = auto()
 
+    __hash__ = object.__hash__  # Enum's own is slow, and every span is looked up by its palette
+
 
 class Pen(NamedTuple):
     ink: int = GREY
