@@ -4,8 +4,14 @@ import os
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
+from typing import TypeVar
+
+NICENESS = 5
+
+T = TypeVar("T")
 
 
 class NeedsPosix(Exception):
@@ -35,6 +41,13 @@ def stop_signals() -> list[signal.Signals]:
     hang_up = getattr(signal, "SIGHUP", None)
     is_heard = hang_up is not None and signal.getsignal(hang_up) is not signal.SIG_IGN
     return [signal.SIGTERM, signal.SIGINT, *([hang_up] if hang_up and is_heard else [])]
+
+
+def giving_way(work: Callable[[], T]) -> T:
+    """Do some work, and from now on let other processes go first when the processor is short."""
+    if nice := getattr(os, "nice", None):
+        nice(max(NICENESS - nice(0), 0))
+    return work()
 
 
 def allow_open_files(count: int) -> None:

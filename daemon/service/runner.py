@@ -18,6 +18,7 @@ from teled.daemon.line.io import Input, PortOutput
 from teled.daemon.service.syncing import Syncer
 from teled.daemon.station.connection import Connection
 from teled.daemon.station.station import Station
+from teled.daemon.system import giving_way
 
 MICROSECONDS = 1_000_000  # times are rounded to these, which keeps recordings readable
 WORKERS = max(os.cpu_count() or 1, 2)  # searches at once, and hashes at once
@@ -129,5 +130,5 @@ async def in_a_worker(work: Callable[[], T], limiter: trio.CapacityLimiter) -> T
     """Run a search in another process, where it cannot hold up the event loop."""
     import trio_parallel  # only now, to save memory
 
-    result: T = await trio_parallel.run_sync(work, kill_on_cancel=True, limiter=limiter)
+    result: T = await trio_parallel.run_sync(giving_way, work, kill_on_cancel=True, limiter=limiter)
     return result
