@@ -90,7 +90,8 @@ class Statuses:
             assert partners
             self._shown[line] = partners
             return partners
-        return max(reversed(connections), key=_progress)
+        in_calls = (each for each in reversed(connections) if all(_progress(each)))
+        return next(in_calls, None) or max(reversed(connections), key=_progress)
 
     # Events
 

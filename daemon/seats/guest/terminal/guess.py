@@ -35,7 +35,7 @@ _BY_LIKELIHOOD = {
 class CodingGuess:
     def __init__(self, tally: dict[str, int] | None = None) -> None:
         tally = tally or dict.fromkeys(_BY_LIKELIHOOD, 0)
-        self._misfits = {each: tally[n] for n, each in _BY_LIKELIHOOD.items() if n in tally}
+        self._weigh({each: tally[n] for n, each in _BY_LIKELIHOOD.items() if n in tally})
         self._utf8 = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._previous = 0
 
@@ -45,9 +45,9 @@ class CodingGuess:
         misfits = self._misfits
         return {name: misfits[each] for name, each in _BY_LIKELIHOOD.items() if each in misfits}
 
-    @property
-    def for_input(self) -> Coding:
-        return min(self._misfits, key=self._misfits.__getitem__)
+    def _weigh(self, misfits: dict[Coding, int]) -> None:
+        self._misfits = misfits
+        self.for_input = min(misfits, key=misfits.__getitem__)
 
     @property
     def for_output(self) -> Coding:
@@ -61,7 +61,7 @@ class CodingGuess:
         return self._misfits.get(PETSCII) == 0 and self.for_output is PLAIN
 
     def settle(self, coding: Coding) -> None:
-        self._misfits = {coding: 0}
+        self._weigh({coding: 0})
 
     def hear(self, byte: int) -> None:
         counts = {
@@ -76,5 +76,5 @@ class CodingGuess:
         # Capitals with odd parity read as PETSCII in a mix of cases: "GUeSt".
         counts[PETSCII] += self._previous in PETSCII_SMALL and byte in PETSCII_CAPITALS
         least = min(counts.values())
-        self._misfits = {each: min(count - least, MAX_MISFITS) for each, count in counts.items()}
+        self._weigh({each: min(count - least, MAX_MISFITS) for each, count in counts.items()})
         self._previous = byte
