@@ -142,7 +142,7 @@ class Hall:
         room = self.room
         own = table.seat_of(room.owner.id)
         theirs = table.seat_of(presence.id) if own is None else 1 - own
-        if cause == "host":
+        if cause == "host" and own is not None:
             return own
         is_unclear = presence.user.kind == "station" and own is not None and not room.settings.bot
         return None if cause == "line" and is_unclear else theirs

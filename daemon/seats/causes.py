@@ -6,7 +6,7 @@ from teled.daemon.line.endings import Ending
 _CAUSES: dict[str, Cause] = {
     "peer_hangup": "caller",
     "call_limit": "caller",
-    "blocked": "caller",
+    "blocked": "host",
     "hangup": "host",
     "shutdown": "host",
 }

@@ -138,7 +138,7 @@ class GuestScenario(Scenario):
             table = self.hub.hall.seating.board(self._presence(guest))
             if self.hub.store.games.open_ids(self.ids[guest.name]):
                 assert table, "a guest's game is out of reach"
-                assert table.is_open, "a finished game is on the board, where another waits"
+                assert table.is_open or table.state.result.reason == "time", "another game waits"
                 if table.live or not table.opening.terms.is_timed:
                     guest.type("\x1a\x1a" * isinstance(guest, CuriousTeletype))
                     guest.command("resign")

@@ -1,13 +1,12 @@
 """Bugs to plant, which show that the simulation can fail."""
 
-from contextlib import suppress
 from unittest.mock import patch
 
+from teled.daemon.hall.tables import Tables
 from teled.daemon.seats.peer.chat import ChatStreams
 from teled.daemon.seats.peer.copies import CopySide
 from teled.daemon.seats.peer.referee import RefereeSide
 from teled.daemon.store.database import StorageFailed
-from teled.daemon.hall.tables import Tables
 from teled.daemon.table import actions
 
 
