@@ -14,6 +14,7 @@ from construct import (
     FocusedSeq,
     GreedyBytes,
     GreedyString,
+    If,
     Int8ub,
     Int16ub,
     Int32ub,
@@ -270,6 +271,20 @@ class _Deflated(Adapter):  # type: ignore[type-arg]
         return text
 
 
+class _Terms(Adapter):  # type: ignore[type-arg]
+    """All but the rules is left out of the usual terms, so that a game starts sooner."""
+
+    USUAL = ((), "", "", False)
+
+    def _encode(self, obj: Any, context: Any, path: str) -> Any:
+        rules, *rest = obj
+        return [rules, tuple(rest) != self.USUAL, rest]
+
+    def _decode(self, obj: Any, context: Any, path: str) -> Any:
+        rules, _, rest = obj
+        return [rules, *(rest or self.USUAL)]
+
+
 _SHORT_TEXT = PascalString(Int8ub, "utf8")
 _OPTION_VALUE: Any = FocusedSeq(
     "value",
@@ -277,6 +292,7 @@ _OPTION_VALUE: Any = FocusedSeq(
     "value" / Switch(this.type, {0: Flag, 1: Int64sb, 2: _SHORT_TEXT}, default=Error),
 )
 _OPTIONS = PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, _OPTION_VALUE))
+_MORE_TERMS = Sequence(_OPTIONS, PascalString(VarInt, "utf8"), _SHORT_TEXT, Flag)
 
 # The forms that a field can have, by their names in docs/wire.md.
 FORMS: dict[str, Any] = {
@@ -294,7 +310,7 @@ FORMS: dict[str, Any] = {
     "json": _Deflated(GreedyBytes),
     "kind": Mapping(Int8ub, {kind: number for number, kind in enumerate(get_args(FactKind))}),
     "rules": PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, Int8ub)),
-    "terms": Sequence(Int8ub, _OPTIONS, PascalString(VarInt, "utf8"), _SHORT_TEXT, Flag),
+    "terms": _Terms(Sequence(Int8ub, "has_more" / Flag, If(this.has_more, _MORE_TERMS))),
     "players": PrefixedArray(Int8ub, Sequence(_SHORT_TEXT, _SHORT_TEXT, Flag)),
 }
 
