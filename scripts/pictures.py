@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Remake docs/pente.svg and docs/laser-chess.svg from `teled play` itself, and docs/guest.svg.
+"""Remake the manual's pictures of the screen from teled itself.
 
     python scripts/pictures.py [FOLDER]
 
@@ -107,8 +107,21 @@ def in_pc_colours(screen: Screen) -> Screen:
     return screen
 
 
-def svg(screen: Screen) -> str:
-    rows = [[screen.buffer[y][x] for x in range(screen.columns)] for y in range(screen.lines)]
+def club() -> list[list[Char]]:
+    """The top of the page of who is here, above the game that is being watched."""
+    with Window([*TELED, "demo", "--club", "--seed", 1]) as window:
+        window.until(lambda: "Move 9" in window.text and window.settled())
+        watched = cells(window.screen)
+        window.press("f1")
+        window.until(lambda: "- Computer" in window.text and window.settled())
+        return cells(window.screen)[:12] + watched
+
+
+def cells(screen: Screen) -> list[list[Char]]:
+    return [[screen.buffer[y][x] for x in range(screen.columns)] for y in range(screen.lines)]
+
+
+def svg(rows: list[list[Char]]) -> str:
     canvas = urwid.TextCanvas(
         ["".join(cell.data for cell in row).encode() for row in rows],
         [[(style(cell), len(cell.data.encode())) for cell in row] for row in rows],
@@ -138,10 +151,11 @@ def main() -> None:
                 window.hear("on the line")
                 ready = scene(window, home, away)
                 window.until(lambda ready=ready: window.settled() and ready())
-                (folder / f"{name}.svg").write_text(svg(window.screen), encoding="utf-8")
+                (folder / f"{name}.svg").write_text(svg(cells(window.screen)), encoding="utf-8")
         print(folder / f"{name}.svg")
-    (folder / "guest.svg").write_text(svg(guest()), encoding="utf-8")
-    print(folder / "guest.svg")
+    for name, rows in (("guest", cells(guest())), ("club", club())):
+        (folder / f"{name}.svg").write_text(svg(rows), encoding="utf-8")
+        print(folder / f"{name}.svg")
 
 
 if __name__ == "__main__":

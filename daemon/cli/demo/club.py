@@ -25,10 +25,8 @@ FAST_MOVE_S = 0.05
 
 
 @asynccontextmanager
-async def open_club(
-    game: str | None, seed: int | None, *, fast: bool
-) -> AsyncIterator[tuple[Daemon, int]]:
-    """Gives the hall and its port, once every table has a game. Its owner watches the first."""
+async def open_club(game: str | None, seed: int | None, *, fast: bool) -> AsyncIterator[Daemon]:
+    """Gives the hall once every table has a game. Its owner watches the first."""
     with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
     choices = random.Random(seed)
@@ -46,7 +44,7 @@ async def open_club(
             await daemon.runner.until(lambda: daemon.backend.view()[0].state == "connected")
             return daemon
 
-        hall = await station("You", "listen", guests=True, game_limit=0)
+        hall = await station("You", "listen", game_limit=0)
         pairs = [(await member(first), await member(second)) for first, second in TABLES]
         async with trio.open_nursery() as nursery:
             for number, pair in enumerate(pairs):
@@ -54,7 +52,7 @@ async def open_club(
                 chosen = games[number % len(games)]
                 await nursery.start(partial(_play_for_ever, pair, chosen, choices, pause))
             await hall.backend.handle(methods.Watch(TABLES[0][0]))
-            yield hall, port
+            yield hall
             nursery.cancel_scope.cancel()
 
 

@@ -73,15 +73,14 @@ class Demo:
                 nursery.cancel_scope.cancel()
 
     async def _visit_club(self) -> None:
-        from teled.daemon.cli.demo.club import HOST, open_club
+        from teled.daemon.cli.demo.club import open_club
         from teled.daemon.screen.display import Display
         from teled.daemon.service import logs
         from teled.daemon.terminal import play
 
         logs.discard()
-        async with open_club(self.game, self.seed, fast=self.fast) as (hall, port):
-            words = ("Call it from another terminal:", f" telnet {HOST} {port}")
-            await play([hall.backend], Display(invitation=words), game=self.game)
+        async with open_club(self.game, self.seed, fast=self.fast) as hall:
+            await play([hall.backend], Display(), game=self.game)
         click.echo("The demo is over. `teled host --open` opens a club of your own.")
 
     async def _open_terminal(self, clients: DemoClients) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from teled.daemon.client import BlockingClient
+from tests.daemon.terminal.window import Window
 from tests.support.processes import PATIENCE, TELED
 
 
@@ -44,6 +45,15 @@ def test_a_script_can_play_the_served_opponent(lab, scratch):
         assert client.wait().moves == ("K10",)
     demo.send_signal(signal.SIGINT)
     assert demo.wait(PATIENCE) == 0
+
+
+def test_the_club_has_games_going_on(scratch):
+    with Window([*TELED, "demo", "--club", "--fast"], TMPDIR=str(scratch)) as club:
+        club.hear("Watching")
+        club.press("f1")
+        club.see("- Loft")
+        club.press("^C")
+        assert club.exit_status() == 0
 
 
 @pytest.mark.parametrize(
