@@ -66,7 +66,7 @@ def test_the_configurations_in_the_docs_load(folder):
     assert examples
     for text in examples:
         (folder / "teled.toml").write_text(text)
-        assert load(folder / "teled.toml", {}) != Config()
+        assert load(folder / "teled.toml", {"port": "x"}) != load(None, {"port": "x"})
 
 
 def test_the_check_of_the_example_game_is_the_codes():

@@ -44,7 +44,7 @@ def test_every_example_runs_as_written(lab, program):
 def test_the_page_names_every_field():
     quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", PAGE))))
     structs = [kind for kind in vars(schema).values() if hasattr(kind, "__struct_fields__")]
-    assert {field for kind in structs for field in kind.__struct_fields__} - quoted == set()
+    assert {field for kind in structs for field in kind.__struct_encode_fields__} - quoted == set()
     assert len((ROOT / "scripts" / "example_bot.py").read_text().splitlines()) < 25
 
 
