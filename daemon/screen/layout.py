@@ -87,7 +87,7 @@ def _title_bar(model: Model, columns: int) -> Row:
     peer = model.status.peer if model.status and model.connected else None
     if peer and peer.sealed:
         proof = "verified" if peer.verified else "sealed"
-        speed = f"  {proof} " if model.on_network else f"{speed.removesuffix('baud ')}{proof} "
+        speed = f"  {proof} " if model.on_network else f"{speed}{proof} "
     line = [
         Span("● " if model.connected else "○ ", lamp, Hue.BAR),
         Span(state.upper(), lamp, Hue.BAR, bold=True),

@@ -12,7 +12,7 @@ from teled.daemon.screen import messages
 from teled.daemon.screen.model import Model
 from teled.daemon.terminal.memory import LocalHall, MemoryClient
 
-HallAddress: TypeAlias = Path | LocalHall
+HallAddress: TypeAlias = Path | str | LocalHall
 AnyClient: TypeAlias = Client | MemoryClient
 
 RETRY_SECONDS = 0.25
@@ -56,7 +56,7 @@ class DaemonConnection:
             await trio.sleep(RETRY_SECONDS)
 
     def _connect(self) -> AnyClient:
-        return Client(self._hall) if isinstance(self._hall, Path) else MemoryClient(self._hall)
+        return Client(self._hall) if isinstance(self._hall, Path | str) else MemoryClient(self._hall)
 
     async def _send_all(self, client: AnyClient, nursery: trio.Nursery) -> None:
         while True:

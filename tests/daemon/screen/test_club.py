@@ -220,7 +220,7 @@ def test_another_line_s_status_changes_nothing():
 @pytest.mark.parametrize(("verified", "word"), [(False, "sealed"), (True, "verified")])
 def test_the_bar_says_how_far_the_caller_is_proved(verified, word):
     player = model(peer=schema.Peer("g", "Garage", sealed=True, verified=verified))
-    assert f"CONNECTED  2400 {word}" in shown(player)[0]
+    assert f"CONNECTED  2400 baud {word}" in shown(player)[0]
     assert ("nothing proves who it is" in said(player)) != verified
 
 
