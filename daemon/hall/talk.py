@@ -41,8 +41,7 @@ class Talk:
         room, seating = self._room, self._seating
         if len(text) > MAX_CHAT_BYTES:
             raise ApiError("too_large", "nothing was queued: over 64 KiB of chat would be waiting")
-        is_owner = presence is room.owner
-        is_watching = seating.is_watching(presence) and not (is_owner and seating.partner(presence))
+        is_watching = self._talks_to_watchers(presence)
         partner_id = None if is_watching else seating.partner(presence)
         if partner_id is None and not is_watching:
             raise ApiError("not_connected", "there is nobody to chat with: the other end is away")
@@ -61,6 +60,15 @@ class Talk:
         if partner or is_watching or room.is_computer(partner_id or ""):
             for line in self._whole_lines(presence, text):
                 self._pass_on(presence, line, partner_id, partner)
+
+    def _talks_to_watchers(self, presence: Presence) -> bool:
+        """The owner's words are for a partner who is here, unless that one is being watched."""
+        room, table = self._room, self._seating.board(presence)
+        if table is None or not self._seating.is_watching(presence):
+            return False
+        if presence is not room.owner or (partner := self._seating.partner(presence)) is None:
+            return True
+        return table.live and table.seat_of(partner) is not None and room.settings.bot is None
 
     def _whole_lines(self, presence: Presence, text: str) -> list[str]:
         before = "" if CLEAR in text else presence.unfinished_line

@@ -230,3 +230,14 @@ def test_the_screen_says_when_it_will_next_change():
     assert timed.next_change == 0.25
     by_post = model(game(clock=schema.Clock(86400, 86400), time_control="1d", suspended=True))
     assert by_post.next_change == 3600
+
+
+def test_the_owner_s_talk_while_watching_reaches_no_player(club):
+    sysop, ann, bob, cy = club
+    ann_plays_bob(club)
+    for watcher in (sysop, cy):
+        watcher.type("watch Ann")
+    sysop.press(*"she should play K10", "enter")
+    assert "Sysop, watching: she should play K10" in cy.text
+    assert "should" not in ann.text + bob.text
+    assert not any("should" in line for line in (*ann.model.club.news, *bob.model.club.news))
