@@ -17,7 +17,7 @@ from teled.daemon.screen.situation import CALLING, ON_HOOK
 
 def _start(first: Side, model: Model) -> None:
     if model.can_start:
-        model.send(model.new_game.command(first, model.peer.name if model.peer else ""))
+        model.send(model.new_game.command(first, model.partner))
     elif model.live:
         model.notice = "A game is being played. ^R resigns it."
     else:

@@ -107,7 +107,7 @@ def _choice(model: Model) -> list[Row]:
     if not new_game.games:
         return wrap(f"You and {model.away} have no game in common, but can chat.", PAGE_WIDTH)
     against = new_game.against
-    opponent = model.away if against is None else views.player(against, "The other")
+    opponent = views.player(model.partner if against is None else against, "The other")
     task = "Choose a game" if against is None else f"Challenge {opponent}" if against else "Seek"
     rows = [_heading(task, "Up, Down")]
     first = max(0, new_game.games.index(new_game.game) + 1 - LISTED_GAMES)

@@ -83,7 +83,7 @@ def _chat_boxes(model: Model, columns: int, height: int) -> list[Box]:
     ink, bold = TEXT_COLOURS[model.display.text_colour], not model.display.look.slow
     home = chat.box(ours, columns, height - away_rows, ink, caret=typing, bold=bold)
     away = chat.box(theirs, columns, away_rows, ink, caret=False, bold=bold)
-    home_note = "F2 to type" if model.steering else "watchers" if model.watching else model.home
+    home_note = "F2 to type" if model.steering else "" if model.watching else model.home
     is_heard = model.connected and not model.watching
     away_note = "^V for all" if needed > away_rows else model.away if is_heard else ""
     return [

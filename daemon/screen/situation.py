@@ -213,6 +213,12 @@ class Situation:
         return on_the_line
 
     @property
+    def partner(self) -> str:
+        """The name of whoever a new game would be with, unless another is chosen."""
+        peer = self.status.peer if self.status and self.watching else self.peer
+        return peer.name if peer else ""
+
+    @property
     def _clock_runs(self) -> bool:
         """A clock of days runs while its player is away, once the last move has been delivered."""
         game = self.game

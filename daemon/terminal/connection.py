@@ -56,7 +56,9 @@ class DaemonConnection:
             await trio.sleep(RETRY_SECONDS)
 
     def _connect(self) -> AnyClient:
-        return Client(self._hall) if isinstance(self._hall, Path | str) else MemoryClient(self._hall)
+        return (
+            Client(self._hall) if isinstance(self._hall, Path | str) else MemoryClient(self._hall)
+        )
 
     async def _send_all(self, client: AnyClient, nursery: trio.Nursery) -> None:
         while True:

@@ -93,6 +93,8 @@ class ClubPage:
             return "" if self._entries() else "There is nothing here."
         game, today = self._scores.game, self._scores.today
         title = f"{views.title(game) if game else 'All games'}, {'today' if today else 'all time'}"
+        if not self._entries():
+            return f"{title}: no game has been finished."
         return f"{listings.SCORE_HEADING}    {title}"
 
     def _rows(self) -> list[Row]:

@@ -96,13 +96,13 @@ class FullScreen:
         self._obey(now)
 
     def _press(self, key: str) -> None:
-        repeated, self._last_key = key == self._last_key, key
+        was_asked, self._last_key = self._last_key == LINE_MODE_KEY, key
         if key == REDRAW_KEY:
             self._painter.start_afresh()
-        elif key == LINE_MODE_KEY and repeated:
+        elif was_asked and key in (LINE_MODE_KEY, "enter"):
             self._want_line_mode()
         elif key == LINE_MODE_KEY:
-            self._model.asking, self._model.notice = "", "Press ^Z again for line mode."
+            self._model.asking, self._model.notice = "", "Line mode? Enter confirms."
         else:
             with self._guarding():
                 press(self._model, key)

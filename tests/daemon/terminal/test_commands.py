@@ -81,3 +81,19 @@ def test_a_file_with_no_game_to_review_is_refused_with_the_cause(folder, text, w
         path.write_text(text)
     with pytest.raises(BadInput, match=words):
         read_games(path)
+
+
+def test_two_at_one_keyboard_take_turns_and_their_game_is_kept(lab):
+    with window(lab, "solo", "--hotseat") as both:
+        both.hear("take turns")
+        both.press("f3")
+        both.hear("home: Your move")
+        both.press("f1")
+        both.hear("Player 2: Your move")
+        both.press("^Q")
+        assert both.exit_status() == 0
+    with window(lab, "solo", "--hotseat") as both:
+        both.hear("Player 2: Your move")
+        both.type("/l11\r")
+        both.hear("home: Your move")
+        both.see("L11")

@@ -94,7 +94,7 @@ def test_one_stray_key_ends_nothing(game, key):
     home, guest = game
     before = home.game
     guest.press(key)
-    guest.see("again" if key == "\x1a" else "confirms")
+    guest.see("confirms")
     guest.press("x", "\x13\x11\x11")
     assert (home.state, home.game) == ("connected", before)
     guest.press(key, key)
