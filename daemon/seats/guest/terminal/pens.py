@@ -4,34 +4,9 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
+from teled.daemon.screen.palette import BLACK, COLOURS, GREY, is_reversed
 from teled.games.view import Hue
 
-BLACK, RED, GREEN, BROWN, BLUE, MAGENTA, CYAN, GREY = range(8)
-# Hue -> (its ink, whether that is bright, its paper)
-_COLOURS = {
-    Hue.SCREEN: (BLACK, False, BLACK),
-    Hue.TEXT: (GREY, False, GREY),
-    Hue.DIM: (GREY, False, GREY),
-    Hue.FAINT: (CYAN, False, BLUE),
-    Hue.WHITE: (GREY, True, GREY),
-    Hue.BLACK: (BLACK, False, BLACK),
-    Hue.RED: (RED, True, RED),
-    Hue.YELLOW: (BROWN, True, BROWN),
-    Hue.GREEN: (GREEN, True, GREEN),
-    Hue.CYAN: (CYAN, True, CYAN),
-    Hue.BLUE: (BLUE, True, BLUE),
-    Hue.MAGENTA: (MAGENTA, True, MAGENTA),
-    Hue.BAR: (BLUE, False, BLUE),
-    Hue.WOOD: (CYAN, False, CYAN),
-    Hue.GRAIN: (BLUE, False, BLUE),
-    Hue.LIGHT_SQUARE: (BLUE, False, BLUE),
-    Hue.DARK_SQUARE: (BLACK, False, BLACK),
-    Hue.DEEP_RED: (RED, False, RED),
-    Hue.DEEP_YELLOW: (BROWN, False, BROWN),
-    Hue.DEEP_GREEN: (GREEN, False, GREEN),
-    Hue.DEEP_BLUE: (BLUE, False, MAGENTA),
-}
-_REVERSED_PAPERS = {Hue.BAR, Hue.BLUE, Hue.DEEP_YELLOW}  # what must stand out without colour too
 _FRAME_INKS = {Hue.FAINT, Hue.CYAN, Hue.YELLOW, Hue.GREEN, Hue.RED, Hue.MAGENTA}
 
 
@@ -56,10 +31,10 @@ class Pen(NamedTuple):
 def pen_of(ink: Hue, paper: Hue, bold: bool, palette: Palette) -> Pen:
     is_frame = paper == Hue.BAR or (paper == Hue.SCREEN and ink in _FRAME_INKS)
     if palette is Palette.MONO or (palette is Palette.FRAME and not is_frame):
-        reverse = ink == Hue.BLACK or paper in _REVERSED_PAPERS
+        reverse = is_reversed(ink, paper)
         return Pen(bold=bold and not reverse, reverse=reverse)
-    number, bright, _ = _COLOURS[ink]
-    return Pen(number, _COLOURS[paper][2], (bold or bright) and ink != Hue.BLACK)  # not grey
+    _, number, bright, _ = COLOURS[ink]
+    return Pen(number, COLOURS[paper].paper, (bold or bright) and ink != Hue.BLACK)  # not grey
 
 
 @cache
