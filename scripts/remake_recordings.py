@@ -5,8 +5,7 @@
     python scripts/remake_recordings.py --freeze
 
 Run it after a deliberate change to what a line does, and read the diff. For a release, --freeze
-also copies a few calls into tests/recordings/released/VERSION, and a daemon's state folder into
-tests/daemon/service/released/VERSION. Nothing else ever changes those.
+also copies a few calls into tests/recordings/released/VERSION. Nothing else ever changes those.
 Nothing is replaced unless every call replays in both modes. The call on a cable needs socat.
 """
 
@@ -37,7 +36,6 @@ from tests.support.processes import AWAY, HOME, PATIENCE, Daemon, Lab  # noqa: E
 
 RECORDINGS = ROOT / "tests" / "recordings"
 FROZEN = ("heavy-noise", "laser-chess", "clock-and-offers", "resumed-callee", "guest")
-STATE = "state"  # the folder, beside the recordings, for a daemon's state after its call
 GUESTS_CALL = (  # what a terminal waits for, and what it then types
     (b"", f"ATDT{AWAY}\r".encode()),
     (b"Press Return", b"\r"),
@@ -254,7 +252,6 @@ def guest(studio: Studio) -> None:
         callee.reach("idle")
     studio.keep("guest", "callee")
     callee.stop()
-    shutil.copytree(callee.state_dir, studio.out.with_name(STATE))
 
 
 CALLS = (  # the slowest first
@@ -311,9 +308,7 @@ def main() -> None:
             released.mkdir(parents=True)
             for name in FROZEN:
                 shutil.copy(current / f"{name}.jsonl", released)
-            state = ROOT / "tests" / "daemon" / "service" / "released" / released.name
-            shutil.copytree(Path(folder, STATE), state, ignore=shutil.ignore_patterns("lock"))
-            print(f"froze {released} and {state}")
+            print(f"froze {released}")
 
 
 if __name__ == "__main__":
