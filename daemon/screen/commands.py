@@ -87,7 +87,7 @@ _WITH_A_NAME: dict[str, Callable[[str], Method]] = {
 }
 _WITH_TEXT: dict[str, Callable[[str], Method]] = {
     "tell": lambda text: methods.Tell("", text),
-    "mail": lambda text: methods.SendMail("", text),
+    "mail": lambda text: _mail(text),
     "shout": methods.Shout,
     "level": lambda text: methods.SetLevel(_level(text)),
 }
@@ -122,8 +122,6 @@ def command_for(
     words = rest.lower().split()
     if (alone := _ALONE.get(" ".join([word, *words]))) is not None:
         return alone
-    if word == "mail" and re.fullmatch("[1-9][0-9]{0,3}", rest):
-        return methods.ListMail(LISTED, LISTED * (int(rest) - 1))
     if word in _WITH_A_NAME and rest:
         return _WITH_A_NAME[word](rest.strip('"'))
     if word in _WITH_TEXT and rest:
@@ -152,6 +150,13 @@ def command_for(
         case "abandon", False if game and game.seated:
             return methods.Abandon(game.id)
     return _move(line.strip(), game)
+
+
+def _mail(text: str) -> Method:
+    """A number alone is a page of one's letters."""
+    if re.fullmatch("[1-9][0-9]{0,3}", text):
+        return methods.ListMail(LISTED, LISTED * (int(text) - 1))
+    return methods.SendMail("", text)
 
 
 def _move(line: str, game: schema.Game | None) -> methods.MakeMove:

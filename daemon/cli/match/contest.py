@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from teled.daemon.table.computer import level_in_time
 from teled.daemon.table.clock import TimeControl
+from teled.daemon.table.computer import level_in_time
 from teled.games.protocol import Board, Game, Seat
 
 MAX_PLIES = 5000  # a plug-in's game may have no end; a longer one is abandoned, and scored a draw

@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from teled.daemon.api.schema import ChatText, GameEnded, StatusChanged
-from tests.daemon.steps import refused
 from tests.daemon.service.ports.rigs import reserve_port
+from tests.daemon.steps import refused
 from tests.support.processes import PATIENCE, eventually
 
 
