@@ -90,7 +90,9 @@ def changes(before: Table, after: Table) -> list[GameEvent]:
     elif new.ply == old.ply + 1 and new.moves[:-1] == old.moves:
         events.append(schema.GameMoved)
     elif new.moves != old.moves or (old.result and not new.result):
-        return [schema.GameResumed]  # it was restored, or the referee did not take a move
+        # It was restored, or the referee did not take a move.
+        has_ended = new.result and not old.result
+        return [schema.GameResumed, schema.GameEnded] if has_ended else [schema.GameResumed]
     elif new.offer and new.offer != old.offer:
         events.append(schema.GameOffered)
     elif old.offer and new.offers and new.offers[-1].answer == "declined":
