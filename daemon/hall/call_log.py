@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from teled.daemon.api.schema import PlayedGame
 from teled.daemon.hall.limits import RateLimit
@@ -26,7 +26,6 @@ class _Call:
     began_at: float
     chat: int = 0  # characters so far
     is_mid_line: bool = False
-    games: dict[str, PlayedGame] = field(default_factory=dict)  # the unfinished ones
 
 
 class CallLog:
@@ -50,8 +49,8 @@ class CallLog:
 
     def end(self, presence: Presence, reason: str) -> None:
         if call := self._calls.pop(presence.id, None):
-            with _logging_failure(), self._room.store.transaction():
-                self._save(call, reason)
+            with _logging_failure():
+                self._save_length(call, reason)
 
     def note_failure(self, origin: str | None, reason: str) -> None:
         """Log a call in which nobody came in, unless it only repeats the last from there."""
@@ -75,7 +74,7 @@ class CallLog:
 
     def follow(self, before: Table, after: Table) -> None:
         state = after.state
-        if state is before.state and not after.live:
+        if state is before.state and after.live <= before.live:
             return
         for user_id in (*(player.id for player in after.opening.players), after.referee):
             if call := self._calls.get(user_id or ""):
@@ -84,24 +83,17 @@ class CallLog:
                 seat = int(after.seat_of(user_id or "") == 0) if seat is None else seat
                 game = after.opening.terms.game
                 played = PlayedGame(after.id, game, state.ply, result_of(state, seat))
-                is_new = call.games.pop(after.id, None) is None
-                if not state.result:
-                    call.games[after.id] = played
-                if is_new or state.result:
-                    with _logging_failure():
-                        self._room.store.calls.note_game(call.serial, played)
+                with _logging_failure():
+                    self._room.store.calls.note_game(call.serial, played)
 
-    def _save(self, call: _Call, reason: str | None) -> None:
-        calls = self._room.store.calls
-        calls.note_length(call.serial, self._room.now - call.began_at, reason)
-        for played in call.games.values():
-            calls.note_game(call.serial, played)
+    def _save_length(self, call: _Call, reason: str | None) -> None:
+        self._room.store.calls.note_length(call.serial, self._room.now - call.began_at, reason)
 
     def _save_lengths(self) -> None:
         room = self._room
         with room.store.transaction():
             for call in self._calls.values():
-                self._save(call, None)
+                self._save_length(call, None)
         room.set_timer(
             "calls", room.now + LENGTH_SAVE_S if self._calls else None, self._save_lengths
         )

@@ -21,6 +21,7 @@ from teled.games.protocol import quote
 
 COMPUTER = users.COMPUTER
 RETRY_S = 2.0  # after a timer's work could not be saved
+QUIET_S = 60.0  # between two lines of the log about that
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +63,7 @@ class Room:
         self.jobs: deque[Job] = deque()
         self._due: Agenda[Hashable] = Agenda()
         self._work: dict[Hashable, Callable[[], None]] = {}
+        self._quiet_until = now
 
     def date(self, time: float | None = None) -> str:
         return (
@@ -138,5 +140,7 @@ class Room:
         try:
             work()
         except StorageFailed as error:
-            log.error("%s", error.message)
+            if self.now >= self._quiet_until:
+                self._quiet_until = self.now + QUIET_S
+                log.error("%s", error.message)
             self.set_timer(key, self.now + RETRY_S, work)

@@ -10,6 +10,7 @@ from teled.daemon.api.methods import (
     Abandon,
     GetLegalMoves,
     HangUp,
+    ListCalls,
     MakeMove,
     PreviewMove,
     ResetGame,
@@ -26,6 +27,7 @@ from tests.daemon.steps import (
     forge,
     play,
     refused,
+    restart,
     table,
 )
 
@@ -183,6 +185,7 @@ def test_of_a_move_and_a_resignation_that_cross_the_mover_wins(world, game, move
     world.run(5)
     assert (one.game.result.winner, one.game.moves) == ("home", other.game.moves)
     assert (last in one.game.moves) == (table(one).referee is None)
+    assert [len(host.heard(schema.GameEnded)) for host in game] == [1, 1]
 
 
 def test_of_two_resignations_the_referees_comes_first(world, game):
@@ -207,3 +210,20 @@ def test_a_move_with_no_clock_crosses_as_its_own_two_bytes(world, game):
         play(game, "A1 A2")
     sent = [call.args[0] for call in encode.call_args_list if call.args[0] != messages.Done()]
     assert [len(messages.encode(each)) for each in sent] == [2, 2]
+
+
+def test_a_call_that_a_crash_ends_is_logged_with_all_its_moves(world, game):
+    play(game, "K10 A1 L10")
+    restart(world, *game)
+    for host in game:
+        [call] = host.do(ListCalls())
+        assert (call.reason, [each.ply for each in call.games]) == ("crash", [3])
+
+
+def test_a_disk_that_stays_full_does_not_flood_the_log(world, game, caplog):
+    game[0].disk.full = True
+    game[1].do(HangUp())
+    world.run(5)
+    caplog.clear()
+    world.run(120)
+    assert caplog.text.count("disk is full") == 2
