@@ -119,6 +119,10 @@ class Call:
     def has_unread_keys(self) -> bool:
         return self._reception is not None and self._reception.has_unread_keys
 
+    @property
+    def is_answering(self) -> bool:
+        return self._reception is not None and self._reception.is_answering
+
     def saved(self) -> SavedCall | None:
         """All that is remembered, if nothing is under way or there is a `successor`."""
         is_busy = (self.state.in_call or self.session or self._connecting) and not self.successor

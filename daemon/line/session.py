@@ -97,6 +97,10 @@ class Reception(Protocol):
         """Whether it holds typing that may yet prove to be private."""
 
     @property
+    def is_answering(self) -> bool:
+        """Whether a guest has typed something that is yet to be acted on."""
+
+    @property
     def deadline(self) -> float | None: ...
 
     def receive(self, data: bytes, now: float) -> None: ...

@@ -21,6 +21,7 @@ from teled.daemon.station.connection import Connection
 from teled.daemon.store import origins
 
 IDLE_CONNECTION_S = 600.0  # a caller that stays connected outside any call is then closed
+LAST_ANSWER_S = 0.5  # for the reply to the last line of a guest whose input has ended
 SPARE_CONNECTIONS = 64  # with twice `max_callers`, the most that are open at once
 
 log = logging.getLogger(__name__)
@@ -147,6 +148,9 @@ class Lines:
         try:
             await port.read(partial(self._runner.feed, connection))
         except PortError as error:
+            while connection.call.is_answering:  # the caller may have closed only its own half
+                await self._runner.until(lambda: not connection.call.is_answering)
+                await trio.sleep(LAST_ANSWER_S)
             queue.fail(error)
 
     async def _close_when_idle(self, connection: Connection, queue: WriteQueue) -> None:

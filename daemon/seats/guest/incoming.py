@@ -118,6 +118,10 @@ class SessionChooser:
         return self._guest is not None and self._guest.terminal.has_unread
 
     @property
+    def is_answering(self) -> bool:
+        return self._guest is not None and self._guest.terminal.deadline is not None
+
+    @property
     def deadline(self) -> float | None:
         if self._guest or self._is_teled:
             return self._guest.deadline if self._guest else None

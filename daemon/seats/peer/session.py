@@ -49,7 +49,7 @@ class WireSession:
     """
 
     successor = None
-    is_private = has_unread_keys = False
+    is_private = has_unread_keys = is_answering = False
 
     def __init__(
         self,

@@ -101,3 +101,12 @@ def test_commands_sent_just_before_closing_the_socket_are_carried_out(lab):
     away.event(StatusChanged, lambda event: event.reason == "peer_hangup")
     away.event(StatusChanged, lambda event: event.status.state == "connected")
     assert eventually(lambda: home.client.request("calls.blocked")) == ["P"]
+
+
+def test_a_guest_whose_input_ends_is_obeyed_and_answered_first(lab, address):
+    home = host(lab, address, "--guests", "--bot", 1)
+    with socket.create_connection(address, PATIENCE) as guest:
+        guest.sendall(b"\nAnn\nxyzzy\nxyzzy\nsay message typed ahead\n")
+        guest.shutdown(socket.SHUT_WR)
+        assert b"Thank you" in guest.makefile("rb").read()
+    assert [each.text for each in home.client.mail()] == ["typed ahead"]
