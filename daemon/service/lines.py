@@ -7,6 +7,7 @@ import trio
 
 from teled.daemon.api.errors import ApiError
 from teled.daemon.line import io
+from teled.daemon.line.states import CallState
 from teled.daemon.service import ssh
 from teled.daemon.service.ports import PortHeld, PortSettings, PortSupervisor
 from teled.daemon.service.ports.address import Address, parse_address
@@ -63,10 +64,15 @@ class Lines:
                 has_started = True
                 task_status.started()
             await trio.sleep(0 if listeners else LAST_RETRY_S)
-        acceptor = Acceptor(partial(self._serve_tcp, first.line, name), self.has_room)
+        acceptor = Acceptor(partial(self._serve_tcp, first.line, name), self._admits)
         async with trio.open_nursery() as nursery:
             for listener in listeners:
                 nursery.start_soon(acceptor.run, listener)
+
+    def _admits(self, address: str) -> bool:
+        if not (has_room := self.has_room(address)):
+            self._runner.step(partial(self._station.hall.calls.note_failure, address, "busy"))
+        return has_room
 
     def has_room(self, address: str) -> bool:
         """Those who have not yet said who they are crowd out only others from the same place."""
@@ -74,7 +80,10 @@ class Lines:
         most = room.settings.max_callers
         if len(room.present) + len(self._sources) <= most:
             return True
-        unknown = sum(s == source and not each.presence for each, s in self._sources.items())
+        unknown = sum(
+            place == source and not each.presence and each.call.state is not CallState.IDLE
+            for each, place in self._sources.items()
+        )
         is_flooded = len(self._sources) >= 2 * most + SPARE_CONNECTIONS
         return len(room.present) - 1 + unknown < most and not is_flooded
 

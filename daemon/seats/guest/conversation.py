@@ -10,6 +10,7 @@ from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.session import Carrier, Stage
 from teled.daemon.screen.wording import sentence
+from teled.daemon.seats.causes import turned_away
 from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.start import GuestStart
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
@@ -145,7 +146,7 @@ class Conversation(ABC):
         if self.ending:
             self.drop(self.ending)
         elif error.name == "not_authorized":
-            self._end(endings.kept_out(error.message), now)
+            self._end(turned_away(error.message), now)
         else:
             reason = "not_authorized" if error.message == TOO_MANY_GUESSES else error.name
             ending = Ending(reason, f"ended a guest's call: {error.message}")
@@ -155,7 +156,7 @@ class Conversation(ABC):
         if self.ending:
             return
         self.ending, self._give_up_at = ending, now + LEAVING_S
-        if ending.reason == "blocked":
+        if ending.reason in ("blocked", "busy"):
             why = sentence(ending.message.partition(": ")[2])
         else:
             why = _FAREWELLS.get(ending, "")

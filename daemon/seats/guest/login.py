@@ -5,12 +5,12 @@ from dataclasses import replace as with_changes
 from msgspec.structs import replace
 
 from teled.daemon.api.errors import ApiError
-from teled.daemon.line import endings
 from teled.daemon.line.deadlines import earliest
 from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import KnownTerminal, Log
 from teled.daemon.line.session import Carrier, Stage
 from teled.daemon.screen.wording import sentence
+from teled.daemon.seats.causes import turned_away
 from teled.daemon.seats.guest.context import Context
 from teled.daemon.seats.guest.conversation import Conversation
 from teled.daemon.seats.guest.questions import Dialogue, Prompt, Questions, TooManyTries
@@ -107,7 +107,7 @@ class Login(Conversation):
         """Ask the first question once the terminal has answered the probe, or the guest types."""
         terminal = self.terminal
         if self.peer is None and (why := self._seat.refusal(self._carrier.origin)):
-            self._end(endings.kept_out(why), now)
+            self._end(turned_away(why), now)
             return
         is_vouched_for = self._carrier.terminal and self._carrier.terminal.is_vouched_for
         keys = [] if is_vouched_for else terminal.take_keys(now)  # which are for the session

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
@@ -15,7 +14,7 @@ from teled.daemon.line.endings import Ending
 from teled.daemon.line.io import Evict, Input, News
 from teled.daemon.line.session import Carrier
 from teled.daemon.line.settings import LineSettings
-from teled.daemon.seats.causes import cause_of
+from teled.daemon.seats.causes import cause_of, turned_away
 from teled.daemon.seats.peer.channel import Channel
 from teled.daemon.seats.peer.chat import ChatStreams
 from teled.daemon.seats.peer.presence import PeerPresence
@@ -131,7 +130,7 @@ class PeerSeat:
         why_not = (
             self._hall.admission.refusal(carrier.origin, peer_id) if carrier.incoming else None
         )
-        return _kept_out(why_not) if why_not else None
+        return turned_away(why_not) if why_not else None
 
     @property
     def _rank(self) -> int:
@@ -281,11 +280,6 @@ class PeerSeat:
 
     def _evict(self, why: str) -> None:
         self._tell_line(Evict(why))
-
-
-def _kept_out(why: str) -> Ending:
-    ending = endings.kept_out(why)
-    return replace(ending, parting=Parting.FULL) if why == admission.FULL else ending
 
 
 def _storage_ending(error: StorageFailed) -> Ending:

@@ -119,6 +119,8 @@ def test_a_full_hall_says_so_and_displaces_nobody(world, hub):
     ann, bob, cy = (caller(world, name) for name in ("Ann", "Bob", "Cy"))
     assert [is_let_in(each, hub) for each in (ann, bob, cy)] == [True, True, False]
     assert (reason(cy), ann.state, bob.state) == ("busy", "connected", "connected")
+    world.run(10)
+    assert [call.reason for call in hub.do(methods.ListCalls())] == ["busy"]
     leave(ann)
     assert is_let_in(cy, hub)
 

@@ -70,19 +70,19 @@ def test_a_caller_plays_the_bot_and_the_owner_reads_of_it_and_blocks_it(lab, add
     assert away.client.answer().state == "connected"
 
 
-def test_a_line_in_a_call_is_busy_and_comes_free_after_a_goodbye(lab, address):
-    home = host(lab, address, "--no-call-log")
+def test_a_full_line_says_so_logs_it_and_comes_free_after_a_goodbye(lab, address):
+    home = host(lab, address, "--max-callers", 1)
     first = caller(lab, address, "first")
     first.reach("connected")
     with socket.create_connection(address, PATIENCE) as other, other.makefile("rb") as reader:
         other.sendall(b"hello")
         assert reader.read().strip().startswith(b"BUSY")
+    assert [(call.origin, call.reason) for call in home.client.calls()] == [("127.0.0.1", "busy")]
     first.client.hangup()
     second = caller(lab, address, "second")
     second.reach("connected")
     assert home.reach("connected").peer.name == "second"
     assert first.client.status().state == "idle"
-    assert not (home.state_dir / "calls.jsonl").exists()
 
 
 def test_commands_sent_just_before_closing_the_socket_are_carried_out(lab):
