@@ -62,21 +62,33 @@ def status(line: LineName, socket: str | None, as_json: bool) -> None:
             perform(client, methods.GetStatus(line), as_json)
             return
         statuses, game = [client.status(line), *_later_lines(client, line)], client.game()
+    first = statuses[0]
+    of_the_daemon = {
+        "name": first.name,
+        "games": ", ".join(first.games),
+        "board": f"{game.game} {game.id}: {describe(game)}" if game else None,
+        "here": f"{first.callers} callers" if first.callers > 1 else None,
+    }
+    if len(statuses) == 1:
+        _show_rows(describe_status(first), _rows_of_a_line(first) | of_the_daemon)
+        return
     for now in statuses:
-        is_last, is_one_of_several = now is statuses[-1], len(statuses) > 1
-        rows = {
-            "port": now.port and now.port + (" (direct)" if now.direct else ""),
-            "name": is_last and now.name,
-            "origin": now.origin,
-            "call": _describe_seal(now),
-            "games": is_last and ", ".join(now.games),
-            "link": _describe_link(now),
-            "board": is_last and game and f"{game.game} {game.id}: {describe(game)}",
-            "here": is_last and now.callers > 1 and f"{now.callers} callers",
-            "note": now.message,
-        }
-        heading = f"line {now.line}: " * is_one_of_several + describe_status(now)
-        show(heading, *(f"  {key:6}  {text}" for key, text in rows.items() if text))
+        _show_rows(f"line {now.line}: {describe_status(now)}", _rows_of_a_line(now))
+    _show_rows("all lines", of_the_daemon)
+
+
+def _show_rows(heading: str, rows: dict[str, str | None]) -> None:
+    show(heading, *(f"  {key:6}  {text}" for key, text in rows.items() if text))
+
+
+def _rows_of_a_line(now: Status) -> dict[str, str | None]:
+    return {
+        "port": now.port and now.port + (" (direct)" if now.direct else ""),
+        "origin": now.origin,
+        "call": _describe_seal(now),
+        "link": _describe_link(now),
+        "note": now.message,
+    }
 
 
 def _later_lines(client: BlockingClient, line: LineName) -> Iterator[Status]:

@@ -59,7 +59,8 @@ def games(limit: int | None, socket: str | None, state_dir: Path | None, as_json
 def _row(game: Game) -> tuple[str, ...]:
     name = "/".join(filter(None, (game.game, str(game.options.get("variant", "")))))
     standing = describe_standing(game)
-    if game.seated and game.turn == "home" and not (game.disputed or game.unreadable):
+    is_held_up = game.disputed or game.unreadable or game.undelivered
+    if game.seated and game.turn == "home" and not is_held_up:
         standing += " (your move)"
     who = game.peer.name if game.seated else " against ".join(game.players)
     who += f" (level {game.level:g})" if game.level else ""

@@ -81,7 +81,10 @@ def describe_standing(game: Game) -> str:
         return f"kept, but cannot be read for now: {game.unreadable}"
     if game.disputed is not None:
         return f"disputed: {game.disputed}"
-    return f"{'suspended, ' if game.suspended else ''}{_player(game, game.turn)} to move"
+    turn = f"{_player(game, game.turn)} to move"
+    if game.suspended and game.undelivered:
+        return f"suspended, {turn}; the next call delivers what home did"
+    return f"suspended, {turn}" if game.suspended else turn
 
 
 def _player(game: Game, side: Side | None) -> str:

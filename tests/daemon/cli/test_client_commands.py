@@ -208,6 +208,10 @@ def test_the_board_says_whose_turn_it_is_and_what_was_taken(daemon):
         ({"offer": schema.Offer("draw", "away")}, "home to move; away offers a draw"),
         ({"clock": schema.Clock(59.2, 303)}, "home to move; home has 1:00, away 5:03"),
         ({"suspended": True}, "suspended, home to move"),
+        (
+            {"suspended": True, "undelivered": 1},
+            "suspended, home to move; the next call delivers what home did",
+        ),
         ({"suspended": True, "disputed": "the boards differ"}, "disputed: the boards differ"),
     ],
 )
@@ -430,13 +434,15 @@ def test_status_shows_each_line_and_whether_its_call_is_sealed(daemon):
         if method.line == 3:
             raise ApiError("invalid_params", "no such line")
         peer = Peer("00", "Ann", sealed=True) if method.line else None
-        return replace(daemon.status, line=method.line or 1, peer=peer)
+        return replace(daemon.status, line=method.line or 1, peer=peer, name="Attic")
 
     daemon.answers[methods.GetStatus] = status
     assert teled("status").stdout.splitlines() == [
         "line 1: idle",
         "line 2: idle with Ann at 2400 baud",
         "  call    sealed, not verified",
+        "all lines",
+        "  name    Attic",
     ]
 
 
