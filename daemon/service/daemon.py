@@ -26,7 +26,14 @@ from teled.daemon.service.syncing import Syncer
 from teled.daemon.station.connection import Recorder
 from teled.daemon.station.station import Station
 from teled.daemon.store.database import StorageFailed
-from teled.daemon.store.folder import STORE_FILE, FolderInUse, StateError, holding
+from teled.daemon.store.folder import (
+    STORE_FILE,
+    FolderInUse,
+    StateError,
+    has_moved,
+    holding,
+    is_state_folder,
+)
 from teled.daemon.store.store import Store
 from teled.daemon.system import allow_open_files, has_posix, stop_signals
 
@@ -122,7 +129,7 @@ class Daemon:
             store, hall, lines, os.urandom, time.time(), contains_bugs=True, recorder=recorder
         )
         self.runner = Runner(self.station, syncer)
-        self.runner.listen(_log_state)
+        self.runner.listen(partial(_log_state, len(ports) > 1))
         gateway = stack.enter_context(closing(ssh.Gateway(store.setting("private_key"))))
         self.lines = Lines(self.runner, gateway)
         self.backend = StationBackend(self.runner)
@@ -132,13 +139,16 @@ class Daemon:
 
     @contextmanager
     def _holding(self, config: Config, advice: str) -> Iterator[Store]:
-        is_default = config.state_dir is None and self._ports
-        older = paths.state_root() / paths.port_slug(self._ports[0]) if is_default else None
+        ports = self._ports if config.state_dir is None else ()
+        older = [paths.state_root() / paths.port_slug(each) for each in ports]
         with ExitStack() as stack:
             try:
-                store = stack.enter_context(holding(self.state_dir, older))
+                store = stack.enter_context(holding(self.state_dir, *older[:1]))
             except FolderInUse as error:
                 raise StateError(f"{error}: {advice}") from None
+            for folder in older:
+                if is_state_folder(folder) and not has_moved(folder):
+                    log.warning("%s has other games and guests: --state-dir opens it", folder)
             yield store
 
     def _add_socket(self, path: Path, config: Config, stack: ExitStack) -> None:
@@ -207,10 +217,10 @@ def _line_settings(config: Config, line: LineConfig, secret: bytes | None) -> Li
     return LineSettings(name=config.name, has_secret=secret is not None, **values)
 
 
-def _log_state(event: AnyEvent) -> None:
+def _log_state(is_one_of_several: bool, event: AnyEvent) -> None:
     # The line logs its own words for "connected", which name the peer.
     if isinstance(event, StatusChanged) and event.status.state != "connected":
-        where = f"line {event.status.line}: " if event.status.line > 1 else ""
+        where = f"line {event.status.line}: " if is_one_of_several or event.status.line > 1 else ""
         log.info("%s%s", where, event.status.state.replace("_", " "))
 
 

@@ -8,7 +8,7 @@ import pytest
 import trio
 import trio.testing
 
-from teled.daemon.api import methods
+from teled.daemon.api import methods, paths
 from teled.daemon.client import Client
 from teled.daemon.line.endings import BUSY_LINE
 from teled.daemon.seats.peer.session import WireSession
@@ -16,6 +16,7 @@ from teled.daemon.service import config, syncing
 from teled.daemon.service.daemon import running
 from teled.daemon.service.ports import PortHeld
 from tests.daemon.service.ports.rigs import reserve_port
+from tests.daemon.store.older import write_folder
 
 
 @pytest.fixture(autouse=True)
@@ -161,3 +162,14 @@ async def test_nothing_is_told_or_sent_until_it_is_on_the_disk(address, monkeypa
             await trio.testing.wait_all_tasks_blocked(cushion=0.05)
             released.set()
         assert sorted(happened) == [("move", True), ("reply", True)]
+
+
+async def test_a_ports_folder_that_is_not_brought_over_is_named(folder, caplog):
+    ports = [str(folder / name) for name in ("one", "other")]
+    first, second = (
+        write_folder(paths.state_root() / paths.port_slug(port), bytes([key]) * 32)
+        for key, port in enumerate(ports)
+    )
+    async with running(config.load(None, {"port": ports})):
+        assert f"{second} has other games" in caplog.text
+        assert f"{first} has other games" not in caplog.text
