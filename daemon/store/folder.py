@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from teled.daemon.store.database import StorageFailed
 from teled.daemon.store.older import files
 from teled.daemon.store.store import Store
 from teled.daemon.store.users import COMPUTER, User
+from teled.daemon.system import has_posix
 
 STORE_FILE = "teled.db"
 LOCK_FILE = "lock"
@@ -102,6 +104,7 @@ def locked(folder: Path) -> Iterator[None]:
             stack.enter_context(FileLock(folder / LOCK_FILE, timeout=LOCK_WAIT_S, mode=0o600))
         except Timeout:
             raise FolderInUse(f"the state folder {folder} is in use by another teled") from None
+        _give_to_the_folders_owner(folder / LOCK_FILE)
         yield
 
 
@@ -126,6 +129,8 @@ def replacing(path: Path) -> Iterator[str]:
     draft.touch(mode=0o600, exist_ok=False)  # SQLite gives its other files the same mode
     try:
         yield str(draft)
+        if path.name == STORE_FILE:
+            _give_to_the_folders_owner(draft)
         for log_file in database_files(path)[1:]:
             log_file.unlink(missing_ok=True)
         draft.replace(path)
@@ -134,6 +139,14 @@ def replacing(path: Path) -> Iterator[str]:
     with suppress(OSError), ExitStack() as stack:  # not every system can sync a folder
         stack.callback(os.close, descriptor := os.open(path.parent, os.O_RDONLY))
         os.fsync(descriptor)
+
+
+def _give_to_the_folders_owner(path: Path) -> None:
+    """Or a service could not open what a command under sudo had made for it."""
+    if sys.platform != "win32" and has_posix() and os.geteuid() == 0:
+        with suppress(OSError):  # not every file system has owners
+            folder = path.parent.stat()
+            os.lchown(path, folder.st_uid, folder.st_gid)
 
 
 def database_files(path: Path) -> list[Path]:

@@ -1,6 +1,7 @@
 """The commands that work on stores, with and without a daemon."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from subprocess import PIPE
@@ -213,6 +214,15 @@ def test_a_strangers_backup_replaces_none_of_several_stores_unasked(default, fol
     teled("backup", folder / "copy", "--state-dir", sample("0.1.0", folder / "elsewhere"))
     with holding(folder / "teled" / "solo"):
         assert "say with --state-dir" in teled("restore", folder / "copy").stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_store_that_root_restores_is_the_services_own(default, folder):
+    teled("backup", folder / "copy")
+    (service := folder / "service").mkdir()
+    os.chown(service, 61234, 61234)
+    assert teled("restore", folder / "copy", "--state-dir", service).exit_code == 0
+    assert {file.stat().st_uid for file in service.iterdir()} == {61234}
 
 
 def test_a_backup_mends_a_ruined_store(default, folder):
