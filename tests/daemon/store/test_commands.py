@@ -268,7 +268,7 @@ def test_the_commands_beside_a_daemon_in_mid_game(daemon, folder, monkeypatch):
     (folder / "a.pgn").write_text(PGN.format("*"))
     assert teled("import", folder / "a.pgn").exit_code == 0
     imported = daemon.client.games()[0].id
-    assert "[no_game]" in teled("move", "A1", "--id", imported).stderr
+    assert "[stale_ply]" in teled("move", "A1", "--id", imported).stderr
     assert teled("backup", file := folder / "copy").exit_code == 0
     assert [(each.name, each.stat().st_mode & 0o777) for each in folder.glob("copy*")] == [
         ("copy", 0o600)
