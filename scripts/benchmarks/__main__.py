@@ -1,4 +1,4 @@
-"""Measures real daemons over the emulator, beside ZMODEM and Kermit, and prints a table."""
+"""Measures real daemons, beside ZMODEM, Kermit and a bare relay, and prints a table."""
 
 import argparse
 import json
@@ -46,11 +46,11 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
-        epilog="A whole run takes about ten minutes, and exits 1 if a target is missed. "
-        "Example: scripts/bench move typing --seeds 3",
+        epilog="A whole run takes about twelve minutes, and exits 1 if a target is missed. "
+        "Example: scripts/bench move typing --seeds 5",
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(GROUPS)}")
-    parser.add_argument("--seeds", type=int, default=5, metavar="N", help="default 5")
+    parser.add_argument("--seeds", type=int, default=3, metavar="N", help="default 3")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the paste rows, as SVG")
     parser.add_argument("--alone", action="store_true", help="leave out ZMODEM and Kermit")

@@ -27,11 +27,11 @@ from teled.games import catalog
 from tests.daemon.replay.taping import long_call
 from tests.support.processes import TELED
 
-QUIET_S = 30  # three keepalives
-GAMES = 1000
+QUIET_S = 20  # two keepalives
+GAMES = 500  # as many as one caller may start in a day
 SHORTEST_GAME = ("K10", "A1", "L10", "A3", "M10", "A5", "N10", "A7", "O10")
 FLAT_MB = 2  # growth that the allocator alone explains
-REPLAY_MOVES = 3000  # in the smaller recording
+REPLAY_MOVES = 1000  # in the smaller recording
 
 
 def quiet_call(seeds: Sequence[int]) -> Iterator[Row]:

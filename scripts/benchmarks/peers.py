@@ -18,7 +18,7 @@ from tests.support.processes import PATIENCE, Lab
 BAUD = 9600
 SIZE = 8000  # characters
 IDEAL_S = SIZE * 10 / BAUD
-GIVE_UP_S = 60
+GIVE_UP_S = 40
 
 
 @dataclass

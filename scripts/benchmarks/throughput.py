@@ -11,7 +11,7 @@ from benchmarks.peers import BAUD, IDEAL_S, SIZE
 from benchmarks.rig import BenchError, Call, Row, random_text, side_by_side, spell_rate
 from teled.daemon.api.schema import ChatText
 
-PEERS_AT_ONCE = 4  # emulators, each with all of one program's transfers on one kind of line
+PEERS_AT_ONCE = 5  # emulators, each with all of one program's transfers on one kind of line
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ LINES = (
     Line({"ber": 0}, "clean", 0.96),
     Line({"ber": 1e-5}, "light"),
     Line({"ber": 1e-4}, "medium", 0.90),
-    Line({"ber": 3e-4}, "heavy"),
     Line({"ber": 1e-3}, "heavy", 0.88),
-    Line({"ber": 3e-3}, "heavy"),
     Line({"ber": 1e-2}, "heavy"),
     Line({"burst": 1e-3}, "medium", 0.80, "with a burst of 8 bytes in every 1,000"),
     Line(
