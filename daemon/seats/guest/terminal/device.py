@@ -143,7 +143,7 @@ class GuestTerminal:
     # Output
 
     def write(self, text: str) -> None:
-        """Queue text in which every character is ASCII or has been through `charsets.nearest`."""
+        """Queue text in which every character is ASCII or has been through `stand_ins.nearest`."""
         self._put(text.encode(self.charset, "replace"))
 
     def set_ink(self, ink: Hue) -> None:

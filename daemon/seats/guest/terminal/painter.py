@@ -18,8 +18,9 @@ from typing import NamedTuple, TypeAlias
 import wcwidth
 
 from teled.daemon.screen.rows import width
-from teled.daemon.seats.guest.terminal.charsets import UTF8, nearest
+from teled.daemon.seats.guest.terminal.charsets import UTF8
 from teled.daemon.seats.guest.terminal.pens import Palette, Pen, change_pen, pen_of
+from teled.daemon.seats.guest.terminal.stand_ins import nearest
 from teled.games.view import KEPT_ROWS, Row, Span
 
 FEW_CELLS = 64  # a change of no more cells is drawn before anything older

@@ -6,9 +6,9 @@ from functools import lru_cache
 import wcwidth
 
 from teled.daemon.screen.rows import printable, width
-from teled.daemon.seats.guest.terminal.charsets import nearest
 from teled.daemon.seats.guest.terminal.codings import ERASE
 from teled.daemon.seats.guest.terminal.device import GuestTerminal
+from teled.daemon.seats.guest.terminal.stand_ins import nearest
 from teled.games.view import Hue
 
 COLUMNS = 39  # some 40-column screens start a new line as soon as the last column is filled

@@ -7,10 +7,10 @@ import pytest
 from teled.daemon.api import methods, schema
 from teled.daemon.screen.chat import CARET
 from teled.daemon.screen.rows import fit
-from teled.daemon.seats.guest.terminal.charsets import nearest
 from teled.daemon.seats.guest.terminal.codings import EVEN
 from teled.daemon.seats.guest.terminal.painter import Painter
 from teled.daemon.seats.guest.terminal.pens import Palette, pen_of
+from teled.daemon.seats.guest.terminal.stand_ins import nearest
 from teled.games.pente.view import PenteView
 from teled.games.view import Hue, Span
 from tests.daemon.seats.guest.callers import AnsiTerminal, Screen, visiting
