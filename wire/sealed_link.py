@@ -70,7 +70,7 @@ class SealedLink:
         slow_tags: bool,
         called: bool | None,
     ) -> None:
-        self._link = Link(nonce, baud, now)
+        self._link = Link(nonce, baud, now, on_network=not slow_tags)
         self._seal = seal
         short_tags = slow_tags and baud <= SHORT_TAGS_BAUD
         self._handshake = Handshake(

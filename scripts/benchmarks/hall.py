@@ -27,6 +27,7 @@ from benchmarks.rig import (
 )
 from teled.daemon.system import allow_open_files
 from teled.games import catalog
+from teled.wire.link.timers import NETWORK_KEEPALIVE_S
 
 C = TypeVar("C", bound=Caller)
 T = TypeVar("T")
@@ -223,7 +224,7 @@ def idle_callers(_seeds: Sequence[int]) -> Iterator[Row]:
     def rest(kind: type[Caller]) -> Load:
         async def scene(server: Server) -> Load:
             await server.admit(kind, 500)
-            return await server.measure([asyncio.sleep(20, [])])
+            return await server.measure([asyncio.sleep(NETWORK_KEEPALIVE_S, [])])
 
         return _serving(scene)
 

@@ -123,7 +123,7 @@ def call(baud: int, seed: int, ber: float = 0) -> Iterator[Call]:
     with scratch_lab() as lab:
         ports = lab.emulate("--seed", seed, *speed, *([] if baud else ["--unpaced"]))
         home = lab.daemon("home", ports[0], *speed)
-        away = lab.daemon("away", ports[1], *speed, "--auto-answer")
+        away = lab.daemon("away", ports[1], *speed, "--auto-answer", "--game-limit", 0)
         both = Call(lab, seed, home, away)
         both.dial()
         both.set_faults({"ber": ber})

@@ -7,7 +7,7 @@ import zlib
 import pytest
 
 from teled.wire.events import Aborted, Delivered, Message, Silent, Stream, Violation
-from teled.wire.link import MAX_MESSAGE, LinkFull
+from teled.wire.link import MAX_MESSAGE, Link, LinkFull
 from teled.wire.link.frames import MAX_SEALED_MESSAGE, Frame, Kind, crc_seed
 from teled.wire.link.framing import Context, Decoder
 from teled.wire.link.stuffing import FULL
@@ -126,6 +126,16 @@ def test_a_silent_peer_is_polled_and_given_up_after_thirty_seconds(peer):
     peer.listen(1)
     assert peer.events == [Silent()]
     assert peer.link.deadline is None
+
+
+def test_on_a_network_a_silent_peer_is_polled_later_and_given_up_as_soon():
+    peer = Peer()
+    peer.link = Link(HOME, 2400, peer.now, on_network=True)
+    peer.connect()
+    assert peer.listen(19) == []
+    assert {frame.kind for frame in peer.listen(10)} == {Kind.POLL}
+    peer.listen(1)
+    assert peer.events == [Silent()]
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ ABORT_COPIES = 3
 class Link:
     """One end of one call. `nonce` must be fresh, and `baud` is the best guess at the rate."""
 
-    def __init__(self, nonce: bytes, baud: int, now: float) -> None:
+    def __init__(self, nonce: bytes, baud: int, now: float, *, on_network: bool = False) -> None:
         if len(nonce) != NONCE_SIZE:
             raise ValueError(f"a nonce has {NONCE_SIZE} bytes, not {len(nonce)}")
         self._hellos = HelloExchange(nonce, now)
@@ -39,7 +39,7 @@ class Link:
         self._pacer = Pacer(baud, now)
         self._encoder = Encoder(self._noise, self._pacer)
         self._replies = Replies()
-        self._timers = Timers(now)
+        self._timers = Timers(now, on_network=on_network)
         self._monitor = Monitor()
         self._now = now
         self._over = False

@@ -5,13 +5,15 @@ from teled.wire.link.pacing import JITTER_S, Flight
 FIRST_TIMEOUT_S = 1.0  # until a round trip has been timed
 LONGEST_BACKOFF_S = 2.0  # noise is not congestion, so waiting longer would help nobody
 KEEPALIVE_S = 10.0  # of hearing nothing, before the first POLL
+NETWORK_KEEPALIVE_S = 20.0  # a network loses no POLL, and a host may have hundreds of calls
 KEEPALIVE_REPEAT_S = 2.0
 SILENCE_S = 30.0  # of hearing nothing, before the peer is given up
 STALL_S = 90.0  # of frames from the peer that acknowledge nothing new
 
 
 class Timers:
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, *, on_network: bool) -> None:
+        self._keepalive_s = NETWORK_KEEPALIVE_S if on_network else KEEPALIVE_S
         self.rtt: float | None = None  # smoothed; from a frame's leaving the wire to its answer
         self.timeouts = 0  # since the last answer
         self._deviation = 0.0
@@ -50,7 +52,7 @@ class Timers:
 
     @property
     def keepalive_at(self) -> float:
-        return max(self._heard + KEEPALIVE_S, self._asked + KEEPALIVE_REPEAT_S)
+        return max(self._heard + self._keepalive_s, self._asked + KEEPALIVE_REPEAT_S)
 
     def give_up_at(self, unacknowledged: bool) -> float:
         silent = self._heard + SILENCE_S
