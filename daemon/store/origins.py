@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import IPv6Address, IPv6Network, ip_address, ip_network
 
 from teled.daemon.api.errors import ApiError
@@ -14,8 +15,10 @@ IPV6_HOUSEHOLD = 64  # bits; one subscriber has all the addresses under such a p
 _STATION = re.compile("[0-9a-f]{24}")
 _IPV4 = re.compile(r"[0-9]{1,3}(\.[0-9]{1,3}){3}")
 _NUMBER = re.compile(r"\+?[() -]*(?:[0-9][() -]*){3,20}")
+_address, _network = lru_cache(64)(ip_address), lru_cache(2048)(ip_network)
 
 
+@lru_cache(maxsize=64)  # a caller's origin is held against each entry of the list
 def parse(who: str) -> str:
     """The one spelling of an address, a network, a number or a station id. Raises ValueError."""
     text = who.strip()
@@ -43,7 +46,7 @@ def covers(entry: str, origin: str | None, station: str | None) -> bool:
         if caller.isdecimal() and entry.isdecimal() and not _STATION.fullmatch(entry):
             shorter, longer = sorted((caller, entry), key=len)
             return entry == caller or (len(shorter) >= NATIONAL_DIGITS and longer.endswith(shorter))
-        return entry == caller or ip_address(caller) in ip_network(entry)
+        return entry == caller or _address(caller) in _network(entry)
     except ValueError:
         return False
 
