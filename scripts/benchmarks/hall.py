@@ -7,7 +7,7 @@ import random
 import subprocess
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,6 +19,7 @@ from benchmarks.callers import Caller, LineGuest, ScreenGuest, StationCaller
 from benchmarks.rig import (
     GAME,
     NETWORK_BAUD,
+    BenchError,
     Row,
     cpu_seconds,
     free_port,
@@ -243,56 +244,66 @@ def ceiling(_seeds: Sequence[int]) -> Iterator[Row]:
             return
 
 
-# What one caller's slow work costs another
+# What one caller's slow work costs another. Each kind yields when it has done a round
 
 
-async def _think(server: Server) -> None:
+async def _think(server: Server) -> AsyncIterator[None]:
     """Start game after game against the computer, in which it has to search for a move."""
     [guest] = await server.admit(LineGuest, 1)
     await guest.ask("level 3", b"\n> ")
     while True:
         await guest.ask("challenge Computer laser second", b"Computer plays")
         await guest.ask("resign", b"\n> ")
+        yield
 
 
-async def _hash(server: Server) -> None:
+async def _hash(server: Server) -> AsyncIterator[None]:
     guest = await server.caller(LineGuest)
     await guest.ask(f"\r{guest.name}", b"Password: ")
     await guest.ask("secret\rsecret", b"> ")
     while True:
         await guest.ask("password", b"Old password: ")
         await guest.ask("secret\rsecret\rsecret", b"> ")
+        yield
 
 
-async def _paste(server: Server) -> None:
+async def _paste(server: Server) -> AsyncIterator[None]:
     [guest] = await server.admit(LineGuest, 1)
     line = b"say " + b"All work and no play. " * 3 + b"\r"
     while True:
         guest.transport.write(line * (PASTE_BYTES // len(line)))
         await guest.expect(b"too much at once")
         await asyncio.sleep(2)
+        yield
+
+
+def _beside(work: Callable[[Server], AsyncIterator[None]], callers: int) -> tuple[Load, int]:
+    """One quick game, and how many rounds of the work the other callers finished meanwhile."""
+    rounds = 0
+
+    async def keep_at_it(server: Server) -> None:
+        nonlocal rounds
+        async for _ in work(server):
+            rounds += 1
+
+    async def scene(server: Server) -> Load:
+        [pair] = await server.pairs(LineGuest, 1)
+        others = [asyncio.create_task(keep_at_it(server)) for _ in range(callers)]
+        load = await server.measure([_play(pair, 0, rate=8)])
+        if any(each.done() for each in others) or rounds < callers:
+            raise BenchError("the other callers' work did not go on")
+        return load
+
+    return _serving(scene), rounds
 
 
 def neighbours(_seeds: Sequence[int]) -> Iterator[Row]:
-    def beside(work: Callable[[Server], Awaitable[None]], number: int) -> Load:
-        async def scene(server: Server) -> Load:
-            [pair] = await server.pairs(LineGuest, 1)
-            others = asyncio.gather(*(work(server) for _ in range(number)))
-            load = await server.measure([_play(pair, 0, rate=8)])
-            if others.done():
-                others.result()  # which raises what stopped them
-            others.cancel()
-            await asyncio.wait([others])
-            others.exception()
-            return load
-
-        return _serving(scene)
-
-    for name, work, number in (
-        ("4 callers keep level 3 thinking", _think, 4),
-        ("4 callers have passwords hashed", _hash, 4),
-        ("a caller pastes 1 MB", _paste, 1),
+    for name, work, callers, unit in (
+        ("4 callers keep level 3 thinking", _think, 4, "searches"),
+        ("4 callers keep changing passwords", _hash, 4, "changes"),
+        ("a caller keeps pasting 1 MB", _paste, 1, "pastes"),
     ):
-        load = beside(work, number)
-        result = f"median {load.median * 1000:.1f} ms, worst {max(load.delays) * 1000:.1f} ms"
-        yield Row(f"A move while {name}", result, "worst 50 ms", max(load.delays) <= 0.05)
+        load, rounds = _beside(work, callers)
+        worst = max(load.delays)
+        result = f"median {load.median * 1000:.1f} ms, worst {worst * 1000:.1f} ms"
+        yield Row(f"A move while {name}", result, "50 ms", worst <= 0.05, f"{rounds} {unit}")
