@@ -380,7 +380,8 @@ class Call:
     def _drop(self, ending: Ending) -> Session | None:
         """The line itself has ended the call. Gives the session, if there was one."""
         if session := self.session:
-            session.drop(ending)
+            is_explained = session.clue and ending.reason == "no_carrier"
+            session.drop(Ending("no_opponent", session.clue or "") if is_explained else ending)
             self._discard(session)
         self._note(session.ending if session and session.ending else ending)
         return session

@@ -6,8 +6,7 @@ import pytest
 
 from teled.daemon.api import schema
 from teled.daemon.replay import files
-from tests.daemon.steps import refused
-from tests.support.processes import AWAY, HOME, PATIENCE
+from tests.support.processes import AWAY, HOME, PATIENCE, TELED, eventually
 
 FAST = ("--baud", 115200, "--auto-answer")
 
@@ -60,7 +59,10 @@ def test_an_old_peer_is_told_apart_from_noise(lab, release, old_dials):
     new = lab.daemon("new", ports[1], *FAST, "--guests")
     old.reach("idle")
     new.reach("idle")
-    with refused("no_opponent"):
-        old.client.dial(AWAY) if old_dials else new.client.dial(HOME)
-    ended = new.event(schema.StatusChanged, lambda event: event.reason == "no_opponent")
+    caller, number = (old, AWAY) if old_dials else (new, HOME)
+    lab.spawn([*TELED, "dial", number, "--socket", caller.socket])
+    eventually(lambda: new.client.status().message)
+    old.client.hangup()
+    ended = new.event(schema.StatusChanged, lambda event: event.reason)
+    assert ended.reason == "no_opponent"
     assert "the other end's teled is older, and must upgrade" in ended.status.message
