@@ -44,6 +44,10 @@ class Record:
     is_swapped: bool = False  # the file's Player 1 sat second, and swapped to the first colour
 
     @property
+    def rated(self) -> bool:
+        return self.tags.get("rated", "").upper().startswith("Y")
+
+    @property
     def players(self) -> tuple[str, str]:
         """By seat; `?` where the record has no name."""
         tags = self.tags

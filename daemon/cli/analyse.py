@@ -14,7 +14,7 @@ from teled.daemon.cli.connecting import (
     show_table,
     socket_option,
 )
-from teled.daemon.cli.review import find_games
+from teled.daemon.cli.review import find_games, open_to_help
 from teled.daemon.cli.stations import state_dir_option
 from teled.daemon.screen import views
 from teled.games.assessment import MARK_WORDS, Assessment, move_number
@@ -38,7 +38,7 @@ def analyse(source: str | None, socket: str | None, state_dir: Path | None, as_j
     """
     from teled.games.analysis import assessments
 
-    games = find_games(source, socket, state_dir)
+    games = open_to_help(find_games(source, socket, state_dir))
     for number, game in enumerate(games, 1):
         label = f"Analysing game {number} of {len(games)}"
         with (

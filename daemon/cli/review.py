@@ -10,7 +10,7 @@ import click
 
 from teled.daemon.cli import play
 from teled.daemon.cli.connecting import failing, socket_option
-from teled.daemon.cli.failure import BadInput
+from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.records import find_game
 from teled.daemon.cli.stations import state_dir_option
 
@@ -45,6 +45,7 @@ def review(
     from teled.daemon.screen.pages.review import ReviewPage
 
     games = find_games(source, socket, state_dir)
+    games = open_to_help(games) if computer else games
     play.require_terminal("`teled board ID --ply N` prints a saved game's board")
     display = Display(advising=computer)
     if len(games) == 1:
@@ -64,7 +65,7 @@ def play_on(
     from teled.daemon.screen.pages.practice import PracticePage
     from teled.games.boards import board_of
 
-    game = find_games(source, None, state_dir)[0]
+    [game] = open_to_help(find_games(source, None, state_dir)[:1])
     if ply is not None and ply > len(game.moves):
         raise BadInput(f"--ply {ply} is past the end: the game has {len(game.moves)} moves")
     position = replace(game, moves=game.moves[:ply])
@@ -84,6 +85,17 @@ def find_games(source: str | None, socket: str | None, state_dir: Path | None) -
     if source is not None and (not source.isalnum() or Path(source).exists()):
         return read_games(Path(source))
     return [views.played(find_game(source, socket, state_dir))]
+
+
+def open_to_help(games: "list[ShownGame]") -> "list[ShownGame]":
+    """Those that the computer may work on. Raises CommandFailed if there is none."""
+    allowed = [game for game in games if game.allows_help]
+    why = "the computer gives no help with a rated game until it is over"
+    if not allowed:
+        raise CommandFailed(why)
+    if len(allowed) < len(games):
+        click.echo(f"left out {len(games) - len(allowed)} of the games: {why}", err=True)
+    return allowed
 
 
 def read_games(path: Path) -> "list[ShownGame]":

@@ -32,4 +32,5 @@ def from_pgn(record: pgn.Record) -> ShownGame | None:
         result,
         date,
         record.game.rules_version,
+        record.rated,
     )

@@ -33,6 +33,12 @@ class ShownGame:
     result: str = ""  # a sentence, or empty while the game is unfinished
     date: str = ""
     rules_version: int | None = None  # None is the newest
+    rated: bool = False
+
+    @property
+    def allows_help(self) -> bool:
+        """A rated game has none from the computer until it is over."""
+        return bool(self.result) or not self.rated
 
 
 @cache
@@ -142,6 +148,7 @@ def played(game: Game) -> ShownGame:
         result,
         date,
         game.rules_version,
+        game.rated,
     )
 
 

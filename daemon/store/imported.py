@@ -35,9 +35,8 @@ def table_of(record: pgn.Record) -> Table:
     assert record.game
     assert record.board
     options, position = dict(record.board.options), record.start or ""
-    is_rated = record.tags.get("rated", "").upper().startswith("Y")
     terms = Terms(
-        record.game.name, record.game.rules_version, options, position, _clock(record), is_rated
+        record.game.name, record.game.rules_version, options, position, _clock(record), record.rated
     )
     started = f"{record.started.isoformat()}Z" if record.started else ""
     told_apart_by = terms, record.players, started, record.moves, record.result

@@ -31,7 +31,7 @@ class ReviewPage:
     ) -> None:
         self._display, self._game, self._other_games = display, game, other_games
         self._ply = len(game.moves) if ply is None else max(0, min(ply, len(game.moves)))
-        self._may_advise = may_advise and not display.guest
+        self._may_advise = may_advise and game.allows_help and not display.guest
         self._is_proof = is_proof
         self._notice = ""  # why the last key did nothing
         self._shown: tuple[object, Scene] | None = None  # the last scene, after what it is of

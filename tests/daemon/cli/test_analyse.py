@@ -1,6 +1,7 @@
 """`teled analyse`, and `teled solo --from`, on a PGN file."""
 
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -64,3 +65,21 @@ def test_solo_plays_on_from_a_game(lab, path):
         solo.see("Computer won")
         solo.press("^B")
         assert solo.exit_status() == 0
+
+
+RATED = PGN.replace("[Result", '[Rated "Y"]\n[Result')
+UNFINISHED_AND_RATED = RATED.replace("5. O10 ", "").replace("1-0", "*")
+
+
+@pytest.mark.parametrize("command", [["analyse"], ["review", "--computer"], ["solo", "--from"]])
+def test_an_unfinished_rated_game_gets_no_help(folder, command):
+    (file := folder / "rated.pgn").write_text(UNFINISHED_AND_RATED)
+    result = CliRunner().invoke(main, [*command, str(file)])
+    assert (result.exit_code, "no help with a rated game" in result.stderr) == (1, True)
+
+
+def test_a_finished_rated_game_is_analysed_beside_an_unfinished_one(path):
+    Path(path).write_text(f"{UNFINISHED_AND_RATED}\n{RATED}")
+    result = CliRunner().invoke(main, ["analyse", path, "--json"])
+    assert len(json.loads(result.stdout)["plies"]) == 9
+    assert "left out 1 of the games" in result.stderr

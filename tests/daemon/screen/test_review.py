@@ -82,9 +82,10 @@ def test_laser_chess_has_a_practice_board():
     assert "a2a5" in after(home, "ctrl b", "t", "click a2", "click a5", "esc")
 
 
-@pytest.mark.parametrize("guest", [False, True])
-def test_trying_moves_brings_no_help_to_a_guest_or_in_a_game_against_a_person(guest):
-    home = model(game("pente", *MOVES[:4], result=WON if guest else None), guest=guest)
+@pytest.mark.parametrize(("guest", "rated"), [(False, False), (True, False), (False, True)])
+def test_trying_moves_brings_no_help_to_a_guest_or_in_a_game_against_a_person(guest, rated):
+    played = game("pente", *MOVES[:4], result=WON if guest else None, rated=rated)
+    home = model(played, guest=guest, solo=rated)  # solo would help with any other game
     for key in ("ctrl b", "p", "n", "w", "t", "f3", "ctrl a"):
         press(home, key)
         assert screen(home)
