@@ -1,5 +1,6 @@
 """`teled review`: step through a saved game or a PGN file."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from teled.daemon.api import paths
 from teled.daemon.cli import play
 from teled.daemon.cli.connecting import failing, socket_option
 from teled.daemon.cli.failure import BadInput, CommandFailed
 from teled.daemon.cli.records import find_game
-from teled.daemon.cli.stations import state_dir_option
+from teled.daemon.cli.stations import SOLO_FOLDER, FoundStation, state_dir_option
 
 if TYPE_CHECKING:
     from teled.daemon.screen.views import ShownGame
@@ -47,7 +49,7 @@ def review(
     games = find_games(source, socket, state_dir)
     games = open_to_help(games) if computer else games
     play.require_terminal("`teled board ID --ply N` prints a saved game's board")
-    display = Display(advising=computer)
+    display = Display(advising=computer, level=_last_level(state_dir))
     if len(games) == 1:
         display.pages.append(ReviewPage(display, games[0], 0))
     else:
@@ -73,9 +75,19 @@ def play_on(
         if board_of(position)[1].outcome:
             raise BadInput(f"the game is over after {len(game.moves)} moves; give a lower --ply")
     play.require_terminal("`teled analyse` prints the computer's moves")
-    display = Display()
-    display.pages.append(PracticePage(display, position, against_computer=True, level=level))
+    display = Display(level=level or _last_level(state_dir))
+    display.pages.append(PracticePage(display, position, against_computer=True))
     play.run_until_signalled(partial(terminal.play, [], display, ascii_only=ascii_only))
+
+
+def _last_level(state_dir: Path | None) -> float:
+    """The level that was last chosen in `teled solo`, or 0."""
+    from teled.daemon.store.folder import StateError
+
+    solo = FoundStation(state_dir or paths.state_root() / SOLO_FOLDER)
+    with suppress(StateError), solo.reading() as store:
+        return store.users.owner().level or 0
+    return 0
 
 
 def find_games(source: str | None, socket: str | None, state_dir: Path | None) -> "list[ShownGame]":

@@ -8,7 +8,7 @@ from teled.daemon.screen.display import Display
 from teled.daemon.screen.page import BODY_COLUMNS, BODY_ROWS, Page, Sheet
 from teled.daemon.screen.rows import wrap
 from teled.games.boards import board_of
-from teled.games.players import LEVELS, Level
+from teled.games.players import LEVELS
 from teled.games.protocol import GameError, Seat
 from teled.games.view import Hue, NotABoardKey, View
 
@@ -25,10 +25,9 @@ class PracticePage:
         *,
         against_computer: bool = False,
         may_advise: bool = True,
-        level: Level | None = None,
     ) -> None:
         self._display, self._position, self._may_advise = display, position, may_advise
-        self._level = level or display.level or USUAL_LEVEL
+        self._level = display.level or USUAL_LEVEL
         self._computer = Seat(1 - len(position.moves) % 2) if against_computer else None
         self._objection = ""
         self._show(position.moves)

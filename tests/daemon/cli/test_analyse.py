@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from teled.daemon.api.methods import SetLevel
+from teled.daemon.cli import play
 from teled.daemon.cli.main import main
+from teled.daemon.cli.stations import FoundStation
 from teled.games.pente.players import search
 from teled.games.players import Effort
 from tests.daemon.terminal.test_commands import window
@@ -83,3 +86,17 @@ def test_a_finished_rated_game_is_analysed_beside_an_unfinished_one(path):
     result = CliRunner().invoke(main, ["analyse", path, "--json"])
     assert len(json.loads(result.stdout)["plies"]) == 9
     assert "left out 1 of the games" in result.stderr
+
+
+@pytest.mark.parametrize("command", [["review"], ["solo", "--ply", "3", "--from"]])
+@pytest.mark.parametrize("level", [None, 1.4])
+def test_playing_on_is_at_the_level_last_chosen(folder, path, monkeypatch, command, level):
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    if level:
+        FoundStation(folder / "teled" / "solo").ask(SetLevel(level))
+    screens = []
+    monkeypatch.setattr(play, "require_terminal", lambda advice: None)
+    monkeypatch.setattr(play, "run_until_signalled", screens.append)
+    assert CliRunner().invoke(main, [*command, path]).exit_code == 0
+    assert screens[0].args[1].level == (level or 0)
+    assert (folder / "teled").exists() == bool(level)
