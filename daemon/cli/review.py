@@ -83,10 +83,12 @@ def play_on(
 def _last_level(state_dir: Path | None) -> float:
     """The level that was last chosen in `teled solo`, or 0."""
     from teled.daemon.store.folder import StateError
+    from teled.games.players import parse_level
 
     solo = FoundStation(state_dir or paths.state_root() / SOLO_FOLDER)
     with suppress(StateError), solo.reading() as store:
-        return store.users.owner().level or 0
+        if level := store.users.owner().level:
+            return parse_level(level)
     return 0
 
 

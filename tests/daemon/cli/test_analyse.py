@@ -89,7 +89,7 @@ def test_a_finished_rated_game_is_analysed_beside_an_unfinished_one(path):
 
 
 @pytest.mark.parametrize("command", [["review"], ["solo", "--ply", "3", "--from"]])
-@pytest.mark.parametrize("level", [None, 1.4])
+@pytest.mark.parametrize("level", [None, 1, 1.4])
 def test_playing_on_is_at_the_level_last_chosen(folder, path, monkeypatch, command, level):
     monkeypatch.setenv("XDG_STATE_HOME", str(folder))
     if level:
@@ -98,5 +98,5 @@ def test_playing_on_is_at_the_level_last_chosen(folder, path, monkeypatch, comma
     monkeypatch.setattr(play, "require_terminal", lambda advice: None)
     monkeypatch.setattr(play, "run_until_signalled", screens.append)
     assert CliRunner().invoke(main, [*command, path]).exit_code == 0
-    assert screens[0].args[1].level == (level or 0)
+    assert str(screens[0].args[1].level) == str(level or 0)
     assert (folder / "teled").exists() == bool(level)
