@@ -84,7 +84,7 @@ class Club:
             case schema.ChallengeEnded(challenge):
                 self._drop(challenge)
             case schema.Told("letter"):
-                self.new_letters += 1
+                self._send(methods.CountMail())  # an earlier count may have included it
             case schema.Told("notice") if self.games:  # it may be that one of them has ended
                 self._send(OWN_GAMES)
             case schema.GameStarted() if self.challenges:  # which ends both players' seeks

@@ -7,7 +7,7 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press
 from teled.daemon.screen.model import Model
-from tests.daemon.screen.models import game, model, shown, status
+from tests.daemon.screen.models import answer, game, model, shown, status
 from tests.daemon.screen.test_input import said
 from tests.simulation.world import Pending
 
@@ -169,6 +169,14 @@ def test_the_owner_finds_letters_and_answers_one(club):
     later.press("enter", *"yes", "enter")
     assert "new letter" not in later.text
     assert "yes" in ann.text
+
+
+def test_a_letter_that_was_counted_before_its_news_came_counts_once():
+    home = model()
+    answer(home, methods.CountMail, 1)
+    home.apply(schema.Told("letter", "Ann", "your move"))
+    answer(home, methods.CountMail, 1)
+    assert home.club.waiting(None) == ["1 new letter: type /mail."]
 
 
 def test_a_visitor_plays_the_computer_and_gets_a_hint(club):
