@@ -73,7 +73,8 @@ def _title_bar(model: Model, columns: int) -> Row:
     lamp = Hue.GREEN if model.connected else Hue.YELLOW if model.state in CALLING else Hue.RED
     state = model.state.replace("_", " ")
     speed = f"  {model.status.baud} baud " if model.status else " "
-    if model.connected and model.peer and model.peer.guest:
+    peer = model.status.peer if model.status and model.connected else None
+    if peer and peer.guest:
         state = "guest"
     if model.display.solo:
         state, speed = (
@@ -84,7 +85,6 @@ def _title_bar(model: Model, columns: int) -> Row:
         origin = model.status.origin if model.status and model.connected else None
         state = _NETWORK_STATES.get(model.state, state)
         speed = f"  {shorten(origin, 16)} " if origin else " "
-    peer = model.status.peer if model.status and model.connected else None
     if peer and peer.sealed:
         proof = "verified" if peer.verified else "sealed"
         speed = f"  {proof} " if model.on_network else f"{speed}{proof} "

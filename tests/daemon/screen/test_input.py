@@ -361,6 +361,11 @@ def test_a_guest_and_the_caller_s_origin_are_shown():
     assert "GUEST" in shown(host)[0]
 
 
+def test_a_guest_on_the_board_does_not_make_the_call_a_guest_s():
+    watcher = model(game(peer=schema.Peer("g", "Ann", guest=True), seated=False))
+    assert "CONNECTED" in shown(watcher)[0]
+
+
 @pytest.mark.parametrize(
     ("level", "commands"), [(0, []), (1, [methods.MakeOffer("takeback", "1")])]
 )
