@@ -79,7 +79,7 @@ def wrap(text: str, columns: int, ink: Hue = Hue.TEXT, *, bold: bool = False) ->
 
 @lru_cache(maxsize=1024)
 def _wrap(text: str, columns: int) -> list[str]:
-    return wcwidth.wrap(printable(text), columns, break_on_hyphens=False)
+    return wcwidth.wrap(printable(text), columns, break_on_hyphens=False, line_break="ascii")
 
 
 def centred(row: Row, columns: int) -> Row:

@@ -7,6 +7,7 @@ from teled.daemon.api.errors import ApiError
 from teled.daemon.screen.display import Display
 from teled.daemon.screen.input import press
 from teled.daemon.screen.model import Model
+from teled.daemon.screen.rows import wrap
 from tests.daemon.screen.models import answer, game, model, shown, status
 from tests.daemon.screen.test_input import said
 from tests.simulation.world import Pending
@@ -177,6 +178,10 @@ def test_a_letter_that_was_counted_before_its_news_came_counts_once():
     home.apply(schema.Told("letter", "Ann", "your move"))
     answer(home, methods.CountMail, 1)
     assert home.club.waiting(None) == ["1 new letter: type /mail."]
+
+
+def test_a_command_is_not_parted_from_its_slash():
+    assert wrap("type /games.", 8)[1][0].text == "/games."
 
 
 def test_a_visitor_plays_the_computer_and_gets_a_hint(club):

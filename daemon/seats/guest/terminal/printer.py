@@ -112,7 +112,9 @@ def _paragraph(text: str, indent: str, charset: str) -> str:
     text = nearest(printable(text), charset)
     if 0 < width(text) <= COLUMNS:
         return f"{text}\r\n"
-    lines = wcwidth.wrap(text, COLUMNS, subsequent_indent=indent, break_on_hyphens=False)
+    lines = wcwidth.wrap(
+        text, COLUMNS, subsequent_indent=indent, break_on_hyphens=False, line_break="ascii"
+    )
     return "".join(f"{line}\r\n" for line in lines)
 
 
