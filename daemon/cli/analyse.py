@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -29,7 +30,7 @@ def analyse(source: str | None, socket: str | None, state_dir: Path | None, as_j
     """Score each move of a game, and show the better moves and the forced wins.
 
     It takes the games that `teled review` does: by default, the newest. A score is that of the
-    position before the move, from -1 to 1 for the first player.
+    position after the move, from -1 to 1 for the first player.
 
     \b
     Examples:
@@ -47,21 +48,21 @@ def analyse(source: str | None, socket: str | None, state_dir: Path | None, as_j
                 assessments(game), len(game.moves) + 1, label, file=sys.stderr
             ) as bar,
         ):
-            *plies, _ = reversed(list(bar))
+            positions = list(bar)[::-1]
         if as_json:
             about = {"game": game.game, "options": game.options, "players": game.names}
-            show_json(about | {"plies": [asdict(assessment) for assessment in plies]})
+            show_json(about | {"plies": [asdict(assessment) for assessment in positions[:-1]]})
         else:
-            _show_plies(game, plies)
+            _show_plies(game, positions)
 
 
-def _show_plies(game: views.ShownGame, plies: list[Assessment]) -> None:
+def _show_plies(game: views.ShownGame, positions: list[Assessment]) -> None:
     rows = []
-    for ply, assessment in enumerate(plies):
+    for ply, (assessment, after) in enumerate(pairwise(positions)):
         notes = [MARK_WORDS[assessment.mark]] if assessment.mark else []
         if forced := assessment.forced:
             notes.append(f"{game.names[forced.winner]} wins by force: {', '.join(forced.line)}")
-        score = "" if assessment.score is None else f"{assessment.score:+.2f}"
+        score = "" if after.score is None else f"{after.score:+.2f}"
         better = "" if assessment.best == assessment.move else str(assessment.best)
         rows.append((move_number(ply), str(assessment.move), score, better, "; ".join(notes)))
     title = "{}: {} against {}.".format(views.title(game.game, game.options), *game.names)

@@ -49,7 +49,7 @@ def test_json_has_an_object_for_each_game_and_describes_the_position_before_each
 def test_the_table_names_the_marks_and_the_winner(path):
     lines = CliRunner().invoke(main, ["analyse", path]).stdout.splitlines()
     assert lines[0].startswith("Pente: Ann against Bob. Ann won")
-    assert (lines[7].split()[:2], lines[7].split()[-1]) == (["3...", "A1"], "loses")
+    assert (lines[7].split()[:3], lines[7].split()[-1]) == (["3...", "A1", "+1.00"], "loses")
     assert " ".join(lines[10].split()) == "5. O10 +1.00 Ann wins by force: O10"
 
 
