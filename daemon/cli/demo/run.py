@@ -19,9 +19,9 @@ SHOW_SEED = 1987
 
 _NAMES = {
     "show": show.NAMES,
-    "play": ("You", "Computer"),
+    "play": ("You", "Bot"),
     "hotseat": ("Player 1", "Player 2"),
-    "serve": ("Script", "Computer"),
+    "serve": ("Script", "Bot"),
 }
 
 
