@@ -61,7 +61,8 @@ class Seating:
         self.set_partner(presence, owner.id)
         viewers = [presence]
         table = self._likeliest(presence, tables)
-        if room.settings.bot is not None or not self._has_company(owner):
+        goes_on = owner.partner == presence.id and table and table.state.result is None
+        if goes_on or room.settings.bot is not None or not self._has_company(owner):
             self.set_partner(owner, presence.id)
             if table is None or table.seat_of(owner.id) is not None:
                 viewers.append(owner)

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from teled.daemon.api import schema
+from teled.daemon.api import methods, schema
 from teled.daemon.api.methods import (
     Abandon,
     Dial,
@@ -213,3 +213,16 @@ def test_the_caller_redials_to_deliver_the_move_that_ended_the_game(world, game)
     world.reach("redialing", one)
     world.wait(lambda: other.game.result)
     assert other.game.ply == 9
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_game_that_began_as_the_copys_station_crashed_comes_onto_its_board(world, game, order):
+    copy, referee = game
+    copy.do(methods.Resign())
+    referee.send(methods.StartGame("laser-chess"))
+    copy.crash()
+    world.run(5)
+    copy.boot()
+    world.reach("idle")
+    world.connect(*game[::order])
+    assert [host.game.game for host in game] == ["laser-chess"] * 2
