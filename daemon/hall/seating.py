@@ -21,10 +21,13 @@ class Seating:
     def __init__(self, room: Room, tables: Tables) -> None:
         self._room = room
         self._tables = tables
-        for game_id in room.store.games.page(0, 1):
+        owner, games = room.owner, room.store.games
+        for game_id in games.page(0, 1) + games.open_ids(owner.id)[-1:]:
             table = tables.get(game_id)
-            if table and not (table.cleared or table.state.unreadable):
-                self._put(room.owner, table)
+            if table and (table.concerns(owner.id) or room.settings.bot is not None):
+                if not (table.cleared or table.state.unreadable):
+                    self._put(owner, table)
+                break
 
     def board(self, presence: Presence) -> Table | None:
         return self._tables.get(presence.board)

@@ -27,6 +27,16 @@ def playing(club):
     return club
 
 
+def test_the_owner_starts_again_at_a_game_of_their_own_and_not_at_two_callers(club):
+    hub, ann, bob, cy = club
+    own = cy.do(methods.StartGame("pente"))
+    ann.do(AskForGame("pente", against="Bob"))
+    bob.do(AcceptChallenge())
+    hub.crash()
+    hub.boot()
+    assert hub.game.id == own.id
+
+
 def test_two_visitors_play_chat_and_have_a_rematch(world, club):
     hub, ann, bob, cy = club
     asked = ann.send(methods.StartGame("pente", against="bob"))
