@@ -8,6 +8,7 @@ from hashlib import sha256
 from teled.daemon.api import schema
 from teled.daemon.api.errors import ApiError
 from teled.daemon.hall import codes, passwords
+from teled.daemon.hall.admission import BLOCKED
 from teled.daemon.hall.later import Later
 from teled.daemon.hall.limits import Guesses, RateLimit
 from teled.daemon.hall.play import abandonment
@@ -134,6 +135,8 @@ class Accounts:
         room = self._room
         if (holder := self.guest_named(name)) and holder.kind == "guest":
             raise ApiError("not_authorized", "somebody has just taken that name")
+        if holder and holder.id in room.store.users.blocked():
+            raise ApiError("not_authorized", BLOCKED)
         user_id = room.entropy(ID_BYTES).hex()
         name = self._free_name(_checked_name(name.partition(SUFFIX)[0]), user_id)
         user = room.save_user(User(user_id, "passing", name, _code_hash(user_id, code)))
@@ -193,9 +196,12 @@ class Accounts:
             return
         for table in self._tables.open_of(user_id):
             self._tables.submit(table, abandonment(table, table.seat_of(user_id)))
+        is_blocked = user_id in room.store.users.blocked()  # the name is held for as long
         with room.store.transaction():
             room.store.mail.keep_chat(user_id, KeptChat())
-            room.store.users.save(user, holds_name=False)
+            room.store.users.save(user, holds_name=is_blocked)
+        if is_blocked:
+            self._expire_at(user_id, room.now + RETURN_S)
 
 
 def require_own_password(user: User) -> None:

@@ -67,6 +67,4 @@ def set_blocked(store: Store, who: str, *, blocked: bool) -> list[str]:
 def blocked_list(store: Store) -> list[str]:
     """A guest is listed by name, and a station by its id."""
     users = {entry: store.users.get(entry) for entry in store.users.blocked()}
-    return [
-        user.name if user and user.kind in ("guest", "door") else e for e, user in users.items()
-    ]
+    return [user.name if user and user.is_guest else e for e, user in users.items()]

@@ -226,6 +226,18 @@ def test_a_blocked_guest_is_told_so(home):
     assert "Name" not in answering(home).text
 
 
+def test_a_name_with_no_password_stays_blocked_until_it_is_unblocked(home):
+    answering(home, "Bo", "")
+    assert home.do(methods.Block("Bo")) == ["Bo"]
+    home.world.run(601)
+    assert "does not take your calls" in answering(home, "Bo", "").text
+    assert present(home) == []
+    assert home.do(methods.Unblock("Bo")) == []
+    home.world.run(601)
+    answering(home, "Bo", "")
+    assert present(home) == ["Bo"]
+
+
 def test_a_second_call_takes_the_place_of_the_first(home):
     first, second = (answering(home, "Ada", "xyzzy") for _ in range(2))
     assert "called again" in first.text
