@@ -57,7 +57,8 @@ def invitation(
     words += [f" ssh -p {port} {each}" for each in names]
     words += [f"The first time, ssh must show the key {ssh_key}"]
     if guests:
-        words += ["Or, with no encryption:", *(f" telnet {each} {port}" for each in names)]
+        words += [f"Or, with no encryption{' (Secret: is the code)' if code else ''}:"]
+        words += [f" telnet {each} {port}" for each in names]
     is_local = names[0] in ("localhost", "::1") or names[0].startswith("127.")
     reach = "this computer only" if is_local else "the network"
     who = f"Nobody gets in without {asked}." if asked else "Anyone can come in."

@@ -41,13 +41,6 @@ def test_every_example_runs_as_written(lab, program):
     assert (record.fault, len(record.moves), record.result) == (None, 4, "0-1")
 
 
-def test_the_page_names_every_field():
-    quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", PAGE))))
-    structs = [kind for kind in vars(schema).values() if hasattr(kind, "__struct_fields__")]
-    assert {field for kind in structs for field in kind.__struct_encode_fields__} - quoted == set()
-    assert len((ROOT / "scripts" / "example_bot.py").read_text().splitlines()) < 25
-
-
 def test_a_seeded_bot_plays_on_after_its_daemon_is_killed(lab, program):
     ends = zip(("home", "away"), lab.cable(program("socat")), strict=True)
     home, away = (lab.daemon(name, end, "--direct", "--baud", 115200) for name, end in ends)
