@@ -35,7 +35,7 @@ sys.path.insert(0, str(ROOT))
 from tests.support.processes import AWAY, HOME, PATIENCE, Daemon, Lab  # noqa: E402
 
 RECORDINGS = ROOT / "tests" / "recordings"
-FROZEN = ("heavy-noise", "laser-chess", "clock-and-offers", "resumed-callee", "guest")
+FROZEN = ("clock-and-offers", "resumed-callee", "guest")
 GUESTS_CALL = (  # what a terminal waits for, and what it then types
     (b"", f"ATDT{AWAY}\r".encode()),
     (b"Press Return", b"\r"),

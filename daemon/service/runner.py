@@ -96,9 +96,8 @@ class Runner:
 
     def _after_step(self) -> None:
         deadline = self.station.deadline
-        if (
-            due := math.inf if deadline is None else self._epoch + deadline
-        ) != self._timer.deadline:
+        due = math.inf if deadline is None else self._epoch + deadline
+        if due != self._timer.deadline:
             self._timer.deadline = due
         if self.station.hall.room.jobs:
             self._has_jobs.set()

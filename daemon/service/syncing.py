@@ -23,9 +23,8 @@ class Syncer:
         self._path, self._identity = path, path.stat()
         self._log = path.with_name(f"{path.name}-wal")
         self._synced = self._connection.total_changes
-        self._held: deque[Callable[[], None]] = (
-            deque()
-        )  # at most what one sync's wait gives rise to
+        # It holds at most what one sync's wait gives rise to.
+        self._held: deque[Callable[[], None]] = deque()
         self._wanted = trio.Event()
 
     @property
