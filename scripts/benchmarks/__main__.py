@@ -46,7 +46,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
-        epilog="A whole run takes about twelve minutes, and exits 1 if a target is missed. "
+        epilog="A whole run takes about 14 minutes, and exits 1 if a target is missed. "
         "Example: scripts/bench move typing --seeds 5",
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(GROUPS)}")
