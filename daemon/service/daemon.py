@@ -194,6 +194,7 @@ class Daemon:
                 with trio.move_on_after(HANG_UP_S, shield=True):
                     await self.runner.until(lambda: not self.station.is_in_a_call)
                     await self.runner.syncer.saved()
+                    await self.lines.ssh_closed()
         finally:
             self._scope.cancel()
 

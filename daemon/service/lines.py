@@ -33,6 +33,7 @@ class Lines:
         self.gateway = gateway
         self._runner, self._station = runner, runner.station
         self._sources: dict[Connection, str | None] = {}  # of each listener's open connections
+        self._ssh_ends: set[trio.Event] = set()  # one for each ssh caller who got in
 
     async def run(self, number: int, task_status: trio.TaskStatus[None]) -> None:
         """Run a line until cancelled. Raises PortHeld if another process has its port at first."""
@@ -112,15 +113,23 @@ class Lines:
 
         async def run(terminal: ssh.Terminal) -> None:
             del self._sources[first]
+            self._ssh_ends.add(ended)
             session = SshSession(terminal)
             await self.serve(first.line, session, io.PortOpened(origin, session.described()))
 
-        self._sources[first] = origins.source(origin)
+        self._sources[first], ended = origins.source(origin), trio.Event()
         try:
             asks = check if first.settings.has_secret else None
             await ssh.serve(stream, first_bytes, self.gateway, asks, run)
         finally:
             self._sources.pop(first, None)
+            self._ssh_ends.discard(ended)
+            ended.set()
+
+    async def ssh_closed(self) -> None:
+        """Wait until the last words of each ssh session have left its thread."""
+        for ended in list(self._ssh_ends):
+            await ended.wait()
 
     async def serve(self, line: int, port: PortConnection, opened: io.PortOpened) -> Connection:
         """Carry one caller's connection until either end closes it."""
