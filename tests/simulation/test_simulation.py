@@ -17,6 +17,10 @@ def test_seeds(first):
     assert min(total["games"], total["resumes"]) >= BATCH / 2, "the seeds did too little to matter"
 
 
+def test_a_call_replays_that_ended_with_keys_still_unread():
+    assert simulate(4060)["recordings"]
+
+
 def test_a_seed_repeats_itself():
     assert simulate(7) == simulate(7)
 

@@ -70,6 +70,7 @@ class _Line(NamedTuple):
     text: bytes
     is_public: bool  # it is written even for a private step
     call: str | None  # began or ended
+    at: float
 
 
 class _Noting:
@@ -151,10 +152,11 @@ class ConnectionRecorder:
 
     # Noting
 
-    def _line(self, kind: str, value: Any) -> _Line:
+    def _line(self, kind: str, value: Any, at: float | None = None) -> _Line:
+        at = self._now if at is None else at
         is_public = kind in _PUBLIC or (kind == "event" and "game" in value)
-        text = json.encode({"t": self._now, kind: value}) + b"\n"
-        return _Line(text, is_public, value if kind == "call" else None)
+        text = json.encode({"t": at, kind: value}) + b"\n"
+        return _Line(text, is_public, value if kind == "call" else None, at)
 
     def _note(self, kind: str, value: object) -> None:
         if (line := self._line(kind, value)).is_public or not self._is_private:
@@ -223,9 +225,10 @@ class ConnectionRecorder:
         is_full = self._unwritten_size > MAX_UNWRITTEN
         if is_full or (is_private and not self._is_private):
             if self._is_in_call or is_full:  # the steps that were held back had unread keys
-                self._unwritten = [e for e in self._unwritten if e.is_public and self._is_in_call]
-                self._unwritten_size = 0
-            step = [self._line("private", None), *(each for each in step if each.is_public)]
+                step = [*self._unwritten, *step] if self._is_in_call else step
+                self._unwritten, self._unwritten_size = [], 0
+            step = [each for each in step if each.is_public]
+            step.insert(0, self._line("private", None, step[0].at if step else None))
             self._is_private, self._has_state = True, False
         for line in step:
             self._unwritten.append(line)
