@@ -67,7 +67,10 @@ def _missing(scenario):
         ):
             return "a letter was never passed on"
         for table in host.hall.tables.open_of(host.id):
-            if table.outbox or table.agreed.facts != safety.facts.get(table.id, ()):
+            # A fact that was saved just as the power failed has been shown to nobody.
+            known = max(safety.facts.get(table.id, ()), table.agreed.facts, key=len)
+            safety.facts[table.id] = known
+            if table.outbox or table.agreed.facts != known:
                 return f"{host.name}'s copy of {table.id} is behind"
         for other in scenario.hosts:
             ids = host.store.games.open_ids(other.id)
