@@ -21,6 +21,10 @@ def test_a_call_replays_that_ended_with_keys_still_unread():
     assert simulate(4060)["recordings"]
 
 
+def test_a_fact_that_crosses_the_answer_to_a_new_game_is_sent_once():
+    assert simulate(9203)["games"]
+
+
 def test_a_seed_repeats_itself():
     assert simulate(7) == simulate(7)
 

@@ -55,7 +55,8 @@ class RefereeSide:
         elif table.state.unreadable or not self._sharing.can_play(table):
             self._sharing.dispute(table, "one station lacks this game's rules for now")
         elif self._is_prefix(table, holds):
-            self._catch_up(table, holds)
+            # Facts that followed a new game's Opened may have crossed the Holds that answers it.
+            self._catch_up(table, holds, 0 if is_second_try else self._sent.get(game_id, 0))
         elif is_second_try:
             self._sharing.dispute(table, "the two stations' copies differ")
         else:
@@ -72,9 +73,9 @@ class RefereeSide:
         check = check_after(table.opening, facts[: holds.facts])
         return holds.facts <= len(facts) and check[:CHECK_SIZE] == holds.check
 
-    def _catch_up(self, table: Table, holds: messages.Holds) -> None:
+    def _catch_up(self, table: Table, holds: messages.Holds, on_the_way: int) -> None:
         self.unshared.discard(table.id)
-        self._sent[table.id] = holds.facts
+        self._sent[table.id] = max(holds.facts, on_the_way)
         is_their_turn = table.state.turn == table.seat_of(self._peer.id)
         is_same_turn = holds.facts == len(table.agreed.facts) and table.opening.terms.is_timed
         spent_ms = max(table.spent_ms, holds.spent_ms * (is_their_turn and is_same_turn))
